@@ -1,0 +1,14 @@
+package catalog
+
+import "time"
+
+// Annotations are what people say about a member, a subsystem or a service.
+type Annotations struct {
+	Title     string   `json:"title,omitempty"`
+	Notes     string   `json:"notes,omitempty"`
+	Contact   string   `json:"contact,omitempty"`
+	Tags      []string `json:"tags,omitempty"`
+	Lifecycle string   `json:"lifecycle,omitempty"`
+	// Changed moves in place of the record's own stamp, which speaks of X-Road alone.
+	Changed time.Time `json:"changed,omitzero"`
+}

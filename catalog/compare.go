@@ -1,0 +1,184 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Op says what happened to a record.
+type Op string
+
+// The operations of the change log.
+const (
+	Created  Op = "created"
+	Changed  Op = "changed"
+	Removed  Op = "removed"
+	Restored Op = "restored"
+)
+
+// A Change is an entry of the log.
+type Change struct {
+	Seq  int64     `json:"seq"`
+	Time time.Time `json:"time"`
+	Kind Kind      `json:"kind" enum:"member,subsystem,service,server,organization"`
+	Op   Op        `json:"op" enum:"created,changed,removed,restored"`
+	ID   ID        `json:"id"`
+	// Fields names what differs from the record before.
+	Fields []string `json:"fields,omitempty"`
+	// Breaking says that a client written against the service as it was can now fail.
+	Breaking bool `json:"breaking"`
+	// Author is set where a person made the change, and not a harvest.
+	Author string `json:"author,omitempty"`
+	// Data is the record after the change.
+	Data Record `json:"data"`
+}
+
+// Seen is what answers said.
+type Seen struct {
+	// Records were present. Their stamps and annotations are ignored.
+	Records []Record
+	// Complete lists the sources that answered in full. Their other records are gone.
+	Complete []Source
+	// Breaking lists the services whose description changed in a way that breaks clients.
+	Breaking []ID
+}
+
+// Compare gives the changes that turn stored into what was seen, stamped with now and
+// without Seq. A record is removed only if its own source is complete and omits it, or if
+// its parent is removed. Parents are created before their children and removed after them.
+func Compare(stored []Record, seen Seen, now time.Time) []Change {
+	before := make(map[ID]*Record, len(stored))
+	for i := range stored {
+		before[stored[i].ID] = &stored[i]
+	}
+	var changes []Change
+	present := make(map[ID]bool, len(seen.Records))
+	for _, record := range seen.Records {
+		if present[record.ID] {
+			continue
+		}
+		present[record.ID] = true
+		if change, differs := sighting(before[record.ID], record.Tidy(), now); differs {
+			change.Breaking = change.Breaking || change.Op == Changed && slices.Contains(seen.Breaking, record.ID)
+			changes = append(changes, change)
+		}
+	}
+	slices.SortFunc(changes, func(a, b Change) int { return cmp.Compare(a.ID, b.ID) })
+	return append(changes, removals(before, present, seen.Complete, now)...)
+}
+
+// sighting compares a record that was seen with the stored one, if there is one.
+func sighting(old *Record, record Record, now time.Time) (Change, bool) {
+	change := Change{Time: now, Kind: record.Kind, ID: record.ID, Op: Created}
+	record.Stamps = Stamps{Created: now, Changed: now, Fetched: now}
+	var last Record
+	if old != nil {
+		last, record.Created = *old, old.Created
+		change.Op, change.Fields = Restored, Differences(last, record)
+		if old.Active() {
+			if len(change.Fields) == 0 {
+				return change, false
+			}
+			change.Op, change.Breaking = Changed, breaks(last.Service, record.Service)
+		}
+	}
+	record.Annotations = last.Annotations
+	record.DescriptionCreated, record.DescriptionChanged = last.DescriptionCreated, last.DescriptionChanged
+	if record.Description != last.Description {
+		record.DescriptionCreated, record.DescriptionChanged = cmp.Or(last.DescriptionCreated, now), now
+	}
+	change.Data = record
+	return change, true
+}
+
+func removals(before map[ID]*Record, present map[ID]bool, complete []Source, now time.Time) []Change {
+	whole := make(map[Source]bool, len(complete))
+	for _, source := range complete {
+		whole[source] = true
+	}
+	var gone func(ID) bool
+	gone = func(id ID) bool {
+		old, known := before[id]
+		return known && !present[id] && (!old.Active() || whole[old.Source] || gone(id.Parent()))
+	}
+	var changes []Change
+	for id, old := range before {
+		if old.Active() && gone(id) {
+			record := *old
+			record.Changed, record.Fetched, record.Removed = now, now, now
+			changes = append(changes, Change{
+				Time: now, Kind: record.Kind, ID: id, Op: Removed, Breaking: record.Kind == KindService, Data: record,
+			})
+		}
+	}
+	// An ID sorts after its parent's, so the reverse order puts children first.
+	slices.SortFunc(changes, func(a, b Change) int { return cmp.Compare(b.ID, a.ID) })
+	return changes
+}
+
+// breaks judges what the listing alone shows: a lost endpoint, or another protocol.
+func breaks(old, seen Service) bool {
+	if old.Type != Unknown && (old.Type == SOAP) != (seen.Type == SOAP) {
+		return true
+	}
+	return slices.ContainsFunc(old.Endpoints, func(e Endpoint) bool { return !slices.Contains(seen.Endpoints, e) })
+}
+
+// Differences names the harvested fields in which two tidy records disagree.
+func Differences(a, b Record) []string {
+	return append(differing(
+		part{"name", a.Name == b.Name},
+		part{"type", a.Type == b.Type},
+		part{"endpoints", slices.Equal(a.Endpoints, b.Endpoints)},
+		part{"description", a.Description == b.Description},
+		part{"address", a.Address == b.Address},
+		part{"clients", slices.Equal(a.Clients, b.Clients)},
+	), a.differences(b.Organization)...)
+}
+
+type part struct {
+	name string
+	same bool
+}
+
+func differing(parts ...part) []string {
+	var names []string
+	for _, p := range parts {
+		if !p.same {
+			names = append(names, p.name)
+		}
+	}
+	return names
+}
+
+// Tidy gives the record in the form that is stored and compared: its kind set, its lists
+// sorted and without repeats, its text valid and its name's white space folded.
+func (r Record) Tidy() Record {
+	r.Kind, r.Name, r.Address = r.ID.Kind(), tidyText(r.Name), tidyText(r.Address)
+	switch r.Kind {
+	case KindService:
+		endpoints := make([]Endpoint, len(r.Endpoints))
+		for i, e := range r.Endpoints {
+			endpoints[i] = Endpoint{tidyText(e.Method), tidyText(e.Path)}
+		}
+		slices.SortFunc(endpoints, func(a, b Endpoint) int {
+			return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Method, b.Method))
+		})
+		r.Endpoints = slices.Compact(endpoints)
+	case KindServer:
+		r.Clients = append([]ID{}, r.Clients...)
+		slices.Sort(r.Clients)
+		r.Clients = slices.Compact(r.Clients)
+	case KindOrganization:
+		r.Organization = r.tidy()
+	}
+	return r
+}
+
+// tidyText folds white space, and drops the control characters that PostgreSQL or XML cannot carry.
+func tidyText(text string) string {
+	words := strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), func(r rune) bool { return r <= ' ' })
+	return strings.Join(words, " ")
+}

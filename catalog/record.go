@@ -1,0 +1,99 @@
+package catalog
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"time"
+)
+
+// A Record is one thing in the catalogue. Every kind is this one type, so that one
+// comparison, one table and one log serve them all; fields of other kinds stay zero.
+type Record struct {
+	Kind Kind `json:"kind" enum:"member,subsystem,service,server,organization"`
+	ID   ID   `json:"id"`
+	// Name is a member's or an organisation's name, or the one a subsystem may have from X-Road 7.7.
+	Name string `json:"name,omitempty"`
+	Service
+	Server
+	Organization
+	// Annotations are written by people. No harvest touches them.
+	Annotations Annotations `json:"annotations,omitzero"`
+	Stamps
+	// Source is the question whose answer last held this record. Only that one can remove it.
+	Source Source `json:"-"`
+}
+
+// Stamps say when a record was first seen, last different, last seen and removed.
+type Stamps struct {
+	Created time.Time `json:"created"`
+	Changed time.Time `json:"changed"`
+	Fetched time.Time `json:"fetched"`
+	Removed time.Time `json:"removed,omitzero"`
+}
+
+// Active reports whether the record is in the ecosystem now.
+func (s Stamps) Active() bool { return s.Removed.IsZero() }
+
+// ServiceType says how a service is called and described.
+type ServiceType string
+
+// The types of service. A provider older than X-Road 7 does not state the type of its REST
+// services, which stay Unknown until a description or a refusal of one tells.
+const (
+	SOAP    ServiceType = "SOAP"
+	OpenAPI ServiceType = "OPENAPI"
+	REST    ServiceType = "REST"
+	Unknown ServiceType = "UNKNOWN"
+)
+
+// Service is what a service's record holds.
+type Service struct {
+	Type      ServiceType `json:"type,omitempty" enum:"SOAP,OPENAPI,REST,UNKNOWN"`
+	Endpoints []Endpoint  `json:"endpoints,omitzero"`
+	// Description names the service's WSDL or OpenAPI document, if it has one.
+	Description        Digest    `json:"description,omitempty"`
+	DescriptionCreated time.Time `json:"description_created,omitzero"`
+	DescriptionChanged time.Time `json:"description_changed,omitzero"`
+}
+
+// An Endpoint is one of a REST service's access-control entries.
+type Endpoint struct {
+	Method string `json:"method"`
+	Path   string `json:"path"`
+}
+
+// Server is what a Security Server's record holds.
+type Server struct {
+	Address string `json:"address,omitempty"`
+	// Clients are the members and subsystems that it hosts.
+	Clients []ID `json:"clients,omitzero"`
+}
+
+// A Digest is the SHA-256 of a description's bytes, in lower-case hexadecimal.
+type Digest string
+
+// DigestOf names a description by its bytes.
+func DigestOf(body []byte) Digest {
+	sum := sha256.Sum256(body)
+	return Digest(hex.EncodeToString(sum[:]))
+}
+
+// A Source is a question that is asked again in every run: a call about a subject.
+type Source struct {
+	Call Call `json:"call"`
+	// Subject is an instance, a subsystem, a service, or a code in a registry.
+	Subject ID `json:"subject"`
+}
+
+// A Call is a metaservice, or the name of a registry.
+type Call string
+
+// The metaservices.
+const (
+	ListClients Call = "listClients"
+	GlobalConf  Call = "verificationconf"
+	ListSOAP    Call = "soap.listMethods"
+	ListREST    Call = "rest.listMethods"
+	GetWSDL     Call = "getWsdl"
+	GetOpenAPI  Call = "getOpenAPI"
+)

@@ -1,0 +1,80 @@
+// Package ops holds what xrcat knows about its own work, as opposed to the ecosystem:
+// faults, failures, held-back removals, breakers and runs. It does no I/O.
+package ops
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// Class says what can be done about a fault.
+type Class string
+
+// The classes of fault.
+const (
+	Transient Class = "transient" // worth another try, unless it timed out
+	Down      Class = "down"      // the provider cannot be reached in this run
+	Permanent Class = "permanent" // stays until the provider acts
+	Ours      Class = "ours"      // our settings, request or Security Server
+	TooOld    Class = "too_old"   // the provider predates REST metaservices
+)
+
+// Blame says who can mend a fault.
+type Blame string
+
+// Those who can be at fault.
+const (
+	BlameProvider Blame = "provider"
+	BlameUs       Blame = "us"
+	BlameRegistry Blame = "registry"
+	BlameUnknown  Blame = "unknown"
+)
+
+// Reason marks the faults that a harvest treats in a way of their own.
+type Reason string
+
+// The reasons. Most faults have none.
+const (
+	TimedOut      Reason = "timed_out"       // our deadline passed; not tried again in this run
+	Setup         Reason = "setup"           // every call would fail alike: our server, certificate or registration
+	NotHosted     Reason = "not_hosted"      // the subsystem is not active on the server asked, or on any
+	NoSuchService Reason = "no_such_service" // the server that answered does not know the service
+	PlainREST     Reason = "plain_rest"      // a REST service without a description, which is no failure
+	NotOffered    Reason = "not_offered"     // our server lacks the add-on that serves the global configuration
+	InvalidReply  Reason = "invalid_reply"   // something answered, but not with what was asked for
+	BreakerIsOpen Reason = "circuit_open"    // not asked, because its server keeps failing
+)
+
+// A Fault is why a call failed. No fault ever means that something is gone.
+type Fault struct {
+	Class  Class  `json:"class"`
+	Blame  Blame  `json:"blame"`
+	Reason Reason `json:"reason,omitempty"`
+	// Cause is in our own plain words, and is fit for anyone to read.
+	Cause string `json:"cause"`
+	// Remedy says what whoever is at fault can do.
+	Remedy string `json:"remedy,omitempty"`
+	// Code is X-Road's fault code, as sent.
+	Code string `json:"code,omitempty"`
+	// Detail is the other side's own text. It can name internal hosts: show it to administrators only.
+	Detail string `json:"detail,omitempty"`
+	// MessageID finds the call in the Security Servers' logs.
+	MessageID string `json:"message_id,omitempty"`
+	// RetryAfter is how long the other side asked us to wait.
+	RetryAfter time.Duration `json:"-"`
+}
+
+func (f *Fault) Error() string { return f.Cause }
+
+// FaultOf finds the fault in err, or makes one of it. It is nil for nil.
+func FaultOf(err error) *Fault {
+	var fault *Fault
+	switch {
+	case err == nil || errors.As(err, &fault):
+		return fault
+	case errors.Is(err, context.DeadlineExceeded):
+		return &Fault{Class: Transient, Blame: BlameUnknown, Reason: TimedOut, Cause: "no answer came in time"}
+	}
+	return &Fault{Class: Transient, Blame: BlameUnknown, Cause: "the call failed for an unknown reason", Detail: err.Error()}
+}
