@@ -1,0 +1,112 @@
+package description
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"math/bits"
+	"regexp"
+	"strings"
+)
+
+// A hasher writes a document's meaning in a canonical form, and digests it.
+type hasher struct {
+	noise      []*regexp.Regexp
+	out        []byte
+	attributes []*Node
+}
+
+func (h *hasher) finish() string {
+	sum := sha256.Sum256(h.out)
+	return hex.EncodeToString(sum[:])
+}
+
+func (h *hasher) mark(kind byte) { h.out = append(h.out, kind) }
+
+func (h *hasher) text(text string) {
+	h.out = append(binary.AppendUvarint(h.out, uint64(len(text))), text...)
+}
+
+// squeeze keeps the buffer small, by putting a digest in place of what was written since start.
+func (h *hasher) squeeze(start int) {
+	if len(h.out)-start > 4096 {
+		sum := sha256.Sum256(h.out[start:])
+		h.out = append(append(h.out[:start], '#'), sum[:]...)
+	}
+}
+
+// A bag is the sum of its members' digests, which is the same in any order.
+type bag [4]uint64
+
+// collect moves what was written since start into the bag.
+func (h *hasher) collect(b *bag, start int) {
+	sum := sha256.Sum256(h.out[start:])
+	var carry uint64
+	for i := range b {
+		b[i], carry = bits.Add64(b[i], binary.LittleEndian.Uint64(sum[8*i:]), carry)
+	}
+	h.out = h.out[:start]
+}
+
+func (h *hasher) bag(b *bag) {
+	h.mark('+')
+	for _, word := range b {
+		h.out = binary.LittleEndian.AppendUint64(h.out, word)
+	}
+}
+
+var generationTime = regexp.MustCompile(`(?i)(genereerimise aeg|current time|generation time|generated( on| at)?) ?:? ?` +
+	`\d{1,4}[-./]\d\d?[-./]\d{1,4}(T|,? )\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?([AP]M|Z|UTC|GMT|[CE]ES?T)\b)?( ?[-+]\d\d:?\d\d)?`)
+
+// Prose gives documentation as it is compared: folded, and without the known generation times.
+func Prose(text string) string {
+	text = Fold(text)
+	// The pattern is slow, so it is tried only near what could be a clock time.
+	var kept strings.Builder
+	done := 0
+	for i := 1; i < len(text)-1; i++ {
+		if text[i] != ':' || !isDigit(text[i-1]) || !isDigit(text[i+1]) || !endsWithDate(text[:i-1]) {
+			continue
+		}
+		from := max(done, i-40)
+		if match := generationTime.FindStringIndex(text[from:min(len(text), i+32)]); match != nil {
+			kept.WriteString(text[done : from+match[0]])
+			done = from + match[1]
+			i = max(i, done)
+		}
+	}
+	if done == 0 {
+		return text
+	}
+	return Fold(kept.String() + text[done:])
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// endsWithDate is a quick guess at whether a date, and perhaps a digit of the hour, end the text.
+func endsWithDate(text string) bool {
+	tail := text[max(0, len(text)-14):]
+	return strings.Count(tail, ".") >= 2 || strings.Count(tail, "-") >= 2 || strings.Count(tail, "/") >= 2
+}
+
+// quiet drops what the administrator's patterns match.
+func (h *hasher) quiet(text string) string {
+	for _, pattern := range h.noise {
+		if pattern.MatchString(text) {
+			text = Fold(pattern.ReplaceAllLiteralString(text, ""))
+		}
+	}
+	return text
+}
+
+// WithoutHost cuts the scheme and the host from a URL, since they vary with the node that answers.
+func WithoutHost(url string) string {
+	scheme, rest, found := strings.Cut(url, "//")
+	if !found || scheme != "" && !strings.HasSuffix(scheme, ":") || strings.ContainsAny(scheme, "/?#") {
+		return url
+	}
+	if end := strings.IndexAny(rest, "/?#"); end >= 0 {
+		return rest[end:]
+	}
+	return ""
+}

@@ -1,0 +1,113 @@
+package description
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+func (h *hasher) name(space *namespace, local string) {
+	if space == nil {
+		h.mark(0)
+	} else {
+		h.out = append(append(h.out, 1), space.sum[:]...)
+	}
+	h.text(local)
+}
+
+func (h *hasher) element(n, parent *Node) {
+	h.mark('<')
+	h.name(n.space, n.Name)
+	child := n.first
+	h.attributes = h.attributes[:0]
+	for ; child != nil && child.Kind == Attribute; child = child.next {
+		if !saysNothing(n, child) {
+			h.attributes = append(h.attributes, child)
+		}
+	}
+	slices.SortFunc(h.attributes, func(a, b *Node) int {
+		if a.Name != b.Name {
+			return cmp.Compare(a.Name, b.Name)
+		}
+		return cmp.Compare(a.space.name(), b.space.name())
+	})
+	for _, attribute := range h.attributes {
+		h.attribute(n, attribute)
+	}
+
+	var children bag
+	start, anyOrder := len(h.out), child != nil && child.next != nil && unordered(n, parent)
+	for ; child != nil; child = child.next {
+		if child.Kind == Element {
+			h.element(child, n)
+		} else if text := h.quiet(Prose(child.Text)); text != "" {
+			h.mark('"')
+			h.text(text)
+		}
+		if anyOrder {
+			h.collect(&children, start)
+		} else {
+			h.squeeze(start)
+		}
+	}
+	if anyOrder {
+		h.bag(&children)
+	}
+	h.mark('>')
+}
+
+func (h *hasher) attribute(element, a *Node) {
+	value := a.Text
+	if a.Name == "schemaLocation" || a.Name == "location" && element.Name == "import" {
+		locations := strings.SplitN(value, " ", 100) // xsi:schemaLocation is a list
+		for i, location := range locations {
+			locations[i] = WithoutHost(location)
+		}
+		value = strings.Join(locations, " ")
+	}
+	h.mark('=')
+	h.name(a.space, a.Name)
+	h.name(a.valueSpace, h.quiet(value))
+	for item := a.first; item != nil; item = item.next {
+		h.mark(',')
+		h.name(item.valueSpace, item.Text)
+	}
+}
+
+// saysNothing reports an endpoint's address, or an attribute that only spells out its default.
+func saysNothing(element, a *Node) bool {
+	if a.space != nil {
+		return false
+	}
+	switch element.vocabulary() {
+	case bindingWords:
+		return element.Name == "address" && a.Name == "location"
+	case schemaWords:
+		switch a.Name {
+		case "minOccurs", "maxOccurs":
+			return a.Text == "1"
+		case "nillable", "abstract":
+			return a.Text == "false"
+		case "elementFormDefault", "attributeFormDefault":
+			return a.Text == "unqualified"
+		case "use":
+			return a.Text == "optional"
+		}
+	}
+	return false
+}
+
+// unordered reports whether the order of an element's children has no meaning.
+func unordered(n, parent *Node) bool {
+	switch n.vocabulary() {
+	case wsdlWords:
+		// In a port type, an output before the input makes another kind of operation.
+		return n.Name != "message" && n.Name != "documentation" && !parent.Is(NamespaceWSDL, "portType")
+	case schemaWords:
+		switch n.Name {
+		case "schema", "all", "choice", "complexType", "restriction", "extension", "attributeGroup", "annotation":
+			return true
+		}
+	}
+	return false
+}
