@@ -1,0 +1,116 @@
+package registry
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/xrcat/xrcat/catalog"
+)
+
+// The types of an organisation's other names.
+const (
+	officialName    = "official"
+	parallelName    = "parallel"
+	alternativeName = "alternative"
+	auxiliaryName   = "auxiliary"
+)
+
+// ConcernKind says what is amiss with a member.
+type ConcernKind string
+
+// The kinds of concern.
+const (
+	Bankrupt      = ConcernKind(catalog.StatusBankrupt)
+	InLiquidation = ConcernKind(catalog.StatusInLiquidation)
+	Ceased        = ConcernKind(catalog.StatusCeased)
+	// OtherName is a member whose name is none of its registered ones.
+	OtherName ConcernKind = "other_name"
+	// Unlisted is a member that a registry once had and no longer has. It is how Estonia shows a deletion.
+	Unlisted ConcernKind = "unlisted"
+)
+
+// A Concern is something that a registry says of a member, and that an X-Road operator wants to know.
+type Concern struct {
+	Member         catalog.ID      `json:"member"`
+	MemberName     string          `json:"member_name"`
+	Concern        ConcernKind     `json:"concern" enum:"bankrupt,in_liquidation,ceased,other_name,unlisted"`
+	Organization   catalog.ID      `json:"organization"`
+	RegisteredName string          `json:"registered_name"`
+	Licence        catalog.Licence `json:"licence,omitzero"`
+}
+
+// Concerns judges a member by its main organisation in each registry. Removed organisations
+// count only where a registry has no other.
+func Concerns(member catalog.Record, orgs []catalog.Record) []Concern {
+	byRegistry := map[string][]catalog.Record{}
+	for _, o := range orgs {
+		registry := o.ID.Organization().Registry
+		byRegistry[registry] = append(byRegistry[registry], o)
+	}
+	var concerns []Concern
+	for _, registry := range slices.Sorted(maps.Keys(byRegistry)) {
+		o := Main(byRegistry[registry])
+		raise := func(kind ConcernKind) {
+			concerns = append(concerns, Concern{member.ID, member.Name, kind, o.ID, o.Name, o.Licence})
+		}
+		if !o.Active() {
+			raise(Unlisted)
+			continue
+		}
+		if o.Status != "" && o.Status != catalog.StatusActive {
+			raise(ConcernKind(o.Status))
+		}
+		if member.Name != "" && o.Name != "" && !goesBy(o, member.Name) {
+			raise(OtherName)
+		}
+	}
+	return concerns
+}
+
+// goesBy does not count an auxiliary name, which names a part of a business and not the company.
+func goesBy(o catalog.Record, name string) bool {
+	name = letters(name)
+	return letters(o.Name) == name || slices.ContainsFunc(o.Names, func(other catalog.Text) bool {
+		return other.Type != auxiliaryName && letters(other.Value) == name
+	})
+}
+
+// letters is a name without its case, spacing and punctuation.
+func letters(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return r
+		}
+		return -1
+	}, norm.NFKC.String(cases.Fold().String(name)))
+}
+
+// Main picks the main one among the organisations of one code: of those whose parent is not
+// among them, the one with the lowest ID. Removed ones come last, and none gives a zero record.
+func Main(orgs []catalog.Record) catalog.Record {
+	if present := slices.DeleteFunc(slices.Clone(orgs), func(o catalog.Record) bool { return !o.Active() }); len(present) > 0 {
+		orgs = present
+	}
+	if len(orgs) == 0 {
+		return catalog.Record{}
+	}
+	among := make(map[string]int, len(orgs))
+	for _, o := range orgs {
+		among[o.ID.Organization().Key] = 1
+	}
+	parentsAmong := func(o catalog.Record) int {
+		if o.Details.PTV == nil {
+			return 0
+		}
+		return among[o.Details.PTV.Parent]
+	}
+	return slices.MinFunc(orgs, func(a, b catalog.Record) int {
+		return cmp.Or(cmp.Compare(parentsAmong(a), parentsAmong(b)), cmp.Compare(a.ID, b.ID))
+	})
+}
