@@ -1,0 +1,81 @@
+package xroad
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+)
+
+// readJSONList hands each entry of the array under key to add, and counts those of the wrong
+// shape. It fails unless the document is whole and has that array.
+func readJSONList[T any](r *reply, key string, add func(*T)) (odd int, err error) {
+	source := &guard{ctx: r.ctx, source: r.open()}
+	decoder := json.NewDecoder(&nesting{source: source, room: r.maxDepth})
+	expect := func(want json.Delim) {
+		var token json.Token
+		if err == nil {
+			if token, err = decoder.Token(); err == nil && token != want {
+				err = errNotAsked
+			}
+		}
+	}
+	found := false
+	for expect('{'); err == nil && decoder.More(); source.unused = 0 {
+		var name json.Token
+		if name, err = decoder.Token(); err != nil {
+			break
+		}
+		if name != key {
+			err = decoder.Decode(new(json.RawMessage))
+			continue
+		}
+		found = true
+		for expect('['); err == nil && decoder.More(); source.unused = 0 {
+			var entry T
+			if err = decoder.Decode(&entry); err == nil {
+				add(&entry)
+			} else if errors.As(err, new(*json.UnmarshalTypeError)) {
+				odd, err = odd+1, nil
+			}
+		}
+		expect(']')
+	}
+	if expect('}'); err != nil {
+		return 0, err
+	}
+	if _, end := decoder.Token(); !found || !errors.Is(end, io.EOF) {
+		return 0, errNotAsked
+	}
+	return odd, nil
+}
+
+// nesting fails once the JSON passing through it is nested too deeply.
+type nesting struct {
+	source            io.Reader
+	room              int // levels left
+	inString, escaped bool
+}
+
+func (n *nesting) Read(p []byte) (int, error) {
+	if n.room < 0 {
+		return 0, errTooDeep
+	}
+	size, err := n.source.Read(p)
+	for _, b := range p[:size] {
+		switch {
+		case n.escaped:
+			n.escaped = false
+		case b == '"':
+			n.inString = !n.inString
+		case n.inString:
+			n.escaped = b == '\\'
+		case b == '{' || b == '[':
+			if n.room--; n.room < 0 {
+				return 0, errTooDeep
+			}
+		case b == '}' || b == ']':
+			n.room++
+		}
+	}
+	return size, err
+}
