@@ -161,7 +161,7 @@ func do[T any](parent context.Context, c *Client, req request, parse func(*reply
 func (c *Client) send(ctx context.Context, req request) (*reply, error) {
 	// Without a body that it cannot rewind, net/http repeats a GET that broke a connection on
 	// every other idle one, and each repeat is a signed and logged message.
-	method, body := http.MethodGet, io.Reader(io.MultiReader())
+	method, body := http.MethodGet, io.MultiReader()
 	if req.envelope != "" {
 		method, body = http.MethodPost, strings.NewReader(req.envelope)
 	}

@@ -94,7 +94,7 @@ func TestNoBeginningOfAReplyPassesForTheWhole(t *testing.T) {
 	}
 	c := serve(t, Config{}, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Length", "100")
-		io.WriteString(w, "openapi: 3.0.0\n")
+		_, _ = io.WriteString(w, "openapi: 3.0.0\n")
 	})
 	wantFault(t, "short body", ask(t.Context(), c, catalog.GetOpenAPI), ops.Transient, ops.InvalidReply)
 }
@@ -136,7 +136,7 @@ func TestSilenceTimesOutAndCancellingDoesNot(t *testing.T) {
 		stall := func(then func()) http.HandlerFunc {
 			return func(w http.ResponseWriter, r *http.Request) {
 				if start != "" {
-					io.WriteString(w, start)
+					_, _ = io.WriteString(w, start)
 					w.(http.Flusher).Flush()
 				}
 				then()

@@ -82,17 +82,17 @@ func TestFaultsAreSortedInBothSpellings(t *testing.T) {
 			message := row.message + " at secret.internal"
 			c := serve(t, Config{}, func(w http.ResponseWriter, r *http.Request) {
 				if !strings.HasPrefix(r.URL.Path, "/r1/") {
-					io.WriteString(w, soapFault(code, message))
+					_, _ = io.WriteString(w, soapFault(code, message))
 					return
 				}
 				w.Header().Set("X-Road-Error", code)
 				w.WriteHeader(http.StatusBadRequest)
-				json.NewEncoder(w).Encode(refusal{code, message, "ref-1"})
+				_ = json.NewEncoder(w).Encode(refusal{code, message, "ref-1"})
 			})
 			fault := wantFault(t, code+" "+row.message, ask(t.Context(), c, row.call), row.class, row.reason)
 			if fault.Code != code || !strings.Contains(fault.Detail, "secret.internal") || !strings.Contains(fault.Detail, "ref-1") ||
 				strings.Contains(fault.Cause+fault.Remedy, "secret") {
-				t.Errorf("foreign text is misplaced in %+v", *fault)
+				t.Errorf("foreign text is misplaced in %+v", fault)
 			}
 		}
 	}
@@ -109,7 +109,7 @@ func TestStatusDoesNotDecide(t *testing.T) {
 			c := serve(t, Config{}, func(w http.ResponseWriter, _ *http.Request) {
 				w.Header().Set("X-Road-Error", header)
 				w.WriteHeader(status)
-				io.WriteString(w, body)
+				_, _ = io.WriteString(w, body)
 			})
 			wantFault(t, body, ask(t.Context(), c, catalog.GetOpenAPI), ops.Permanent, ops.PlainREST)
 		}
@@ -120,7 +120,7 @@ func TestGatewayErrorKeepsItsRetryAfter(t *testing.T) {
 	c := serve(t, Config{}, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Retry-After", "7")
 		w.WriteHeader(http.StatusServiceUnavailable)
-		io.WriteString(w, soapList(""))
+		_, _ = io.WriteString(w, soapList(""))
 	})
 	if fault := wantFault(t, 503, ask(t.Context(), c, catalog.ListSOAP), ops.Transient, ops.InvalidReply); fault.RetryAfter != 7*time.Second {
 		t.Errorf("RetryAfter = %v", fault.RetryAfter)

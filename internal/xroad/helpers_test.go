@@ -62,10 +62,10 @@ func zipped(params ...string) string {
 	var b bytes.Buffer
 	archive := zip.NewWriter(&b)
 	file, _ := archive.Create("verificationconf/instance-identifier")
-	io.WriteString(file, "ZZ\n")
+	_, _ = io.WriteString(file, "ZZ\n")
 	for i, text := range params {
 		file, _ = archive.Create(fmt.Sprintf("verificationconf/%d/shared-params.xml", i))
-		io.WriteString(file, text)
+		_, _ = io.WriteString(file, text)
 	}
 	archive.Close()
 	return b.String()
@@ -112,7 +112,7 @@ func replyOf(body string) *reply {
 func answering(body string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", multipartType) // only getWsdl goes by the type
-		io.WriteString(w, body)
+		_, _ = io.WriteString(w, body)
 	}
 }
 
@@ -144,7 +144,7 @@ func connect(t testing.TB, cfg Config) *Client {
 	return c
 }
 
-func wantFault(t *testing.T, what any, err error, class ops.Class, reason ops.Reason) *ops.Fault {
+func wantFault(t *testing.T, what any, err error, class ops.Class, reason ops.Reason) ops.Fault {
 	t.Helper()
 	var fault *ops.Fault
 	if !errors.As(err, &fault) {
@@ -153,5 +153,5 @@ func wantFault(t *testing.T, what any, err error, class ops.Class, reason ops.Re
 	if fault.Class != class || fault.Reason != reason || fault.Cause == "" || fault.Remedy == "" || fault.Blame == "" {
 		t.Errorf("%v: fault = %+v, want %s/%s with cause, remedy and blame", what, *fault, class, reason)
 	}
-	return fault
+	return *fault
 }
