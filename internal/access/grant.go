@@ -1,0 +1,72 @@
+// Package access says what a caller may see and do. The lister puts a Grant in each
+// request's context, and the store limits every read to it, so no face filters for itself.
+package access
+
+import (
+	"context"
+	"slices"
+
+	"github.com/xrcat/xrcat/catalog"
+)
+
+// A Scope is a part of the data, or an act.
+type Scope string
+
+// The scopes.
+const (
+	Catalog      Scope = "catalog"
+	Descriptions Scope = "descriptions"
+	Operations   Scope = "operations"
+	Overview     Scope = "overview"
+	Annotate     Scope = "annotate"
+	Replicate    Scope = "replicate"
+)
+
+// Everything is the root that covers the whole catalogue.
+const Everything catalog.ID = ""
+
+// A Grant is one caller's rights.
+type Grant struct {
+	// Client is the caller's name. It is empty for an anonymous one.
+	Client string
+	Admin  bool
+	// Roots holds, for each scope, the members and subsystems that it covers, or Everything.
+	Roots map[Scope][]catalog.ID
+}
+
+// Administrator may do everything.
+func Administrator() Grant { return Grant{Client: "administrator", Admin: true} }
+
+// Anonymous has the scopes over the whole catalogue.
+func Anonymous(scopes ...Scope) Grant {
+	roots := map[Scope][]catalog.ID{}
+	for _, scope := range scopes {
+		roots[scope] = []catalog.ID{Everything}
+	}
+	return Grant{Roots: roots}
+}
+
+// Has reports whether the scope covers anything.
+func (g Grant) Has(scope Scope) bool { return g.Admin || len(g.Roots[scope]) > 0 }
+
+// Whole reports whether the scope covers the whole catalogue.
+func (g Grant) Whole(scope Scope) bool { return g.Admin || slices.Contains(g.Roots[scope], Everything) }
+
+// Covers reports whether the scope covers id.
+func (g Grant) Covers(scope Scope, id catalog.ID) bool {
+	return g.Whole(scope) || slices.ContainsFunc(g.Roots[scope], id.Under)
+}
+
+type key struct{}
+
+// With attaches a grant to ctx.
+func With(ctx context.Context, g Grant) context.Context { return context.WithValue(ctx, key{}, g) }
+
+// From gives the grant of ctx. Without one the caller is xrcat itself, or a command run by
+// someone who holds the database.
+func From(ctx context.Context) Grant {
+	if g, ok := ctx.Value(key{}).(Grant); ok {
+		return g
+	}
+	return Administrator()
+}

@@ -1,0 +1,95 @@
+package ops
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/xrcat/xrcat/catalog"
+)
+
+// A Query selects records, in the order of their identifiers. Zero fields select everything.
+type Query struct {
+	Kind  catalog.Kind
+	IDs   []catalog.ID
+	Under catalog.ID
+	// Subjects selects by the subject of the source: the services of subsystems, the
+	// members, subsystems and servers of instances, or the organisations with codes.
+	Subjects []catalog.ID
+	Type     catalog.ServiceType
+	// Removed includes removed records.
+	Removed bool
+	// At gives the catalogue as it stood then.
+	At    time.Time
+	After catalog.ID
+	Limit int
+}
+
+// A Filter selects entries of the log.
+type Filter struct {
+	Kind     catalog.Kind `json:"kind,omitempty"`
+	Under    catalog.ID   `json:"under,omitempty"`
+	Breaking bool         `json:"breaking,omitempty"`
+	// ID selects one record's history.
+	ID catalog.ID `json:"id,omitempty"`
+}
+
+// A Page is a stretch of the log.
+type Page struct {
+	Changes []catalog.Change
+	// Cursor is where to go on from. It passes entries that the filter left out.
+	Cursor Cursor
+	More   bool
+}
+
+// A FailureQuery selects failures, in the order that they were recorded.
+type FailureQuery struct {
+	Under catalog.ID
+	After int64
+	Limit int
+}
+
+// A Cursor names an entry of the log. Nonce is drawn at its commit, so the same Seq in
+// another database, or in a history that a restored backup has replaced, is another cursor.
+type Cursor struct {
+	Seq   int64
+	Nonce int64
+}
+
+// Errors of cursors.
+var (
+	ErrBadCursor = errors.New(`want a cursor from an earlier reply, a time such as 2031-04-05T03:00:00Z, or "now"`)
+	ErrGone      = errors.New("this cursor is from another database, or from a history that a restored backup has replaced: read again from the start")
+)
+
+var cursorForm = regexp.MustCompile(`^([0-9]{1,18})-([0-7][0-9a-f]{15})$`)
+
+func (c Cursor) String() string { return fmt.Sprintf("%d-%016x", c.Seq, c.Nonce) }
+
+// ParseCursor reads what String wrote.
+func ParseCursor(text string) (Cursor, error) {
+	match := cursorForm.FindStringSubmatch(text)
+	if match == nil {
+		return Cursor{}, ErrBadCursor
+	}
+	seq, _ := strconv.ParseInt(match[1], 10, 64) // the pattern bounds both
+	nonce, _ := strconv.ParseInt(match[2], 16, 64)
+	return Cursor{seq, nonce}, nil
+}
+
+// ParseTime reads an RFC 3339 time, or a date as its first moment in UTC.
+func ParseTime(text string) (time.Time, error) {
+	if len(text) == len(time.DateOnly) {
+		text += "T00:00:00Z"
+	}
+	t, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		return t, errors.New(`want a time such as 2031-04-05T03:00:00Z or a date such as 2031-04-05; in a URL, write "+" as %2B`)
+	}
+	if t.IsZero() {
+		t = t.Add(time.Microsecond) // the zero time stands for none
+	}
+	return t, nil
+}

@@ -1,0 +1,55 @@
+package ops
+
+import "github.com/xrcat/xrcat/catalog"
+
+// An Update is what a piece of a run learnt. It commits whole.
+type Update struct {
+	Seen      catalog.Seen
+	Documents []Document
+	// Reread holds stored documents whose fingerprint or variant is new.
+	Reread    []Document
+	Answers   []Answer
+	Failures  []Failure
+	Recovered []Question
+	Holds     []Hold
+	Released  []catalog.Source
+	// Breakers replace the stored ones; one without failures is forgotten.
+	Breakers []Breaker
+}
+
+// Add merges other into u.
+func (u *Update) Add(other Update) {
+	u.Seen.Records = append(u.Seen.Records, other.Seen.Records...)
+	u.Seen.Complete = append(u.Seen.Complete, other.Seen.Complete...)
+	u.Seen.Breaking = append(u.Seen.Breaking, other.Seen.Breaking...)
+	u.Documents = append(u.Documents, other.Documents...)
+	u.Reread = append(u.Reread, other.Reread...)
+	u.Answers = append(u.Answers, other.Answers...)
+	u.Failures = append(u.Failures, other.Failures...)
+	u.Recovered = append(u.Recovered, other.Recovered...)
+	u.Holds = append(u.Holds, other.Holds...)
+	u.Released = append(u.Released, other.Released...)
+	u.Breakers = append(u.Breakers, other.Breakers...)
+}
+
+// A Document is a description with what was learnt by reading it.
+type Document struct {
+	Digest    catalog.Digest
+	MediaType string
+	// Fingerprint names the meaning, under the Rules of the release and the settings that read it.
+	Fingerprint, Rules string
+	// Covers lists a WSDL's services, each as code:version.
+	Covers []string
+	// Variant is the last other bytes seen with the same meaning, which need no reading again.
+	Variant catalog.Digest
+	// Body is left out where only the rest is asked for.
+	Body []byte
+}
+
+// Memory is what earlier runs left for the next.
+type Memory struct {
+	Answers  map[catalog.Source]Answer
+	Failures map[Question]Failure
+	Holds    map[catalog.Source]Hold
+	Breakers map[string]Breaker
+}

@@ -1,0 +1,182 @@
+package persistence
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+type changeRow struct {
+	Seq         int64 `gorm:"primaryKey;autoIncrement:false"`
+	Nonce       int64
+	Time        micros
+	Kind        catalog.Kind
+	ID          catalog.ID
+	Op          catalog.Op
+	Fields      string
+	Breaking    bool
+	Author      string
+	Active      bool
+	Type        catalog.ServiceType
+	Description catalog.Digest
+	Data        string
+}
+
+func (changeRow) TableName() string { return "changes" }
+
+// Head is the cursor of the latest entry. A read that follows shows at least that much.
+func (s *Store) Head(ctx context.Context) (ops.Cursor, error) {
+	var head ops.Cursor
+	err := s.read(ctx).Raw("SELECT seq, nonce FROM head").Row().Scan(&head.Seq, &head.Nonce)
+	return head, failed("read the head of the log", err)
+}
+
+// Since finds where a reader starts: after a cursor, at a time, "now", or at the beginning
+// for "". It gives ops.ErrBadCursor for other text, and ops.ErrGone for a cursor that does
+// not name an entry of this log.
+func (s *Store) Since(ctx context.Context, since string) (ops.Cursor, error) {
+	if since == "" {
+		return s.cursorAt(ctx, 0)
+	}
+	if since == "now" {
+		return s.Head(ctx)
+	}
+	if t, err := ops.ParseTime(since); err == nil {
+		return s.cursorBefore(ctx, t)
+	}
+	given, err := ops.ParseCursor(since)
+	if err != nil {
+		return given, err
+	}
+	stored, err := s.cursorAt(ctx, given.Seq)
+	if errors.Is(err, ops.ErrNotFound) || err == nil && stored != given {
+		return given, ops.ErrGone
+	}
+	return stored, err
+}
+
+func (s *Store) cursorAt(ctx context.Context, seq int64) (cursor ops.Cursor, err error) {
+	if seq == 0 {
+		err = s.read(ctx).Table("head").Select("0 AS seq, origin AS nonce").Take(&cursor).Error
+	} else {
+		err = s.read(ctx).Table("changes").Select("seq, nonce").Where("seq = ?", seq).Take(&cursor).Error
+	}
+	return cursor, failed("read a cursor", err)
+}
+
+// cursorBefore settles first, so that a client that polls by time misses no commit in progress.
+func (s *Store) cursorBefore(ctx context.Context, t time.Time) (cursor ops.Cursor, err error) {
+	if err := s.Settle(ctx); err != nil {
+		return cursor, err
+	}
+	err = s.read(ctx).Table("changes").Select("seq, nonce").Where("time < ?", t.UnixMicro()).Order("time DESC, seq DESC").Take(&cursor).Error
+	if errors.Is(err, gorm.ErrRecordNotFound) {
+		return s.cursorAt(ctx, 0)
+	}
+	return cursor, failed("find a time in the log", err)
+}
+
+// Changes gives up to limit entries after a cursor that Since or an earlier page gave.
+func (s *Store) Changes(ctx context.Context, after ops.Cursor, filter ops.Filter, limit int) (ops.Page, error) {
+	// Entries up to the head are committed and stay, so no snapshot is needed.
+	head, err := s.Head(ctx)
+	page := ops.Page{Changes: []catalog.Change{}, Cursor: head}
+	if err != nil || head == after {
+		return page, err
+	}
+	if head.Seq <= after.Seq {
+		return page, ops.ErrGone
+	}
+	rows, err := scanChanges(s.selectChanges(ctx, filter).Where("c.seq > ? AND c.seq <= ?", after.Seq, head.Seq).Order("c.seq").Limit(limit + 1))
+	if page.More = len(rows) > limit; page.More {
+		rows = rows[:limit]
+		page.Cursor = ops.Cursor{Seq: rows[limit-1].Seq, Nonce: rows[limit-1].nonce}
+	}
+	page.Changes = convert(rows, func(e entry) catalog.Change { return e.Change })
+	return page, failed("read the log", err)
+}
+
+// Latest gives up to limit entries, newest first, from before a seq or, with 0, from the end.
+func (s *Store) Latest(ctx context.Context, before int64, filter ops.Filter, limit int) ([]catalog.Change, error) {
+	db := s.selectChanges(ctx, filter).Order("c.seq DESC").Limit(limit)
+	if before > 0 {
+		db = db.Where("c.seq < ?", before)
+	}
+	rows, err := scanChanges(db)
+	return convert(rows, func(e entry) catalog.Change { return e.Change }), failed("read the log", err)
+}
+
+// Change gives one entry, and the record as it was before, which is zero for a creation.
+func (s *Store) Change(ctx context.Context, seq int64) (change catalog.Change, before catalog.Record, err error) {
+	rows, err := scanChanges(s.selectChanges(ctx, ops.Filter{}).Where("c.seq = ?", seq))
+	if err == nil && len(rows) == 0 {
+		err = ops.ErrNotFound
+	}
+	if err != nil {
+		return change, before, failed(fmt.Sprintf("read entry %d", seq), err)
+	}
+	earlier, err := s.Latest(ctx, seq, ops.Filter{ID: rows[0].ID}, 1)
+	if len(earlier) > 0 {
+		before = earlier[0].Data
+	}
+	return rows[0].Change, before, err
+}
+
+func (s *Store) selectChanges(ctx context.Context, f ops.Filter) *gorm.DB {
+	db := s.read(ctx).Table("changes c").
+		Select("c.seq, c.nonce, c.time, c.kind, c.id, c.op, c.fields, c.breaking, c.author, c.data").Where(visible(ctx, "c"))
+	if f.Kind != "" {
+		db = db.Where("c.kind = ?", f.Kind)
+	}
+	if f.ID != "" {
+		db = db.Where("c.id = ?", f.ID)
+	}
+	if f.Under != "" {
+		db = db.Where(under("c.id", f.Under))
+	}
+	if f.Breaking {
+		db = db.Where("c.breaking")
+	}
+	return db
+}
+
+type entry struct {
+	catalog.Change
+	nonce int64
+}
+
+func scanChanges(db *gorm.DB) ([]entry, error) {
+	rows, err := db.Rows()
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var entries []entry
+	for rows.Next() {
+		var (
+			e      entry
+			at     micros
+			fields string
+			data   []byte
+		)
+		if err := rows.Scan(&e.Seq, &e.nonce, &at, &e.Kind, &e.ID, &e.Op, &fields, &e.Breaking, &e.Author, &data); err != nil {
+			return nil, err
+		}
+		if e.Time = at.time(); fields != "" {
+			e.Fields = strings.Split(fields, ",")
+		}
+		if err := json.Unmarshal(data, &e.Data); err != nil {
+			return nil, err
+		}
+		entries = append(entries, e)
+	}
+	return entries, rows.Err()
+}

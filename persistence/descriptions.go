@@ -1,0 +1,95 @@
+package persistence
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+type descriptionRow struct {
+	Digest                        catalog.Digest `gorm:"primaryKey"`
+	MediaType, Fingerprint, Rules string
+	Covers                        []string `gorm:"serializer:json"`
+	Variant                       catalog.Digest
+	Body                          []byte
+}
+
+func (descriptionRow) TableName() string { return "descriptions" }
+
+func (r descriptionRow) document() ops.Document {
+	return ops.Document{
+		Digest: r.Digest, MediaType: r.MediaType, Fingerprint: r.Fingerprint, Rules: r.Rules, Covers: r.Covers, Variant: r.Variant,
+	}
+}
+
+// Descriptions shrink to a tenth or less, which also shortens every commit that holds one.
+var (
+	compressor = sync.OnceValue(func() *zstd.Encoder {
+		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))
+		return e
+	})
+	decompressor = sync.OnceValue(func() *zstd.Decoder {
+		d, _ := zstd.NewReader(nil)
+		return d
+	})
+)
+
+// Description gives a document with its bytes as they were received, or ops.ErrNotFound.
+func (s *Store) Description(ctx context.Context, digest catalog.Digest) (ops.Document, error) {
+	db := s.read(ctx).Where("digest = ?", digest)
+	if !access.From(ctx).Whole(access.Descriptions) {
+		db = db.Where("EXISTS (SELECT 1 FROM changes c WHERE c.description = digest AND c.description <> '' AND ?)", covered(ctx, access.Descriptions, "c.id"))
+	}
+	var row descriptionRow
+	err := db.Take(&row).Error
+	doc := row.document()
+	if err == nil {
+		doc.Body, err = decompressor().DecodeAll(row.Body, nil)
+	}
+	return doc, failed(fmt.Sprintf("read description %s", digest), err)
+}
+
+// Documents gives what is known of stored descriptions, without their bytes. It is for the collector.
+func (s *Store) Documents(ctx context.Context, digests []catalog.Digest) ([]ops.Document, error) {
+	var docs []ops.Document
+	err := inBatches(digests, func(batch []catalog.Digest) error {
+		var rows []descriptionRow
+		err := s.read(ctx).Omit("body").Where("digest IN ?", batch).Find(&rows).Error
+		docs = append(docs, convert(rows, descriptionRow.document)...)
+		return err
+	})
+	return docs, failed("read descriptions", err)
+}
+
+// pack compresses documents, which is best done before the head is held.
+func pack(docs []ops.Document) []descriptionRow {
+	docs = lastOfEach(docs, func(d ops.Document) catalog.Digest { return d.Digest })
+	return convert(docs, func(d ops.Document) descriptionRow {
+		return descriptionRow{d.Digest, d.MediaType, d.Fingerprint, d.Rules, d.Covers, d.Variant, compressor().EncodeAll(d.Body, nil)}
+	})
+}
+
+func saveDescriptions(tx *gorm.DB, rows []descriptionRow, reread []ops.Document) error {
+	for batch := range slices.Chunk(rows, 32) {
+		if err := tx.Clauses(clause.OnConflict{DoNothing: true}).Create(batch).Error; err != nil {
+			return err
+		}
+	}
+	for _, d := range reread {
+		err := tx.Model(&descriptionRow{Digest: d.Digest}).Select("fingerprint", "rules", "variant").
+			Updates(descriptionRow{Fingerprint: d.Fingerprint, Rules: d.Rules, Variant: d.Variant}).Error
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,121 @@
+package persistence
+
+import (
+	"context"
+	"slices"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+type failureRow struct {
+	ID, Run                          int64
+	Call                             catalog.Call
+	Subject, Server                  catalog.ID
+	Open                             bool
+	Fault                            ops.Fault `gorm:"serializer:json"`
+	FirstSeen, LastSeen, LastSuccess micros
+}
+
+func (failureRow) TableName() string { return "failures" }
+
+// failure gives the row as the caller of ctx may see it.
+func (r failureRow) failure(ctx context.Context) ops.Failure {
+	if !access.From(ctx).Admin {
+		r.Fault.Detail = ""
+	}
+	return ops.Failure{
+		ID: r.ID, Run: r.Run, Question: ops.Question{Source: catalog.Source{Call: r.Call, Subject: r.Subject}, Server: r.Server},
+		Fault: r.Fault, FirstSeen: r.FirstSeen.time(), LastSeen: r.LastSeen.time(), LastSuccess: r.LastSuccess.time(),
+	}
+}
+
+// Failures gives what is failing now. Only an administrator gets the other side's own text.
+func (s *Store) Failures(ctx context.Context, q ops.FailureQuery) ([]ops.Failure, error) {
+	db := s.read(ctx).Where("open AND id > ?", q.After).Where(covered(ctx, access.Operations, "subject")).Order("id")
+	if q.Under != "" {
+		db = db.Where(under("subject", q.Under))
+	}
+	if q.Limit > 0 {
+		db = db.Limit(q.Limit)
+	}
+	var rows []failureRow
+	err := db.Find(&rows).Error
+	return convert(rows, func(r failureRow) ops.Failure { return r.failure(ctx) }), failed("read failures", err)
+}
+
+// saveFailures closes the open failure of each question, and opens a new one where it failed again.
+func (w *writer) saveFailures(run int64, failures []ops.Failure, recovered []ops.Question) error {
+	question := func(f ops.Failure) ops.Question { return f.Question }
+	failures = lastOfEach(failures, question)
+	err := inBatches(slices.Concat(recovered, convert(failures, question)), func(batch []ops.Question) error {
+		subjects := convert(batch, func(q ops.Question) catalog.ID { return q.Subject })
+		keys := convert(batch, func(q ops.Question) []any { return []any{q.Subject, q.Call, q.Server} })
+		return w.Model(&failureRow{}).Where("open AND subject IN ? AND (subject, call, server) IN ?", subjects, keys).Update("open", false).Error
+	})
+	if err != nil || len(failures) == 0 {
+		return err
+	}
+	return w.Create(convert(failures, func(f ops.Failure) failureRow {
+		if f.FirstSeen.IsZero() {
+			f.FirstSeen = w.now
+		}
+		return failureRow{0, run, f.Call, f.Subject, f.Server, true, f.Fault, microsOf(f.FirstSeen), microsOf(w.now), microsOf(f.LastSuccess)}
+	})).Error
+}
+
+// Health says which of the subsystems and services could not be refreshed. Healthy ones are
+// left out, and so is the cause unless the caller may see failures.
+func (s *Store) Health(ctx context.Context, records []catalog.Record) (map[catalog.ID]ops.Health, error) {
+	records = slices.DeleteFunc(slices.Clone(records), func(r catalog.Record) bool {
+		return !r.Active() || r.Kind != catalog.KindService && r.Kind != catalog.KindSubsystem
+	})
+	troubles := map[catalog.Source]ops.Health{}
+	err := inBatches(records, func(batch []catalog.Record) error {
+		var subjects []catalog.ID
+		for _, r := range batch {
+			subjects = append(subjects, r.ID, r.ID.Parent())
+		}
+		var failures []failureRow
+		if err := s.read(ctx).Where("open AND server = '' AND subject IN ?", subjects).Find(&failures).Error; err != nil {
+			return err
+		}
+		for _, f := range failures {
+			status := ops.Failing
+			if f.Subject.Kind() == catalog.KindSubsystem && (f.Fault.Silences() || f.Fault.Class == ops.Down) {
+				status = ops.Unreachable
+			}
+			troubles[catalog.Source{Call: f.Call, Subject: f.Subject}] = ops.Health{Status: status, Since: f.FirstSeen.time(), Cause: f.Fault.Cause}
+		}
+		var holds []holdRow
+		err := s.read(ctx).Omit("records").Where("call = ? AND subject IN ?", ops.Hosting, subjects).Find(&holds).Error
+		for _, h := range holds {
+			troubles[h.hold().Source] = ops.Health{Status: ops.Unreachable, Since: h.Since.time(), Cause: "the subsystem is on no Security Server"}
+		}
+		return err
+	})
+	health := map[catalog.ID]ops.Health{}
+	for _, r := range records {
+		for _, source := range bearingOn(r) {
+			if h, troubled := troubles[source]; troubled {
+				if !access.From(ctx).Covers(access.Operations, r.ID) {
+					h.Cause = ""
+				}
+				health[r.ID] = h
+				break
+			}
+		}
+	}
+	return health, failed("read health", err)
+}
+
+// bearingOn lists the sources whose trouble makes a record doubtful, the gravest first.
+func bearingOn(r catalog.Record) []catalog.Source {
+	if r.Kind == catalog.KindSubsystem {
+		return []catalog.Source{{Call: ops.Hosting, Subject: r.ID}, {Call: catalog.ListSOAP, Subject: r.ID}, {Call: catalog.ListREST, Subject: r.ID}}
+	}
+	return []catalog.Source{
+		{Call: ops.Hosting, Subject: r.ID.Parent()}, r.Source, {Call: catalog.GetWSDL, Subject: r.ID}, {Call: catalog.GetOpenAPI, Subject: r.ID},
+	}
+}

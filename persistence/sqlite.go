@@ -1,0 +1,105 @@
+package persistence
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+	"gorm.io/driver/sqlite"
+	"gorm.io/gorm"
+	_ "modernc.org/sqlite" // the driver, in pure Go and with FTS5
+
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+type sqliteEngine struct{ path string }
+
+func newSQLite(path string) (engine, error) {
+	// The file is made and its links followed first, so that all its names share one lock.
+	// An existing file is not opened: closing it would drop this process's SQLite locks.
+	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o644); err == nil {
+		_ = file.Close()
+	} else if !errors.Is(err, os.ErrExist) {
+		return nil, fmt.Errorf("%w; give --db a file in a folder that exists and can be written", err)
+	}
+	path, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		path, err = filepath.Abs(path)
+	}
+	return sqliteEngine{path}, err
+}
+
+func (e sqliteEngine) open(config *gorm.Config) (reader, writer *gorm.DB, err error) {
+	// Without _txlock, transactions that read and then write fail in spite of the timeout.
+	// secure_delete keeps redacted text out of free pages.
+	writer, err = e.pool(*config, 1, "&_pragma=synchronous(FULL)&_pragma=secure_delete(1)&_txlock=immediate")
+	if err == nil {
+		reader, err = e.pool(*config, 16, "&_pragma=query_only(1)")
+	}
+	if err != nil {
+		err = fmt.Errorf("%s: %w; give --db a file that xrcat made, or a new one", e.path, err)
+	}
+	return reader, writer, err
+}
+
+func (e sqliteEngine) pool(config gorm.Config, size int, options string) (*gorm.DB, error) {
+	dsn := "file:" + (&url.URL{Path: filepath.ToSlash(e.path)}).EscapedPath() + "?_pragma=busy_timeout(30000)" + options
+	db, err := gorm.Open(sqlite.New(sqlite.Config{DriverName: "sqlite", DSN: dsn}), &config)
+	if err != nil {
+		return nil, err
+	}
+	pool, err := db.DB()
+	if err == nil {
+		pool.SetMaxOpenConns(size)
+		pool.SetMaxIdleConns(size)
+	}
+	return db, err
+}
+
+func (sqliteEngine) types() columnTypes {
+	return columnTypes{
+		Key: "text", Bytes: "blob", Integer: "integer", Serial: "integer PRIMARY KEY AUTOINCREMENT",
+		Clustered: "WITHOUT ROWID", Rewritten: "WITHOUT ROWID",
+	}
+}
+
+func (e sqliteEngine) tryLock(ctx context.Context, name string) (context.Context, func(), error) {
+	lock := flock.New(e.path + "-" + name + ".lock")
+	switch locked, err := lock.TryLock(); {
+	case err != nil:
+		return nil, nil, fmt.Errorf("lock the database: %w", err)
+	case !locked:
+		return nil, nil, ops.ErrBusy
+	}
+	return ctx, func() { _ = lock.Unlock() }, nil
+}
+
+// Backup writes a consistent copy of a live SQLite database to a new file.
+func (s *Store) Backup(ctx context.Context, file string) error {
+	source, ok := s.engine.(sqliteEngine)
+	if !ok {
+		return errors.New("only a SQLite database is copied this way: use pg_dump for PostgreSQL")
+	}
+	if _, err := os.Lstat(file); err == nil {
+		return fmt.Errorf("%s exists: name a new file", file)
+	}
+	// A connection of its own, since readers may not write even a copy and the writer is needed.
+	db, err := source.pool(gorm.Config{Logger: s.reader.Logger}, 1, "")
+	if err != nil {
+		return err
+	}
+	if pool, err := db.DB(); err == nil {
+		defer pool.Close()
+	}
+	partial := file + ".partial"
+	_ = os.Remove(partial)
+	if err := db.WithContext(ctx).Exec("VACUUM INTO ?", partial).Error; err != nil {
+		_ = os.Remove(partial)
+		return fmt.Errorf("write %s: %w; check that its folder exists and has room", file, err)
+	}
+	return os.Rename(partial, file)
+}

@@ -1,0 +1,95 @@
+// Package persistence keeps the catalogue and its change log in SQLite or PostgreSQL, with
+// one behaviour on both. State and log commit together, in the order of their seq,
+// whichever process writes. Every read is limited to the access.Grant of its context.
+//
+// It knows nothing of HTTP or actors.
+package persistence
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/logger"
+)
+
+// A Store is an open database. It is safe for concurrent use.
+type Store struct {
+	// SQLite has one writer and many readers. On PostgreSQL both are the same pool.
+	reader, writer *gorm.DB
+	engine         engine
+	clock          func() time.Time
+	watch          watch
+}
+
+// An engine is what differs between the two databases.
+type engine interface {
+	open(config *gorm.Config) (reader, writer *gorm.DB, err error)
+	types() columnTypes
+	// tryLock takes a lock that ends with its process, or gives ops.ErrBusy.
+	// The context ends if the lock is lost.
+	tryLock(ctx context.Context, name string) (held context.Context, release func(), err error)
+}
+
+// An Option changes how a Store works.
+type Option func(*Store)
+
+// WithClock replaces the time of day, so that a history of weeks can be written in a moment.
+func WithClock(now func() time.Time) Option { return func(s *Store) { s.clock = now } }
+
+// Open opens a SQLite file or a postgres:// URL, and brings its schema up to date.
+// A database from a newer release is refused untouched.
+func Open(ctx context.Context, db string, options ...Option) (*Store, error) {
+	s := &Store{clock: time.Now}
+	for _, option := range options {
+		option(s)
+	}
+	var err error
+	switch scheme, _, isURL := strings.Cut(db, "://"); {
+	case scheme == "postgres" || scheme == "postgresql":
+		s.engine, err = newPostgres(db)
+	case isURL || db == "" || strings.Contains(db, "dbname="):
+		err = errors.New("want the name of a SQLite file, or postgres://USER@HOST/DATABASE")
+	default:
+		s.engine, err = newSQLite(db)
+	}
+	if err == nil {
+		s.reader, s.writer, err = s.engine.open(&gorm.Config{
+			Logger: logger.Discard, SkipDefaultTransaction: true, CreateBatchSize: batchSize,
+		})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the database: %w", err)
+	}
+	if err := s.migrate(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the database: %w", err), s.Close())
+	}
+	return s, nil
+}
+
+// Close ends all connections.
+func (s *Store) Close() error {
+	var errs []error
+	for _, db := range []*gorm.DB{s.reader, s.writer} {
+		pool, err := db.DB()
+		if err == nil {
+			err = pool.Close()
+		}
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
+}
+
+// Now is the time at the precision that is stored.
+func (s *Store) Now() time.Time { return s.clock().UTC().Truncate(time.Microsecond) }
+
+// Lock takes a named lock among all processes on this database, or gives ops.ErrBusy. A
+// process that dies leaves nothing to clear. The context ends if the lock is lost.
+func (s *Store) Lock(ctx context.Context, name string) (held context.Context, release func(), err error) {
+	return s.engine.tryLock(ctx, name)
+}
+
+func (s *Store) read(ctx context.Context) *gorm.DB { return s.reader.WithContext(ctx) }

@@ -1,0 +1,74 @@
+package persistence
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+// pollInterval is how soon a commit by another process is noticed.
+const pollInterval = 200 * time.Millisecond
+
+// A watch lets any number of readers wait for the log at the cost of one poll.
+type watch struct {
+	mu      sync.Mutex
+	seq     int64
+	moved   chan struct{}
+	waiters int
+	polling bool
+}
+
+func (w *watch) advance(seq int64) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if seq != w.seq && w.moved != nil {
+		close(w.moved)
+		w.moved = nil
+	}
+	w.seq = seq
+}
+
+// Await returns once the log has gone past a cursor, or ctx has ended.
+func (s *Store) Await(ctx context.Context, after ops.Cursor) {
+	w := &s.watch
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.waiters++
+	if !w.polling {
+		w.polling = true
+		go s.poll()
+	}
+	for w.seq <= after.Seq && ctx.Err() == nil {
+		if w.moved == nil {
+			w.moved = make(chan struct{})
+		}
+		moved := w.moved
+		w.mu.Unlock()
+		select {
+		case <-moved:
+		case <-ctx.Done():
+		}
+		w.mu.Lock()
+	}
+	w.waiters--
+}
+
+func (s *Store) poll() {
+	for w := &s.watch; ; {
+		ctx, cancel := context.WithTimeout(context.Background(), lease)
+		if head, err := s.Head(ctx); err == nil { // in an outage, waiters run to their own limit
+			w.advance(head.Seq)
+		}
+		cancel()
+		time.Sleep(pollInterval)
+		w.mu.Lock()
+		idle := w.waiters == 0
+		w.polling = !idle
+		w.mu.Unlock()
+		if idle {
+			return
+		}
+	}
+}

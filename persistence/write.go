@@ -1,0 +1,163 @@
+package persistence
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+type headRow struct {
+	ID                      int
+	Origin, Seq, Nonce, Run int64
+	Time                    micros
+}
+
+func (headRow) TableName() string { return "head" }
+
+// A writer is a transaction that holds the head of the log. There is one at a time.
+type writer struct {
+	*gorm.DB
+	head headRow
+	// now is taken once the head is held, and is never before the last entry.
+	now time.Time
+}
+
+// write is the only way to add to the log.
+func (s *Store) write(ctx context.Context, do func(*writer) error) error {
+	w := &writer{}
+	err := s.writer.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
+		w.DB = tx
+		if s.engine.types().Postgres {
+			// A process that freezes in mid-commit must not hold up the one that takes over.
+			if err := tx.Exec(fmt.Sprintf("SET LOCAL idle_in_transaction_session_timeout = %d", lease.Milliseconds())).Error; err != nil {
+				return err
+			}
+		}
+		if err := tx.Clauses(clause.Locking{Strength: "UPDATE"}).Take(&w.head).Error; err != nil {
+			return err
+		}
+		w.now = max(microsOf(s.Now()), w.head.Time+1).time()
+		before := w.head
+		if err := do(w); err != nil || w.head == before {
+			return err
+		}
+		return tx.Save(&w.head).Error
+	})
+	if err == nil {
+		s.watch.advance(w.head.Seq)
+	}
+	return err
+}
+
+// Settle waits for any commit in progress, in any process. Whatever a read that follows does
+// not show will be stamped with a time after Settle was called.
+func (s *Store) Settle(ctx context.Context) error {
+	db := s.writer.WithContext(ctx)
+	if s.engine.types().Postgres {
+		return failed("wait for commits", db.Clauses(clause.Locking{Strength: "SHARE"}).Take(&headRow{}).Error)
+	}
+	return failed("wait for commits", db.Transaction(func(*gorm.DB) error { return nil }))
+}
+
+// log numbers changes, appends them, and points their records at them.
+func (w *writer) log(changes []catalog.Change) error {
+	if len(changes) == 0 {
+		return nil
+	}
+	w.head.Nonce = rand.Int64()
+	entries, records := make([]changeRow, len(changes)), make([]recordRow, len(changes))
+	for i := range changes {
+		w.head.Seq++
+		changes[i].Seq = w.head.Seq
+		c, r := &changes[i], &changes[i].Data
+		w.head.Time = max(w.head.Time, microsOf(c.Time))
+		data, err := json.Marshal(r)
+		if err != nil {
+			return err
+		}
+		entries[i] = changeRow{
+			Seq: c.Seq, Nonce: w.head.Nonce, Time: w.head.Time, Kind: c.Kind, ID: c.ID, Op: c.Op,
+			Fields: strings.Join(c.Fields, ","), Breaking: c.Breaking, Author: c.Author,
+			Active: r.Active(), Type: r.Type, Description: r.Description, Data: string(data),
+		}
+		records[i] = recordRow{c.ID, c.Kind, r.Source.Call, r.Source.Subject, c.Seq, r.Active()}
+	}
+	if err := w.Create(entries).Error; err != nil {
+		return err
+	}
+	return upsert(w.DB, lastOfEach(records, func(r recordRow) catalog.ID { return r.ID }))
+}
+
+// compare logs the differences between what is stored and what was seen.
+func (w *writer) compare(seen catalog.Seen) ([]catalog.Change, error) {
+	stored, err := w.concerned(seen)
+	if err != nil {
+		return nil, err
+	}
+	changes := catalog.Compare(stored, seen, w.now)
+	if err := w.log(changes); err != nil {
+		return nil, err
+	}
+	// A record can pass to another source unchanged, as when its provider learns to list REST.
+	sources := make(map[catalog.ID]catalog.Source, len(seen.Records))
+	for _, r := range slices.Backward(seen.Records) {
+		sources[r.ID] = r.Source
+	}
+	for _, r := range stored {
+		if source, ok := sources[r.ID]; ok && source != r.Source {
+			if err := w.Model(&recordRow{ID: r.ID}).Updates(recordRow{Call: source.Call, Subject: source.Subject}).Error; err != nil {
+				return nil, err
+			}
+		}
+	}
+	return changes, nil
+}
+
+// concerned loads the records that seen can change: those of its sources, those it holds,
+// and the services of subsystems that it lacks.
+func (w *writer) concerned(seen catalog.Seen) ([]catalog.Record, error) {
+	var stored []catalog.Record
+	loaded := map[catalog.ID]bool{}
+	load := func(ids []catalog.ID, query func([]catalog.ID) ops.Query) error {
+		slices.Sort(ids)
+		return inBatches(slices.Compact(ids), func(batch []catalog.ID) error {
+			return scanRecords(selectRecords(w.DB, query(batch)), func(r catalog.Record) error {
+				if !loaded[r.ID] {
+					loaded[r.ID], stored = true, append(stored, r)
+				}
+				return nil
+			})
+		})
+	}
+	subjects := convert(seen.Complete, func(s catalog.Source) catalog.ID { return s.Subject })
+	if err := load(subjects, func(b []catalog.ID) ops.Query { return ops.Query{Subjects: b, Removed: true} }); err != nil {
+		return nil, err
+	}
+	var others, absent []catalog.ID
+	present := make(map[catalog.ID]bool, len(seen.Records))
+	for _, r := range seen.Records {
+		if present[r.ID] = true; !loaded[r.ID] {
+			others = append(others, r.ID)
+		}
+	}
+	for _, r := range stored {
+		if r.Kind == catalog.KindSubsystem && !present[r.ID] {
+			absent = append(absent, r.ID)
+		}
+	}
+	if err := load(others, func(b []catalog.ID) ops.Query { return ops.Query{IDs: b, Removed: true} }); err != nil {
+		return nil, err
+	}
+	err := load(absent, func(b []catalog.ID) ops.Query { return ops.Query{Subjects: b} })
+	return stored, err
+}
