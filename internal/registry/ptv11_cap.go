@@ -96,6 +96,9 @@ func (p *ptv11) family(ctx context.Context, code string, listed []string) ([]ptv
 func (p *ptv11) byGUIDs(ctx context.Context, guids []string) (found []ptv11Organization, rest []string, err error) {
 	n := min(len(guids), ptvCap)
 	found, err = p.several(ctx, p.organizations.JoinPath("list"), url.Values{"guids": {strings.Join(guids[:n], ",")}})
+	if ptvMessage(err, http.StatusNotFound) != "" {
+		err = nil // however it is worded: the address has answered other calls
+	}
 	return found, guids[n:], err
 }
 
