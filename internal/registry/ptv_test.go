@@ -35,7 +35,7 @@ func TestACityPastTheCap(t *testing.T) {
 		registries.ServeHTTP(w, r)
 	}), Config{Name: "ptv"})
 
-	failure(t, source, city)
+	equal(t, "a walk that breaks off", failure(t, source, city).Cause, "PTV failed to answer (HTTP 502)")
 	records := find(t, source, city)
 	equal(t, "organisations, with those that the list omits", len(records), 102)
 	equal(t, "main", Main(records).Name, "Kaupunki")

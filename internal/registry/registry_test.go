@@ -228,7 +228,7 @@ func TestTheKeyStaysSecret(t *testing.T) {
 	if text := asJSON(t, fault); fault.Reason != ops.Setup || strings.Contains(text, "s3cret") || !strings.Contains(text, "--ptv-key") {
 		t.Errorf("fault = %s", text)
 	}
-	failure(t, open(t, echo, Config{Name: "ytj", Key: "s3cret"}), firm)
+	equal(t, "reason", failure(t, open(t, echo, Config{Name: "ytj", Key: "s3cret"}), firm).Reason, ops.Setup)
 	equal(t, "keys sent", keys, []string{"s3cret", ""})
 }
 

@@ -31,18 +31,28 @@ var (
 func (c ytjCompany) record(careOf bool) catalog.Record {
 	// Tidy first, so that no choice below depends on the order of a list.
 	company := details.Tidy(c.details(careOf))
-	o := catalog.Organization{Code: c.BusinessID.Value, Status: c.status(), Details: details.Document{YTJ: &company}}
-	name := latest(company.Names).Name
-	form := latest(company.Forms)
-	o.LegalForm, company.Form = form.Name, cmp.Or(ytjForms[form.Code], form.Code)
+	form := latest(company.Forms).Code
+	company.Form = cmp.Or(ytjForms[form], form)
+	return CompanyRecord(c.BusinessID.Value, latest(company.Names).Name, c.status(), company)
+}
+
+// CompanyRecord makes the record of a company in YTJ, for a harvest or an import.
+func CompanyRecord(code, name string, status catalog.OrganizationStatus, company details.Company) catalog.Record {
+	company = details.Tidy(company)
+	o := catalog.Organization{
+		Code: code, LegalForm: cmp.Or(latest(company.Forms).Name, company.Form), Status: status, Details: details.Document{YTJ: &company},
+	}
+	// The last values of a ceased company ended with it.
+	present := func(v details.Validity) bool {
+		return v.Version <= 1 && (v.Ended == "" || status == catalog.StatusCeased)
+	}
 	for _, row := range slices.Concat(company.Names, company.AuxiliaryNames) {
-		// The last names of a ceased company ended with it.
-		if kind := ytjNameTypes[row.Code]; kind != "" && row.Version <= 1 && (row.Ended == "" || o.Status == catalog.StatusCeased) {
+		if kind := ytjNameTypes[row.Code]; kind != "" && present(row.Validity) {
 			o.Names = append(o.Names, catalog.Text{Type: kind, Value: row.Name})
 		}
 	}
 	for _, line := range company.BusinessLines {
-		if line.Name != "" {
+		if line.Name != "" && present(line.Validity) {
 			o.Descriptions = append(o.Descriptions, catalog.Text{Language: isoLanguages[line.Language], Type: "line_of_business", Value: line.Name})
 		}
 	}
@@ -53,12 +63,16 @@ func (c ytjCompany) record(careOf bool) catalog.Record {
 		if a.MunicipalityCode != "" {
 			address.Country = cmp.Or(a.Country, "FI")
 		}
-		o.Addresses = append(o.Addresses, address)
+		if present(a.Validity) {
+			o.Addresses = append(o.Addresses, address)
+		}
 	}
 	for _, contact := range company.Contacts {
-		o.Contacts = append(o.Contacts, catalog.Contact{Type: "web", Value: contact.Value})
+		if contact.Type == ytjWebsite[contact.Language] && present(contact.Validity) {
+			o.Contacts = append(o.Contacts, catalog.Contact{Type: "web", Value: contact.Value})
+		}
 	}
-	return record(YTJ, o.Code, name, o)
+	return record(YTJ, code, name, o)
 }
 
 // latest picks the present value of the main row, in English if there is a choice, else in Finnish.

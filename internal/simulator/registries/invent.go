@@ -61,7 +61,7 @@ var (
 		{"62010", words{"Ohjelmistojen kehitys", "Programutveckling", "Software development"}},
 		{"49410", words{"Tavarankuljetus maanteitse", "Godstransport på väg", "Road haulage"}},
 		{"65121", words{"Vahinkovakuutus", "Skadeförsäkring", "Non-life insurance"}},
-		{"35130", words{"Sähkön jakelu", "Eldistribution", "Electricity distribution"}},
+		{"35130", words{"Sähkön jakelu", "Distribution av el", "Electricity distribution"}},
 	}
 	estonianTowns = []struct{ name, county, postCode, code string }{
 		{"Kesklinna linnaosa, Tallinn", "Harju maakond", "10111", "0298"},
