@@ -1,0 +1,106 @@
+package contract
+
+import (
+	"encoding/json"
+	"encoding/xml"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/xrcat/xrcat/internal/description"
+)
+
+func sample(t testing.TB, name string) string {
+	t.Helper()
+	root := os.Getenv("XRCAT_SAMPLES")
+	if root == "" {
+		t.Skip("XRCAT_SAMPLES does not name the folder of real descriptions")
+	}
+	body, err := os.ReadFile(filepath.Join(root, "corpus", name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(body)
+}
+
+type counted struct {
+	name       string
+	operations int
+}
+
+func corpus(t testing.TB) []counted {
+	t.Helper()
+	var files []counted
+	for _, line := range strings.Split(strings.TrimSpace(sample(t, "operations.tsv")), "\n")[1:] {
+		name, number, _ := strings.Cut(line, "\t")
+		operations, err := strconv.Atoi(number)
+		if err != nil {
+			t.Fatal(err)
+		}
+		files = append(files, counted{name, operations})
+	}
+	return files
+}
+
+func parse(text string) (*description.Document, error) {
+	reader, err := description.NewReader(200, nil)
+	if err != nil {
+		return nil, err
+	}
+	return reader.Read([]byte(text))
+}
+
+func read(t testing.TB, text string) *description.Document {
+	t.Helper()
+	document, err := parse(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return document
+}
+
+func TestRealContracts(t *testing.T) {
+	for _, file := range corpus(t) {
+		c := Analyse(read(t, sample(t, file.name)))
+		if len(c.Operations) != file.operations {
+			t.Errorf("%s has %d operations, want %d", file.name, len(c.Operations), file.operations)
+		}
+		terms := c.Terms()
+		if len(terms) <= file.operations {
+			t.Errorf("%s has only %d terms", file.name, len(terms))
+		}
+		t.Log(file.name, c.Title, len(terms), c.Warnings)
+		for _, listed := range c.Operations[:min(len(c.Operations), 20)] {
+			operation, found := c.Operation(listed.Name, listed.Version)
+			if !found {
+				t.Fatalf("%s: %s is listed but not found", file.name, listed.Name)
+			}
+			if messages := c.Messages(operation); len(messages.Input)+len(messages.Output) == 0 {
+				t.Errorf("%s: %s has no fields", file.name, listed.Name)
+			}
+			example := []byte(c.Example(operation))
+			if len(example) > 0 && !json.Valid(example) && xml.Unmarshal(example, new(struct{})) != nil {
+				t.Errorf("%s: the example of %s is broken:\n%s", file.name, listed.Name, example)
+			}
+		}
+	}
+}
+
+// BenchmarkIndex is the work that a harvest does for each new document.
+func BenchmarkIndex(b *testing.B) {
+	var bodies []string
+	size := 0
+	for _, file := range corpus(b) {
+		bodies = append(bodies, sample(b, file.name))
+		size += len(bodies[len(bodies)-1])
+	}
+	b.SetBytes(int64(size))
+	b.ReportAllocs()
+	for b.Loop() {
+		for _, body := range bodies {
+			Analyse(read(b, body)).Terms()
+		}
+	}
+}
