@@ -3,6 +3,7 @@ package contract
 import (
 	"encoding/json"
 	"encoding/xml"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -71,7 +72,6 @@ func TestRealContracts(t *testing.T) {
 		if len(terms) <= file.operations {
 			t.Errorf("%s has only %d terms", file.name, len(terms))
 		}
-		t.Log(file.name, c.Title, len(terms), c.Warnings)
 		for _, listed := range c.Operations[:min(len(c.Operations), 20)] {
 			operation, found := c.Operation(listed.Name, listed.Version)
 			if !found {
@@ -102,5 +102,61 @@ func BenchmarkIndex(b *testing.B) {
 		for _, body := range bodies {
 			Analyse(read(b, body)).Terms()
 		}
+	}
+}
+
+func TestRealPairs(t *testing.T) {
+	for name, want := range map[string]string{
+		"ee-emtav5-namespace.%s.wsdl":      "breaking request-namespace-changed",
+		"ee-emtav5-new-operation.%s.wsdl":  "info operation-added",
+		"ee-kvkr3-nillable.%s.wsdl":        "breaking response-nillable-added",
+		"ee-raks-renamed.%s.wsdl":          "breaking operation-removed",
+		"is-energy-funds-optional.%s.json": "info new-optional-request-parameter",
+		"is-energy-funds-required.%s.json": "breaking new-required-request-parameter",
+		"is-vehicles-mileage-type.%s.json": "breaking request-property-type-changed",
+		"is-vehicles-reformatted.%s.json":  "",
+	} {
+		version := func(v string) *description.Document { return read(t, sample(t, "pairs/"+fmt.Sprintf(name, v))) }
+		findings := Compare(version("v1"), version("v2"))
+		if findings.Breaking() != strings.HasPrefix(want, "breaking") || !strings.Contains(summary(findings), want) || want == "" && len(findings) > 0 {
+			t.Errorf("%s: found %v, want %q", name, findings, want)
+		}
+	}
+}
+
+func summary(findings Findings) string {
+	var lines []string
+	for _, f := range findings {
+		lines = append(lines, strings.TrimSpace(fmt.Sprint(f.Level, " ", f.Rule, " ", f.Path)))
+	}
+	return strings.Join(lines, "; ")
+}
+
+// An equal fingerprint would end the comparison early, so it is spoilt here.
+func TestNoRealContractDiffersFromItself(t *testing.T) {
+	for _, file := range corpus(t) {
+		old := read(t, sample(t, file.name))
+		same := *old
+		same.Fingerprint = ""
+		if got := summary(Compare(old, &same)); got != "info description-changed" {
+			t.Errorf("%s: %s", file.name, got)
+		}
+	}
+}
+
+func BenchmarkCompareLargest(b *testing.B) {
+	for name, edit := range map[string][3]string{
+		"wsdl":    {"wsdl/ee-kmais.wsdl", `string"`, `int"`},
+		"openapi": {"openapi/is-syslumenn.json", `"string"`, `"integer"`},
+	} {
+		b.Run(name, func(b *testing.B) {
+			old := sample(b, edit[0])
+			changed := strings.ReplaceAll(old, edit[1], edit[2])
+			for b.Loop() {
+				if !Compare(read(b, old), read(b, changed)).Breaking() {
+					b.Fatal("nothing broke")
+				}
+			}
+		})
 	}
 }

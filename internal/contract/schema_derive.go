@@ -105,7 +105,7 @@ func (x *schemas) compose(s *shape, n *description.Node, home *schema) {
 		if item.unresolved != "" {
 			s.lacks(item.unresolved)
 		}
-		if item.value != nil && x.step(s) {
+		if item != s && item.value != nil && x.step(s) {
 			v.items = append(v.items, item.value)
 		}
 	}

@@ -17,6 +17,7 @@ const (
 // A wsdlIndex finds a WSDL's definitions by name.
 type wsdlIndex struct {
 	namespace string
+	imports   bool // another WSDL
 	messages  map[string]*description.Node
 	// offers holds each operation's versions.
 	offers  map[string][]*offer
@@ -59,6 +60,7 @@ func (c *Contract) readWSDL(root *description.Node) {
 	c.readSchemas(root)
 	for imported := range root.Elements(wsdlSpace, "import") {
 		c.unresolved(importName(imported, "location"))
+		w.imports = true
 	}
 	for message := range root.Elements(wsdlSpace, "message") {
 		w.messages[message.Attr("name")] = message
@@ -112,13 +114,12 @@ func (c *Contract) readSchemas(root *description.Node) {
 		}
 	}
 	// With an import about, a name that is missing here may well be defined there.
-	for types := range root.Elements(wsdlSpace, "types") {
-		for _, imported := range imports {
-			if imported.Attr("schemaLocation") != "" {
-				delete(inline, cmp.Or(imported.Attr("namespace"), c.wsdl.namespace))
-			}
+	for _, imported := range imports {
+		if imported.Attr("schemaLocation") != "" {
+			delete(inline, cmp.Or(imported.Attr("namespace"), c.wsdl.namespace))
 		}
-		imports = nil
+	}
+	for types := range root.Elements(wsdlSpace, "types") {
 		c.checkReferences(types, inline)
 	}
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // maxAttributes keeps the search for an attribute short.
-const maxAttributes = 1000
+const maxAttributes = 100
 
 // An xmlParser builds a tree whose strings point into the source. encoding/xml allocates for
 // every token and is several times slower, and a first harvest is mostly WSDL. A fuzz test
@@ -231,18 +231,24 @@ func (p *xmlParser) startTag() (*Node, error) {
 	if len(p.open) > 0 {
 		p.open[len(p.open)-1].add(element.parent)
 	}
-	for count := 0; ; count++ {
+	for count := 0; p.count <= maxNodes; {
 		p.skipSpace()
 		name := p.name()
 		if name == "" {
 			break
 		}
-		if count == maxAttributes {
+		if !strings.HasPrefix(name, "xmlns:") {
+			count++
+		}
+		if count > maxAttributes {
 			return nil, errors.New("the document has an element with more than " + strconv.Itoa(maxAttributes) + " attributes")
 		}
 		if err := p.attribute(&element.family, name); err != nil {
 			return nil, err
 		}
+	}
+	if p.count > maxNodes {
+		return nil, errTooMany
 	}
 	empty := p.take('/')
 	if !p.take('>') {
