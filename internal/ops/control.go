@@ -96,7 +96,9 @@ func (t Tuning) Check() error {
 // collector reads it, so that any process can take the order and it outlasts a restart.
 type Control struct {
 	Tuning Tuning `json:"tuning"`
-	Paused bool   `json:"paused"`
+	// Settings is the tuning that the latest run's process was started with, for other processes to show.
+	Settings Tuning `json:"settings"`
+	Paused   bool   `json:"paused"`
 	// Requests are the scopes of runs to start at once; an empty one is everything.
 	Requests []catalog.ID `json:"requests,omitempty"`
 	// Cancel is the run to stop.

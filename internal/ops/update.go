@@ -32,6 +32,12 @@ func (u *Update) Add(other Update) {
 	u.Breakers = append(u.Breakers, other.Breakers...)
 }
 
+// Empty reports whether there is nothing to commit.
+func (u *Update) Empty() bool {
+	return len(u.Seen.Records)+len(u.Seen.Complete)+len(u.Reread)+len(u.Answers)+len(u.Failures)+
+		len(u.Recovered)+len(u.Holds)+len(u.Released)+len(u.Breakers) == 0
+}
+
 // A Document is a description with what was learnt by reading it.
 type Document struct {
 	Digest    catalog.Digest

@@ -1,0 +1,298 @@
+package actors
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+	"github.com/asynkron/protoactor-go/scheduler"
+
+	"github.com/xrcat/xrcat/internal/harvest"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+const (
+	// flushInterval is how long finished subsystems wait for others to share their transaction.
+	flushInterval = 200 * time.Millisecond
+	// heartbeat is how often a run's figures are stored while it has nothing else to commit.
+	heartbeat = time.Second
+	// No visit starts while this much waits to be committed, which bounds the memory of a run.
+	maxPendingRecords = 4000
+	maxPendingBytes   = 16 << 20
+)
+
+// The messages of a supervisor.
+type (
+	tick     struct{}
+	answered struct{ visit *harvest.Visit }
+	learnt   struct{ update ops.Update }
+	// ended comes from a child whose work is done; apply takes in its result.
+	ended struct {
+		child *actor.PID
+		apply func(actor.Context)
+	}
+)
+
+// A supervisor leads one run: the directory first, then as many visits at a time as keep the
+// pools fed, with one commit at a time beside them. Each piece of work is a child actor.
+type supervisor struct {
+	collector *Collector
+	ctx       context.Context
+	stop      func(error)
+	run       ops.Run
+	log       *slog.Logger
+	ended     chan struct{}
+
+	harvest *harvest.Harvest
+	agenda  *harvest.Agenda
+	// children holds what to do if each one crashes, by its id.
+	children map[string]func()
+	// visits counts those in flight, and open is true from the directory's commit until the last has ended.
+	visits int
+	open   bool
+
+	pending           ops.Update
+	pendingBytes      int
+	dirty, committing bool
+	// broken is set once a commit has failed, after which nothing more is written.
+	broken     bool
+	lastCommit time.Time
+	stopTicks  func()
+}
+
+func (s *supervisor) Receive(c actor.Context) {
+	flush := false
+	switch m := c.Message().(type) {
+	case *actor.Started:
+		s.children, s.lastCommit = map[string]func(){}, time.Now()
+		s.stopTicks = scheduler.NewTimerScheduler(c.ActorSystem().Root).SendRepeatedly(flushInterval, flushInterval, c.Self(), tick{})
+		s.readDirectory(c)
+	case tick:
+		flush = s.dirty || time.Since(s.lastCommit) >= heartbeat
+		s.report()
+	case answered:
+		s.learn(s.agenda.Answered(m.visit))
+	case learnt:
+		s.learn(m.update)
+	case ended:
+		delete(s.children, m.child.Id)
+		m.apply(c)
+	case *actor.Terminated:
+		if crashed, ok := s.children[m.Who.Id]; ok {
+			delete(s.children, m.Who.Id)
+			crashed()
+		}
+	default:
+		return
+	}
+	if s.stopTicks != nil {
+		s.advance(c, flush)
+	}
+}
+
+// spawn runs work in a child. The function that work returns is run by the supervisor.
+func (s *supervisor) spawn(c actor.Context, work func() func(actor.Context), crashed func()) {
+	// The child stops only when told, so that Terminated cannot overtake its result.
+	child := c.Spawn(actor.PropsFromFunc(func(child actor.Context) {
+		if _, ok := child.Message().(*actor.Started); ok {
+			defer logPanic(s.log)
+			apply, self := work(), child.Self()
+			child.Send(child.Parent(), ended{self, func(c actor.Context) { c.Stop(self); apply(c) }})
+		}
+	}))
+	s.children[child.Id] = crashed
+}
+
+// tell gives a way for children to send to the supervisor.
+func tell(c actor.Context) func(any) {
+	root, self := c.ActorSystem().Root, c.Self()
+	return func(message any) { root.Send(self, message) }
+}
+
+func (s *supervisor) abort() { s.stop(harvest.Crashed()) }
+
+// advance starts whatever can start, and ends the run when nothing is left.
+func (s *supervisor) advance(c actor.Context, flush bool) {
+	full := len(s.pending.Seen.Records) >= maxPendingRecords || s.pendingBytes >= maxPendingBytes
+	if s.open && s.ctx.Err() == nil && !full {
+		// Twice the workers keeps every pool fed while some visits parse or wait to retry.
+		for window := 2*int(s.collector.workers.Load()) + 16; s.visits < window; {
+			visit := s.agenda.Next()
+			if visit == nil {
+				break
+			}
+			s.step(c, visit)
+		}
+		if s.visits == 0 {
+			s.open = false
+			s.learn(s.agenda.Close())
+			if s.agenda.Outage() == nil {
+				s.learn(s.harvest.Working())
+			}
+		}
+	}
+	idle := len(s.children) == 0
+	switch {
+	case s.committing:
+	case !s.broken && s.harvest != nil && (flush || full || idle && s.dirty):
+		s.commit(c, nil)
+	case idle:
+		s.stopTicks()
+		s.stopTicks = nil
+		close(s.ended)
+	}
+}
+
+func (s *supervisor) readDirectory(c actor.Context) {
+	config, run := s.collector.config, s.run
+	s.spawn(c, func() func(actor.Context) {
+		var directory harvest.Directory
+		h, err := harvest.New(s.ctx, config.Harvest, config.Store, run, s.collector.submit)
+		if err == nil {
+			directory, err = h.Directory(s.ctx)
+		}
+		return func(c actor.Context) {
+			s.harvest = h
+			s.learn(directory.Update)
+			if err != nil {
+				s.stop(err)
+				return
+			}
+			s.agenda = directory.Agenda
+			s.commit(c, func(c actor.Context) {
+				s.open = true
+				s.askRegistries(c, directory.Codes)
+			})
+		}
+	}, s.abort)
+}
+
+func (s *supervisor) step(c actor.Context, visit *harvest.Visit) {
+	s.visits++
+	send := tell(c)
+	s.spawn(c, func() func(actor.Context) {
+		outcome, err := s.harvest.Step(s.ctx, visit, func() { send(answered{visit}) })
+		return func(actor.Context) {
+			s.visits--
+			var fault *ops.Fault
+			if err == nil {
+				s.learn(s.agenda.Stepped(visit, outcome))
+				return
+			}
+			if errors.As(err, &fault) && s.ctx.Err() == nil {
+				s.learn(s.harvest.Stopped(fault))
+			}
+			s.stop(err)
+		}
+	}, func() {
+		s.visits--
+		s.learn(s.agenda.Stepped(visit, s.harvest.Abandon(visit)))
+	})
+}
+
+func (s *supervisor) askRegistries(c actor.Context, codes []string) {
+	send := tell(c)
+	for _, source := range s.harvest.Registries {
+		s.spawn(c, func() func(actor.Context) {
+			if err := s.harvest.Registry(s.ctx, source, codes, func(u ops.Update) { send(learnt{u}) }); err != nil {
+				s.stop(err)
+			}
+			return func(actor.Context) {}
+		}, s.abort)
+	}
+}
+
+// learn queues an update for the next commit.
+func (s *supervisor) learn(u ops.Update) {
+	s.pending.Add(u)
+	s.dirty = s.dirty || !u.Empty()
+	s.run.Failures += len(u.Failures)
+	for _, doc := range u.Documents {
+		s.pendingBytes += len(doc.Body)
+	}
+	for _, hold := range u.Holds {
+		if hold.Reason != ops.Unhosted {
+			s.run.Held++
+			s.log.Warn("a removal is held back", "call", hold.Call, "subject", hold.Subject, "reason", hold.Reason, "records", len(hold.Records))
+		}
+	}
+	for _, f := range u.Failures {
+		if f.Reason != ops.BreakerIsOpen {
+			s.log.Warn("a call failed", "call", f.Call, "subject", f.Subject, "cause", f.Cause, "code", f.Code, "message_id", f.MessageID)
+		}
+	}
+}
+
+// commit stores what is pending, and then runs next, if there is one.
+func (s *supervisor) commit(c actor.Context, next func(actor.Context)) {
+	update, run := s.pending, s.progress()
+	s.pending, s.pendingBytes, s.dirty, s.committing = ops.Update{}, 0, false, true
+	failed := func(err error) {
+		s.committing, s.broken = false, true
+		s.stop(err)
+	}
+	s.spawn(c, func() func(actor.Context) {
+		// What is finished is committed even if the run is stopping, but not at any cost in time.
+		ctx, cancel := context.WithCancel(context.WithoutCancel(s.ctx))
+		defer cancel()
+		defer context.AfterFunc(s.ctx, func() { time.AfterFunc(lastWrite, cancel) })()
+		run.Measures.Pools, run.Measures.Limits = s.collector.Pools()
+		changes, err := s.collector.config.Store.Commit(ctx, run, update)
+		return func(c actor.Context) {
+			if err != nil {
+				failed(err)
+				return
+			}
+			s.committing, s.lastCommit = false, time.Now()
+			if s.run.Changes += changes; next != nil {
+				next(c)
+			}
+		}
+	}, func() { failed(harvest.Crashed()) })
+}
+
+// progress is the run as it stands, without the pools' figures.
+func (s *supervisor) progress() ops.Run {
+	run := s.run
+	if s.harvest != nil {
+		run.Calls = s.harvest.Calls()
+	}
+	if s.agenda != nil {
+		run.Measures.Subsystems, run.Measures.Done = s.agenda.Total, s.agenda.Done
+	}
+	return run
+}
+
+func (s *supervisor) report() {
+	if report := s.collector.config.Progress; report != nil && s.stopTicks != nil {
+		report(s.progress())
+	}
+}
+
+// conclusion judges the run, once the supervisor has stopped.
+func (s *supervisor) conclusion() ops.Run {
+	run, err := s.progress(), context.Cause(s.ctx)
+	if err == nil && s.agenda.Outage() != nil {
+		err = fmt.Errorf("no provider answered; one of them: %w", s.agenda.Outage())
+	}
+	switch {
+	case errors.Is(err, errCancelled) || errors.Is(err, errShutdown):
+		run.Status = ops.Interrupted
+	case err != nil:
+		run.Status = ops.Failed
+	case run.Failures+run.Held > 0:
+		run.Status = ops.Partial
+	default:
+		run.Status = ops.OK
+	}
+	var fault *ops.Fault
+	if errors.As(err, &fault) && fault.Remedy != "" {
+		run.Error = err.Error() + "; " + fault.Remedy
+	} else if err != nil {
+		run.Error = err.Error()
+	}
+	return run
+}

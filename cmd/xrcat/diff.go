@@ -1,0 +1,7 @@
+package main
+
+import "errors"
+
+type diffCmd struct{}
+
+func (c *diffCmd) Run(*app) error { return errors.ErrUnsupported }

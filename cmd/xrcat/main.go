@@ -1,0 +1,150 @@
+// Command xrcat harvests an X-Road ecosystem into a change-tracked catalogue, and serves it.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+	"golang.org/x/term"
+
+	"github.com/xrcat/xrcat/internal/settings"
+)
+
+type cli struct {
+	Config    string           `local:"" placeholder:"FILE" help:"TOML file of settings (or XRCAT_CONFIG)."`
+	LogLevel  string           `enum:"debug,info,warn,error" default:"info" help:"Least level to log: debug, info, warn or error."`
+	LogFormat string           `enum:"text,json" default:"text" help:"Format of the log: text or json."`
+	Version   kong.VersionFlag `local:"" help:"Print the version."`
+
+	Demo    demoCmd    `cmd:"" help:"Try xrcat on a simulated ecosystem, with nothing to set up."`
+	Collect collectCmd `cmd:"" help:"Collect once."`
+	Serve   serveCmd   `cmd:"" help:"Collect on a schedule, and serve the catalogue. Without --server, only serve."`
+	Changes changesCmd `cmd:"" help:"Print what has changed."`
+	Status  statusCmd  `cmd:"" help:"Say how fresh the catalogue is and what is failing. Exit 1 if it is stale."`
+	Diff    diffCmd    `cmd:"" help:"Say whether a new WSDL or OpenAPI file breaks clients of the old one."`
+	insightCommands
+	operatingCommands
+	migrationCommands
+	cutoverCommands
+}
+
+const about = `A catalogue of an X-Road ecosystem's services, and of how they change.
+
+Start with "xrcat demo". Then collect your own ecosystem, and serve it:
+
+  xrcat collect --server http://ss.example:8080 --client FI/GOV/1234567-1/catalog
+  xrcat serve
+
+Each flag is also XRCAT_<FLAG> in the environment and a key of the --config file, in that order of priority. Exit status: 0 done, 1 failed, 2 wrong call.`
+
+// An app is what a command runs in. Results go to stdout, and logs and progress to stderr.
+type app struct {
+	ctx            context.Context
+	stdout, stderr io.Writer
+	getenv         func(string) string
+	log            *slog.Logger
+	level          slog.LevelVar
+}
+
+// An exitError sets the exit status. Without an error, the command has said what there is to say.
+type exitError struct {
+	code int
+	error
+}
+
+// wrongCall marks an error in the flags or settings.
+func wrongCall(err error) error {
+	if err == nil {
+		return nil
+	}
+	return exitError{2, err}
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends it at once
+	os.Exit(run(ctx, os.Args[1:], os.Getenv, os.Stdout, os.Stderr))
+}
+
+func run(ctx context.Context, args []string, getenv func(string) string, stdout, stderr io.Writer) int {
+	a := &app{ctx: ctx, stdout: stdout, stderr: stderr, getenv: getenv}
+	err := a.dispatch(args)
+	exit := exitError{1, err}
+	if err == nil {
+		return 0
+	}
+	if errors.As(err, &exit); exit.error != nil {
+		fmt.Fprintln(stderr, "xrcat:", err)
+	}
+	return exit.code
+}
+
+func (a *app) dispatch(args []string) error {
+	var (
+		c        cli
+		answered bool // by --help or --version
+	)
+	parser := kong.Must(&c, kong.Name("xrcat"), kong.Description(about), kong.Vars{"version": "xrcat " + version()},
+		kong.Writers(a.stdout, a.stderr), kong.Exit(func(int) { answered = true }),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 120}),
+		kong.Resolvers(&settings.Resolver{Getenv: a.getenv}))
+	command, err := parser.Parse(args)
+	var file *settings.FileError
+	switch {
+	case answered:
+		return nil
+	case len(args) == 0:
+		parser.Stdout = a.stderr
+		_, _ = parser.Parse([]string{"--help"})
+		return exitError{code: 2}
+	case errors.As(err, &file):
+		return wrongCall(file)
+	case err != nil:
+		return wrongCall(fmt.Errorf("%w; see xrcat --help", err))
+	}
+	_ = a.level.UnmarshalText([]byte(c.LogLevel)) // kong has checked it
+	options := &slog.HandlerOptions{Level: &a.level}
+	if a.log = slog.New(slog.NewTextHandler(a.stderr, options)); c.LogFormat == "json" {
+		a.log = slog.New(slog.NewJSONHandler(a.stderr, options))
+	}
+	return command.Run(a)
+}
+
+// release is set when packages are built.
+var release string
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); release == "" && ok && info.Main.Version != "(devel)" && info.Main.Version != "" {
+		return info.Main.Version
+	} else if release == "" {
+		return "0.1.0"
+	}
+	return release
+}
+
+// jsonFlag is the flag of every command that reports.
+type jsonFlag struct {
+	JSON bool `help:"Print JSON."`
+}
+
+// printJSON prints a value on one line.
+func (a *app) printJSON(value any) error {
+	encoder := json.NewEncoder(a.stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// interactive reports whether a person is watching the progress.
+func (a *app) interactive() bool {
+	file, ok := a.stderr.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/xrcat/xrcat/actors"
+	"github.com/xrcat/xrcat/internal/control"
+	"github.com/xrcat/xrcat/internal/settings"
+	"github.com/xrcat/xrcat/lister"
+	"github.com/xrcat/xrcat/persistence"
+	"github.com/xrcat/xrcat/scheduler"
+)
+
+// minToken is the length of the shortest administrator's token.
+const minToken = 16
+
+type listerFlags struct {
+	Listen     string        `group:"Serving" default:"127.0.0.1:8070" help:"Address to listen on."`
+	AdminToken string        `group:"Serving" secret:"" placeholder:"TOKEN" help:"Token for /admin, of at least 16 characters. Without one, /admin is off."`
+	Timezone   string        `group:"Serving" default:"UTC" help:"Zone of days in reports and of the X-Road Catalog routes. Never of the schedule."`
+	MaxRequest settings.Size `group:"Serving" default:"1MiB" help:"Largest request."`
+	MaxWaiting int           `group:"Serving" default:"2000" help:"Most long polls waiting at a time."`
+	staleFlag  `group:"Serving"`
+	legacyFlags
+	cutoverFlags
+	feedsFlags
+}
+
+func (f *listerFlags) config(a *app) (config lister.Config, err error) {
+	config.Log, config.Version, config.AdminToken = a.log, version(), f.AdminToken
+	config.StaleAfter, config.MaxRequest, config.MaxWaiting = f.StaleAfter, int64(f.MaxRequest), f.MaxWaiting
+	if config.Timezone, err = time.LoadLocation(f.Timezone); err != nil {
+		return config, wrongCall(fmt.Errorf("--timezone: %w: want a name such as Europe/Helsinki", err))
+	}
+	if _, _, err := net.SplitHostPort(f.Listen); err != nil {
+		return config, wrongCall(fmt.Errorf("--listen: %w: want HOST:PORT, such as 127.0.0.1:8070", err))
+	}
+	if f.AdminToken != "" && len(f.AdminToken) < minToken {
+		return config, wrongCall(fmt.Errorf("--admin-token is too short: use at least %d characters, such as those of openssl rand -hex 16", minToken))
+	}
+	return config, wrongCall(errors.Join(
+		atLeast("--max-waiting", f.MaxWaiting, 0), atLeast("--stale-after", f.StaleAfter, time.Second),
+		f.legacyFlags.apply(&config), f.cutoverFlags.apply(&config), f.feedsFlags.apply(&config)))
+}
+
+type serveCmd struct {
+	databaseFlag
+	Schedule string `default:"0 3 * * *" help:"When to collect: cron fields in UTC, or after CRON_TZ=Zone; \"@every 30m\"; or off, for runs on request only."`
+	listerFlags
+	collectorFlags
+}
+
+func (c *serveCmd) Run(a *app) error {
+	s := &service{app: a, listen: c.Listen}
+	var err error
+	if s.schedule, err = scheduler.Parse(c.Schedule); err != nil {
+		return wrongCall(fmt.Errorf("--schedule: %w", err))
+	}
+	if s.lister, err = c.config(a); err != nil {
+		return err
+	}
+	if s.lister.Reader, err = c.Reading.reader(); err != nil {
+		return err
+	}
+	if c.Server != "" {
+		config, caller, err := c.wire(a)
+		if err != nil {
+			return err
+		}
+		defer caller.XRoad.Close()
+		s.collector = &config
+	}
+	if s.store, err = c.open(a); err != nil {
+		return err
+	}
+	defer s.store.Close()
+	return s.serve()
+}
+
+// A service is the lister, with or without a collector beside it.
+type service struct {
+	*app
+	store    *persistence.Store
+	listen   string
+	lister   lister.Config
+	schedule scheduler.Schedule
+	// collector is nil for the lister alone.
+	collector *actors.Config
+	// ready, if set, is told the address once it is listened on.
+	ready func(url string)
+}
+
+// serve returns once the app's context has ended and what was finished is committed.
+func (s *service) serve() error {
+	listener, err := net.Listen("tcp", s.listen)
+	if err != nil {
+		return fmt.Errorf("--listen: %w; choose another address or port", err)
+	}
+	defer listener.Close()
+	ctx, stop := context.WithCancel(s.ctx)
+	defer stop()
+	s.lister.Store, s.lister.Desk = s.store, &control.Desk{Store: s.store}
+	var collector *actors.Collector
+	if s.collector != nil {
+		s.collector.Store = s.store
+		collector = actors.New(*s.collector)
+		defer collector.Close()
+		s.lister.Desk.Collector = collector
+	}
+	handler, wait, err := lister.New(ctx, s.lister)
+	defer func() { stop(); wait() }()
+	if err != nil {
+		return wrongCall(err)
+	}
+	server := &http.Server{
+		Handler: handler, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn), MaxHeaderBytes: 64 << 10,
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: 10 * time.Minute, IdleTimeout: 2 * time.Minute,
+	}
+	url := "http://" + listener.Addr().String()
+	s.log.Info("listening", "url", url, "collecting", collector != nil)
+	if s.ready != nil {
+		s.ready(url)
+	}
+	var work sync.WaitGroup
+	if collector != nil {
+		work.Go(func() { s.collect(ctx, collector) })
+	}
+	work.Go(func() {
+		<-ctx.Done()
+		closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+		defer cancel()
+		if server.Shutdown(closing) != nil {
+			_ = server.Close()
+		}
+	})
+	if err = server.Serve(listener); errors.Is(err, http.ErrServerClosed) {
+		err = nil
+	}
+	stop()
+	work.Wait()
+	return err
+}

@@ -1,0 +1,124 @@
+package harvest
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+// maxBadFetches is how many transient faults in a row end a subsystem's fetches. One timeout does.
+const maxBadFetches = 3
+
+// A sight is one server's services in one protocol. Those in faults have their last good description.
+type sight struct {
+	services map[catalog.ID]catalog.Record
+	faults   map[catalog.ID]*ops.Fault
+}
+
+// describe fetches the descriptions of what a listing gave, one at a time and each WSDL once.
+func (s *survey) describe(ctx context.Context, listing ops.Question, services []catalog.Record) (sight, error) {
+	seen := sight{map[catalog.ID]catalog.Record{}, map[catalog.ID]*ops.Fault{}}
+	call := descriptionCall(listing.Call)
+	var giveUp *ops.Fault
+	bad := 0
+	for _, r := range s.inTurn(call, services) {
+		if _, done := seen.services[r.ID]; done {
+			continue
+		}
+		if r.Type == catalog.REST {
+			s.settle(seen, listing.Call, r, "", nil)
+			continue
+		}
+		if giveUp != nil {
+			s.settle(seen, listing.Call, r, "", giveUp)
+			continue
+		}
+		q := question(call, r.ID)
+		q.Server = listing.Server
+		doc, fault, err := s.fetch(ctx, q)
+		if err != nil {
+			return seen, err
+		}
+		s.settle(seen, listing.Call, r, doc.Digest, fault)
+		if call == catalog.GetWSDL {
+			for _, other := range services {
+				if _, done := seen.services[other.ID]; !done && s.shares(r.ID, other.ID, doc, fault) {
+					s.settle(seen, listing.Call, other, doc.Digest, fault)
+				}
+			}
+		}
+		if bad++; !fault.Silences() {
+			bad = 0
+		} else if bad == maxBadFetches || fault.Reason == ops.TimedOut || fault.Class == ops.Down {
+			giveUp = notAsked("the subsystem's other descriptions fail", fault)
+		}
+	}
+	return seen, nil
+}
+
+// inTurn orders services whatever their order in the listing: those with a description
+// first, so that new ones can share it, and last those that failed, with another in front in
+// each run, so that one that hangs cannot starve the rest.
+func (s *survey) inTurn(call catalog.Call, services []catalog.Record) []catalog.Record {
+	var healthy, failed []catalog.Record
+	for _, r := range slices.SortedFunc(slices.Values(services), func(a, b catalog.Record) int {
+		return cmp.Or(falseFirst(s.stored[a.ID].Description == "", s.stored[b.ID].Description == ""), byID(a, b))
+	}) {
+		if _, ok := s.h.memory.Failures[question(call, r.ID)]; ok {
+			failed = append(failed, r)
+		} else {
+			healthy = append(healthy, r)
+		}
+	}
+	turn := int(s.h.run.ID % int64(max(len(failed), 1)))
+	return slices.Concat(healthy, failed[turn:], failed[:turn])
+}
+
+func (s *survey) fetch(ctx context.Context, q ops.Question) (ops.Document, *ops.Fault, error) {
+	reply, err := s.h.askProvider(ctx, q, s.visit.lane)
+	if err != nil || reply.Fault != nil {
+		return ops.Document{}, reply.Fault, err
+	}
+	return s.shelf.identify(ctx, q.Call, reply.Body, s.stored[q.Subject].Description)
+}
+
+// shares reports whether the WSDL fetched for one service, or the failure to, holds for
+// another. A service that has had a WSDL of its own is always asked for it.
+func (s *survey) shares(asked, other catalog.ID, doc ops.Document, fault *ops.Fault) bool {
+	had := s.stored[other].Description
+	together := had != "" && had == s.stored[asked].Description
+	if fault != nil {
+		return together && fault.Reason != ops.NoSuchService && fault.Reason != ops.PlainREST
+	}
+	service := other.Service()
+	return (together || had == "") && slices.Contains(doc.Covers, covering(service.Code, service.Version))
+}
+
+// settle completes a listed service with its description, and with what only earlier runs know.
+func (s *survey) settle(seen sight, call catalog.Call, r catalog.Record, digest catalog.Digest, fault *ops.Fault) {
+	old := s.stored[r.ID]
+	sameProtocol := old.Source.Call == call
+	if r.Endpoints == nil && sameProtocol { // a provider before X-Road 7 does not say
+		r.Endpoints = old.Endpoints
+	}
+	switch {
+	case fault == nil:
+		if r.Description = digest; r.Type == catalog.Unknown {
+			r.Type = catalog.OpenAPI
+		}
+	case fault.Reason == ops.PlainREST:
+		r.Type = catalog.REST
+	default:
+		seen.faults[r.ID] = fault
+		if sameProtocol {
+			r.Description = old.Description
+			if r.Type == catalog.Unknown || r.Type == catalog.SOAP && old.Type == catalog.REST {
+				r.Type = old.Type
+			}
+		}
+	}
+	seen.services[r.ID] = r.Tidy()
+}

@@ -1,0 +1,114 @@
+package harvest
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+// agreeingRuns is how many runs in a row must see the same doubtful removal.
+const agreeingRuns = 3
+
+// notes build an update against what earlier runs left.
+type notes struct {
+	ops.Update
+	h *Harvest
+}
+
+func (h *Harvest) notes() *notes { return &notes{h: h} }
+
+// see adds records as the answer of source.
+func (n *notes) see(source catalog.Source, records ...catalog.Record) {
+	for _, r := range records {
+		r.Source = source
+		n.Seen.Records = append(n.Seen.Records, r)
+	}
+}
+
+// complete says that source has no records but those seen.
+func (n *notes) complete(source catalog.Source, version string) {
+	n.Seen.Complete = append(n.Seen.Complete, source)
+	n.Answers = append(n.Answers, ops.Answer{Source: source, Version: version})
+}
+
+func (n *notes) failed(q ops.Question, fault *ops.Fault) {
+	failure := ops.Failure{Question: q, Fault: *fault, LastSuccess: n.h.lastSuccess(q)}
+	if open, ok := n.h.memory.Failures[q]; ok {
+		failure.FirstSeen, failure.LastSuccess = open.FirstSeen, open.LastSuccess
+	}
+	n.Failures = append(n.Failures, failure)
+	if hold, ok := n.h.memory.Holds[q.Source]; ok && q.Server == "" && hold.Reason != ops.OddEntries {
+		hold.Runs = 0 // a failure breaks the row of agreeing runs
+		n.Holds = append(n.Holds, hold)
+	}
+}
+
+func (n *notes) recovered(q ops.Question) {
+	if _, open := n.h.memory.Failures[q]; open {
+		n.Recovered = append(n.Recovered, q)
+	}
+}
+
+// listed closes a listing's failure, or records its unreadable entries as one.
+func (n *notes) listed(q ops.Question, odd int) {
+	if odd == 0 {
+		n.recovered(q)
+		return
+	}
+	n.failed(q, &ops.Fault{
+		Class: ops.Permanent, Blame: ops.BlameProvider, Reason: ops.InvalidReply,
+		Cause:  fmt.Sprintf("%d of the list's entries could not be read; the others were", odd),
+		Remedy: "look for an identifier with an empty part or a control character",
+	})
+}
+
+// believe decides on a removal. With a reason to doubt it, it is held back until enough runs
+// agree on the same records and detail, or an administrator has confirmed it.
+func (n *notes) believe(source catalog.Source, doubt ops.HoldReason, records []catalog.ID, detail string) bool {
+	if doubt != "" {
+		if hold := n.h.nextHold(source, doubt, records, detail); hold.Runs < agreeingRuns && !hold.Confirmed {
+			n.Holds = append(n.Holds, hold)
+			return false
+		}
+	}
+	n.release(source)
+	return true
+}
+
+func (n *notes) release(source catalog.Source) {
+	if _, held := n.h.memory.Holds[source]; held {
+		n.Released = append(n.Released, source)
+	}
+}
+
+// nextHold counts this run into the stored hold, if that is of the same removal.
+func (h *Harvest) nextHold(source catalog.Source, reason ops.HoldReason, records []catalog.ID, detail string) ops.Hold {
+	records = append([]catalog.ID{}, records...)
+	slices.Sort(records)
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", source, records, detail))
+	hold := h.memory.Holds[source]
+	if token := hex.EncodeToString(sum[:8]); hold.Token != token {
+		hold = ops.Hold{Source: source, Records: records, Token: token, Since: h.store.Now()}
+	}
+	hold.Reason = reason
+	hold.Runs++
+	return hold
+}
+
+// shrinks reports whether losing so many of before is too much to believe at once.
+func shrinks(before, lost int) bool { return lost > 10 && lost*5 > before }
+
+// doubt names the reason to hold back what a list lacks, if there is one.
+func doubt(shrunk bool, odd, lost int) ops.HoldReason {
+	switch {
+	case shrunk:
+		return ops.Shrunk
+	case odd > 0 && lost > 0:
+		return ops.OddEntries
+	}
+	return ""
+}

@@ -1,0 +1,68 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/lister/internal/web"
+)
+
+const maxWait = 5 * time.Minute
+
+// Feed is a stretch of the change log.
+type Feed struct {
+	Changes []catalog.Change `json:"changes"`
+	Cursor  string           `json:"cursor" doc:"The since of the next request. It advances even where a filter matches nothing"`
+	More    bool             `json:"more" doc:"Whether more entries are there already"`
+}
+
+type feedInput struct {
+	Since string `query:"since" doc:"A cursor, a time, now, or nothing for the beginning"`
+	Limit int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
+	Wait  string `query:"wait" example:"30s" doc:"How long to hold an empty reply until something changes; at most 5m"`
+	web.Filters
+}
+
+func (a *api) mountChanges() {
+	web.Get(a.Site, web.Needs(access.Catalog), "/v1/changes", "Changes", "Read what has changed since the last time", a.changes)
+}
+
+func (a *api) changes(ctx context.Context, in *feedInput) (Feed, error) {
+	filter, err := in.Filter()
+	if err != nil {
+		return Feed{}, err
+	}
+	wait, err := time.ParseDuration(in.Wait)
+	if in.Wait != "" && (err != nil || wait < 0 || wait > maxWait) {
+		return Feed{}, web.Bad("wait", errors.New("want a time with its unit, such as 30s, of at most 5m"))
+	}
+	cursor, err := a.Store.Since(ctx, in.Since)
+	if err != nil {
+		return Feed{}, err
+	}
+	page, err := a.Store.Changes(ctx, cursor, filter, in.Limit)
+	if err == nil && len(page.Changes) == 0 && wait > 0 {
+		select {
+		case a.waiting <- struct{}{}:
+			defer func() { <-a.waiting }()
+		default:
+			return Feed{}, huma.Error429TooManyRequests(
+				"too many long polls are waiting; ask without wait, or raise --max-waiting")
+		}
+		waiting, stop := context.WithTimeout(ctx, wait)
+		defer stop()
+		defer context.AfterFunc(a.Life, stop)()
+		for err == nil && len(page.Changes) == 0 {
+			if a.Store.Await(waiting, page.Cursor); waiting.Err() != nil {
+				break
+			}
+			page, err = a.Store.Changes(ctx, page.Cursor, filter, in.Limit)
+		}
+	}
+	return Feed{page.Changes, page.Cursor.String(), page.More}, err
+}

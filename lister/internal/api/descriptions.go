@@ -1,0 +1,49 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"path"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/lister/internal/web"
+)
+
+// DescriptionPath is the parameter that names a description.
+type DescriptionPath struct {
+	Digest catalog.Digest `path:"sha256" pattern:"^[0-9a-f]{64}$" patternDescription:"64 lower-case hexadecimal digits"`
+}
+
+type descriptionReply struct {
+	ContentType string `header:"Content-Type"`
+	Disposition string `header:"Content-Disposition"`
+	Policy      string `header:"Content-Security-Policy"`
+	ETag        string `header:"ETag"`
+	Body        []byte
+}
+
+func (a *api) mountDescriptions() {
+	web.Register(a.Site, web.Needs(access.Descriptions), huma.Operation{
+		OperationID: "get-description", Method: http.MethodGet, Path: "/v1/descriptions/{sha256}",
+		Tags: []string{"Contracts"}, Summary: "Download a WSDL or an OpenAPI document, byte for byte as received",
+	}, a.description)
+}
+
+// description serves a provider's file as a download in a sandbox, since XML can carry scripts.
+func (a *api) description(ctx context.Context, in *DescriptionPath) (*descriptionReply, error) {
+	doc, err := a.Store.Description(ctx, in.Digest)
+	if err != nil {
+		return nil, err
+	}
+	extension := path.Base(doc.MediaType)
+	if extension == "xml" {
+		extension = "wsdl"
+	}
+	return &descriptionReply{
+		ContentType: doc.MediaType, Disposition: `attachment; filename="` + string(in.Digest[:12]) + "." + extension + `"`,
+		Policy: "default-src 'none'; sandbox", ETag: `W/"` + string(in.Digest) + `"`, Body: doc.Body,
+	}, nil
+}

@@ -1,0 +1,10 @@
+// Package feeds is a face of the lister.
+package feeds
+
+import "github.com/xrcat/xrcat/lister/internal/web"
+
+// Options are its settings.
+type Options struct{}
+
+// Mount adds the routes.
+func Mount(*web.Site, Options) error { return nil }

@@ -1,0 +1,97 @@
+package web
+
+import (
+	"errors"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+// Paging is the parameters of every list.
+type Paging struct {
+	Limit int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
+	After string `query:"after" doc:"The next of the page before"`
+}
+
+// ErrBadAfter is the problem of an after that no page gave.
+var ErrBadAfter = Bad("after", errors.New("want the next of an earlier page, or nothing for the first"))
+
+// AfterNumber reads the after of a list that is paged by number. It is 0 for the first page.
+func (p Paging) AfterNumber() (int64, error) {
+	n, err := strconv.ParseInt(p.After, 10, 64)
+	if p.After != "" && (err != nil || n < 1) {
+		return 0, ErrBadAfter
+	}
+	return n, nil
+}
+
+// A List is one page.
+type List[T any] struct {
+	Items []T    `json:"items"`
+	Next  string `json:"next,omitempty" doc:"The after of the next page; absent on the last"`
+}
+
+// PageOf makes a page of items, of which one more than limit was asked for.
+func PageOf[T any](items []T, limit int, next func(last T) string) List[T] {
+	if len(items) <= limit {
+		return List[T]{Items: append([]T{}, items...)}
+	}
+	return List[T]{items[:limit], next(items[limit-1])}
+}
+
+// Filters is the parameters that select entries of the log.
+type Filters struct {
+	Kind     catalog.Kind `query:"kind" enum:"member,subsystem,service,server,organization"`
+	Under    string       `query:"under" doc:"An identifier, and all below it"`
+	Breaking bool         `query:"breaking" doc:"Only what can break a service's clients"`
+}
+
+// Filter checks them.
+func (f Filters) Filter() (ops.Filter, error) {
+	under, err := OptionalID("under", f.Under)
+	return ops.Filter{Kind: f.Kind, Under: under, Breaking: f.Breaking}, err
+}
+
+// OptionalID reads a parameter that holds an identifier, or the beginning of one, or nothing.
+func OptionalID(parameter, text string) (catalog.ID, error) {
+	if text == "" {
+		return "", nil
+	}
+	id, err := catalog.ParseID(text)
+	if err != nil {
+		return "", Bad(parameter, err)
+	}
+	return id, nil
+}
+
+// OptionalTime reads a parameter that holds a time, a date or nothing.
+func OptionalTime(parameter, text string) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	t, err := ops.ParseTime(text)
+	if err != nil {
+		return t, Bad(parameter, err)
+	}
+	return t, nil
+}
+
+// schemaName keeps apart the types of different packages that share a name.
+func schemaName(t reflect.Type, hint string) string {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	name := huma.DefaultSchemaNamer(t, hint)
+	switch pkg := t.PkgPath()[strings.LastIndex(t.PkgPath(), "/")+1:]; pkg {
+	case "", "catalog", "ops", "web", "api", "v2":
+		return name
+	default:
+		return strings.ToUpper(pkg[:1]) + pkg[1:] + name
+	}
+}

@@ -1,0 +1,150 @@
+// Package web is what the lister's faces share: the site that they mount their routes on,
+// the one guard that every route passes, and errors as problem documents.
+package web
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/xrcat/xrcat/internal/control"
+	"github.com/xrcat/xrcat/internal/description"
+	"github.com/xrcat/xrcat/persistence"
+)
+
+// Options are what every face can draw on.
+type Options struct {
+	Store  *persistence.Store
+	Desk   *control.Desk
+	Reader *description.Reader
+	Log    *slog.Logger
+	// Version is xrcat's own.
+	Version string
+	// AdminToken turns /admin on.
+	AdminToken string
+	// Timezone is that of days, and of X-Road Catalog's routes.
+	Timezone *time.Location
+	// StaleAfter is how old the last good run may get.
+	StaleAfter time.Duration
+	// MaxRequest bounds a request's body, and MaxWaiting the long polls that wait at a time.
+	MaxRequest int64
+	MaxWaiting int
+}
+
+// A Site is the lister's routes. A route cannot be added without saying who may call it.
+type Site struct {
+	Options
+	// Life ends when the lister is told to stop.
+	Life context.Context
+	API  huma.API
+	// Routes lists what is mounted.
+	Routes []Route
+
+	mux        *http.ServeMux
+	background sync.WaitGroup
+}
+
+// A Route is a pattern of http.ServeMux and who may call it.
+type Route struct {
+	Pattern string
+	Rule    Rule
+}
+
+// NewSite makes a site without routes.
+func NewSite(life context.Context, options Options) *Site {
+	s := &Site{Options: options, Life: life, mux: http.NewServeMux()}
+	s.API = huma.NewAPI(huma.Config{
+		OpenAPI: &huma.OpenAPI{
+			OpenAPI: "3.1.0",
+			Info: &huma.Info{
+				Title: "xrcat", Version: options.Version, License: &huma.License{Name: "MIT", Identifier: "MIT"},
+				Description: "The members, subsystems and services of an X-Road ecosystem, and what has changed in them.",
+			},
+			Components: &huma.Components{
+				Schemas:         huma.NewMapRegistry("#/components/schemas/", schemaName),
+				SecuritySchemes: map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}},
+			},
+		},
+		Formats: huma.DefaultFormats, DefaultFormat: "application/json", RejectUnknownQueryParameters: true,
+	}, adapter{s})
+	return s
+}
+
+// Handle mounts a handler behind the guard.
+func (s *Site) Handle(pattern string, rule Rule, handler http.Handler) {
+	s.Routes = append(s.Routes, Route{pattern, rule})
+	s.mux.Handle(pattern, s.guard(rule, handler))
+}
+
+// Register mounts an operation of the JSON API, and describes it in the OpenAPI document.
+// A path may end in {id}, which takes an identifier with its slashes. The handler's errors
+// become problem documents by Problem.
+func Register[I, O any](s *Site, rule Rule, op huma.Operation, handler func(context.Context, *I) (*O, error)) {
+	op.Metadata = map[string]any{"rule": rule}
+	if rule.Admin {
+		op.Security = []map[string][]string{{"token": {}}}
+	}
+	if op.MaxBodyBytes == 0 {
+		op.MaxBodyBytes = s.MaxRequest
+	}
+	huma.Register(s.API, op, func(ctx context.Context, input *I) (*O, error) {
+		output, err := handler(ctx, input)
+		if err != nil {
+			return nil, s.Problem(ctx, err)
+		}
+		return output, nil
+	})
+}
+
+// Get is Register for the usual case. The tag groups operations in the reference.
+func Get[I, O any](s *Site, rule Rule, path, tag, summary string, handler func(context.Context, *I) (O, error)) {
+	op := huma.Operation{
+		OperationID: "get" + strings.NewReplacer("/v1", "", "/", "-", "{", "by-", "}", "").Replace(path), Method: http.MethodGet, Path: path, Tags: []string{tag}, Summary: summary,
+	}
+	Register(s, rule, op, func(ctx context.Context, input *I) (*Reply[O], error) {
+		body, err := handler(ctx, input)
+		return &Reply[O]{body}, err
+	})
+}
+
+// A Reply is a response that is only a body.
+type Reply[T any] struct{ Body T }
+
+// Go runs work beside the routes until the lister stops.
+func (s *Site) Go(work func(context.Context)) { s.background.Go(func() { work(s.Life) }) }
+
+// Wait returns when the work that Go started has ended.
+func (s *Site) Wait() { s.background.Wait() }
+
+func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	s.mux.ServeHTTP(w, r)
+}
+
+// Allowed lists the methods that a path has routes for, catch-alls aside.
+func (s *Site) Allowed(r *http.Request) (methods []string) {
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+		if _, pattern := s.mux.Handler(&http.Request{Method: method, URL: r.URL}); strings.HasPrefix(pattern, method+" ") {
+			methods = append(methods, method)
+		}
+	}
+	return methods
+}
+
+// adapter puts huma's operations behind the guard.
+type adapter struct{ *Site }
+
+func (a adapter) Handle(op *huma.Operation, handler func(huma.Context)) {
+	path := op.Path
+	if strings.HasSuffix(path, "/{id}") {
+		path = strings.TrimSuffix(path, "}") + "...}"
+	}
+	a.Site.Handle(op.Method+" "+path, op.Metadata["rule"].(Rule), strictQuery(withETag(http.HandlerFunc(
+		func(w http.ResponseWriter, r *http.Request) { handler(humago.NewContext(op, r, w)) }))))
+}
