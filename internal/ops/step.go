@@ -1,0 +1,24 @@
+package ops
+
+import (
+	"time"
+
+	"github.com/xrcat/xrcat/catalog"
+)
+
+// A Span selects the entries after one time and up to another.
+type Span struct {
+	After, Until time.Time
+	Under        catalog.ID
+	// Opening puts each record's last entry from before the span in front, in no order.
+	Opening bool
+}
+
+// A Step is an entry of the log without its record, which is enough to count by.
+type Step struct {
+	Time             time.Time
+	ID               catalog.ID
+	Op               catalog.Op
+	Type             catalog.ServiceType
+	Active, Breaking bool
+}

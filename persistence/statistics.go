@@ -1,0 +1,46 @@
+package persistence
+
+import (
+	"context"
+
+	"gorm.io/gorm"
+
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+// Steps streams a span of the log in order. yield must not use the store.
+func (s *Store) Steps(ctx context.Context, span ops.Span, yield func(ops.Step)) error {
+	scan := func(db *gorm.DB) error {
+		if db = db.Select("c.time, c.id, c.op, c.type, c.active, c.breaking").Where(visible(ctx, "c")); span.Under != "" {
+			db = db.Where(under("c.id", span.Under))
+		}
+		rows, err := db.Rows()
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		for rows.Next() {
+			var (
+				step ops.Step
+				at   micros
+			)
+			if err := rows.Scan(&at, &step.ID, &step.Op, &step.Type, &step.Active, &step.Breaking); err != nil {
+				return err
+			}
+			step.Time = at.time()
+			yield(step)
+		}
+		return rows.Err()
+	}
+	after, until := span.After.UnixMicro(), span.Until.UnixMicro()
+	if span.Opening {
+		err := scan(s.read(ctx).Table("records r").Joins(`JOIN changes c ON c.seq = (
+			SELECT h.seq FROM changes h WHERE h.id = r.id AND h.seq <= (
+				SELECT seq FROM changes WHERE time <= ? ORDER BY time DESC, seq DESC LIMIT 1)
+			ORDER BY h.seq DESC LIMIT 1)`, after))
+		if err != nil {
+			return failed("read the log", err)
+		}
+	}
+	return failed("read the log", scan(s.read(ctx).Table("changes c").Where("c.time > ? AND c.time <= ?", after, until).Order("c.time, c.seq")))
+}
