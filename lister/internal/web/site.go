@@ -15,6 +15,7 @@ import (
 
 	"github.com/xrcat/xrcat/internal/control"
 	"github.com/xrcat/xrcat/internal/description"
+	"github.com/xrcat/xrcat/internal/webhook"
 	"github.com/xrcat/xrcat/persistence"
 )
 
@@ -28,6 +29,8 @@ type Options struct {
 	Version string
 	// AdminToken turns /admin on.
 	AdminToken string
+	// PublicURL is where others reach the lister, without a final slash. It may be empty: see Origin.
+	PublicURL string
 	// Timezone is that of days, and of X-Road Catalog's routes.
 	Timezone *time.Location
 	// StaleAfter is how old the last good run may get.
@@ -45,6 +48,8 @@ type Site struct {
 	API  huma.API
 	// Routes lists what is mounted.
 	Routes []Route
+	// Webhooks is set by the feeds, before the portal is mounted.
+	Webhooks *webhook.Service
 
 	mux        *http.ServeMux
 	background sync.WaitGroup
@@ -115,6 +120,14 @@ func Get[I, O any](s *Site, rule Rule, path, tag, summary string, handler func(c
 
 // A Reply is a response that is only a body.
 type Reply[T any] struct{ Body T }
+
+// Origin is what makes a path of ours absolute: the public URL, or else the host that a request named.
+func (s *Site) Origin(host string) string {
+	if s.PublicURL != "" {
+		return s.PublicURL
+	}
+	return "http://" + host
+}
 
 // Go runs work beside the routes until the lister stops.
 func (s *Site) Go(work func(context.Context)) { s.background.Go(func() { work(s.Life) }) }

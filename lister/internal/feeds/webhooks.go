@@ -1,0 +1,75 @@
+package feeds
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/xrcat/xrcat/internal/webhook"
+	"github.com/xrcat/xrcat/lister/internal/web"
+)
+
+// WebhookPath is the parameter that names a webhook.
+type WebhookPath struct {
+	ID string `path:"webhook"`
+}
+
+type resumeInput struct {
+	WebhookPath
+	Body *struct {
+		Since string `json:"since,omitempty" doc:"A cursor, a time, start or now. Without it the webhook goes on where it was"`
+	}
+}
+
+type webhookReply[T any] struct {
+	CacheControl string `header:"Cache-Control"`
+	Body         T
+}
+
+func (f *feeds) mountWebhooks() {
+	const all, one = "/admin/webhooks", "/admin/webhooks/{webhook}"
+	hooks := f.Webhooks
+	operation := func(id, method, path, summary string) huma.Operation {
+		return huma.Operation{OperationID: id, Method: method, Path: path, Summary: summary, Tags: []string{"Webhooks"}}
+	}
+	create := operation("create-webhook", http.MethodPost, all, "Add a webhook, and get its secret")
+	create.DefaultStatus = http.StatusCreated
+	administer(f.Site, create, func(ctx context.Context, in *struct{ Body webhook.Request }) (webhook.Issued, error) {
+		return hooks.Create(ctx, in.Body)
+	})
+	administer(f.Site, operation("list-webhooks", http.MethodGet, all, "List every webhook with its state"),
+		func(ctx context.Context, _ *struct{}) (web.List[webhook.Status], error) {
+			list, err := hooks.List(ctx)
+			return web.List[webhook.Status]{Items: list}, err
+		})
+	administer(f.Site, operation("get-webhook", http.MethodGet, one, "Show a webhook's state"), byID(hooks.Get))
+	administer(f.Site, operation("test-webhook", http.MethodPost, one+"/test", "Send a test delivery now"), byID(hooks.Test))
+	administer(f.Site, operation("rotate-webhook", http.MethodPost, one+"/rotate", "Get a new secret; the old one also signs for a day"), byID(hooks.Rotate))
+	administer(f.Site, operation("skip-webhook", http.MethodPost, one+"/skip", "Give up the entry that keeps failing"), byID(hooks.Skip))
+	administer(f.Site, operation("resume-webhook", http.MethodPost, one+"/resume", "Try again now, or go on from another place in the log"),
+		func(ctx context.Context, in *resumeInput) (webhook.Status, error) {
+			if in.Body == nil {
+				return hooks.Resume(ctx, in.ID, "")
+			}
+			return hooks.Resume(ctx, in.ID, in.Body.Since)
+		})
+	web.Register(f.Site, web.Admin, operation("delete-webhook", http.MethodDelete, one, "Delete a webhook"),
+		func(ctx context.Context, in *WebhookPath) (*struct{}, error) { return nil, hooks.Delete(ctx, in.ID) })
+}
+
+// administer mounts an operation whose reply may hold a secret.
+func administer[I, O any](site *web.Site, op huma.Operation, handler func(context.Context, *I) (O, error)) {
+	web.Register(site, web.Admin, op, func(ctx context.Context, in *I) (*webhookReply[O], error) {
+		body, err := handler(ctx, in)
+		if refusal, ok := errors.AsType[*webhook.Refusal](err); ok {
+			err = web.Bad(refusal.Field, refusal.Err)
+		}
+		return &webhookReply[O]{"no-store", body}, err
+	})
+}
+
+func byID[O any](do func(context.Context, string) (O, error)) func(context.Context, *WebhookPath) (O, error) {
+	return func(ctx context.Context, in *WebhookPath) (O, error) { return do(ctx, in.ID) }
+}
