@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -32,6 +33,23 @@ type Setup struct {
 	XRoad     xroad.Config
 	Collector actors.Config
 	Lister    lister.Config
+	// Around, if set, stands between a worker and its call.
+	Around func(ctx context.Context, job harvest.Job, call func(context.Context, harvest.Job) harvest.Reply) harvest.Reply
+}
+
+// Impatient gives the calls about what lies under roots a short deadline. They are to hang,
+// while no other call can time out on a loaded machine.
+func Impatient(roots ...catalog.ID) func(*Setup) {
+	return func(setup *Setup) {
+		setup.Around = func(ctx context.Context, job harvest.Job, call func(context.Context, harvest.Job) harvest.Reply) harvest.Reply {
+			if slices.ContainsFunc(roots, job.Subject.Under) {
+				short, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
+				defer cancel()
+				ctx = short
+			}
+			return call(ctx, job)
+		}
+	}
 }
 
 // A Story is one xrcat.
@@ -75,8 +93,8 @@ func New(t testing.TB, db string, sim *simulator.Server, changes ...func(*Setup)
 	s.Must(err)
 	t.Cleanup(client.Close)
 	caller := &harvest.Caller{XRoad: client, Own: setup.Collector.Harvest.Own, Registries: setup.Collector.Harvest.Registries, Log: setup.Collector.Log}
-	if setup.Collector.Call == nil {
-		setup.Collector.Call = caller.Call
+	if setup.Collector.Call = caller.Call; setup.Around != nil {
+		setup.Collector.Call = func(ctx context.Context, job harvest.Job) harvest.Reply { return setup.Around(ctx, job, caller.Call) }
 	}
 	s.Collector = actors.New(setup.Collector)
 	t.Cleanup(s.Collector.Close)

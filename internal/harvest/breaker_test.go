@@ -1,0 +1,86 @@
+package harvest_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/simulator"
+	"github.com/xrcat/xrcat/internal/story"
+)
+
+// crowded is six subsystems for one server, and a provider elsewhere.
+func crowded() []string { return append(subsystems(6), tax) }
+
+func share(s *story.Story) {
+	s.Sim.Edit(func(e *simulator.Ecosystem) {
+		for _, id := range subsystems(6) {
+			e.Subsystem(id).Servers = []string{"shared"}
+		}
+	})
+}
+
+func TestADeadServerCostsTwoTimeoutsAndThenOneARun(t *testing.T) {
+	story.Each(t, crowded(), func(t *testing.T, s *story.Story) {
+		share(s)
+		s.Sim.Fail(simulator.Rule{Fault: simulator.Hang, Server: "shared"})
+		for _, timeouts := range []int{2, 1, 1} {
+			run, _ := s.Collect()
+			const others = 5 // the two lists, and the living provider's three
+			if run.Calls != others+timeouts || run.Status != ops.Partial || run.Failures != 12 {
+				t.Errorf("run = %+v, want %d timeouts and every listing marked", run, timeouts)
+			}
+		}
+	}, story.Impatient("ZZ/COM"))
+}
+
+func TestAServerThatComesBackIsCollectedInTheNextRun(t *testing.T) {
+	story.Each(t, crowded(), func(t *testing.T, s *story.Story) {
+		share(s)
+		s.Sim.Fail(simulator.Rule{Fault: simulator.Down, Server: "shared"})
+		s.Collect()
+		s.Collect()
+		s.Sim.Heal()
+		s.Collect()
+		s.Exact()
+		if breakers, err := s.Store.Breakers(t.Context()); err != nil || len(breakers) > 0 {
+			t.Errorf("breakers = %v, %v", breakers, err)
+		}
+	})
+}
+
+func TestBrokenSubsystemsCannotStarveTheirNeighbours(t *testing.T) {
+	story.Each(t, crowded(), func(t *testing.T, s *story.Story) {
+		share(s)
+		for i := range 3 { // the first in any order
+			s.Sim.Fail(simulator.Rule{Fault: simulator.CannotSign, Under: catalog.ID(fmt.Sprintf("ZZ/COM/%03d", i))})
+		}
+		for range 3 {
+			s.Collect()
+		}
+		for range 2 { // and from then on, in every run
+			if run := s.Expect(ops.Partial); run.Failures != 6 {
+				t.Errorf("failures = %+v, want only the broken ones'", failures(s))
+			}
+		}
+		s.Sim.Heal()
+		s.Collect()
+		s.Exact()
+	})
+}
+
+func TestOneHangingDescriptionCostsOneTimeoutAndStarvesNoOther(t *testing.T) {
+	story.Each(t, []string{land + "/a", land + "/b", land + "/c"}, func(t *testing.T, s *story.Story) {
+		s.Sim.Fail(simulator.Rule{Fault: simulator.Hang, Call: catalog.GetWSDL, Under: land + "/a"})
+		s.Sim.Fail(simulator.Rule{Fault: simulator.Stall, Call: catalog.GetWSDL, Under: land + "/b"})
+		if run, _ := s.Collect(); run.Calls != 5 || run.Failures != 3 {
+			t.Errorf("run = %+v, want the lists and one fetch", run)
+		}
+		s.Collect()
+		s.Collect()
+		if story.Get[catalog.Record](s, "/v1/services/"+land+"/c").Description == "" {
+			t.Error("the healthy service never got its description")
+		}
+	}, story.Impatient(land+"/a", land+"/b"))
+}
