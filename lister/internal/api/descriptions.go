@@ -14,7 +14,7 @@ import (
 
 // DescriptionPath is the parameter that names a description.
 type DescriptionPath struct {
-	Digest catalog.Digest `path:"sha256" pattern:"^[0-9a-f]{64}$" patternDescription:"64 lower-case hexadecimal digits"`
+	Digest catalog.Digest `path:"sha256" pattern:"^[0-9a-f]{64}$" doc:"64 lower-case hexadecimal digits"`
 }
 
 type descriptionReply struct {
