@@ -146,7 +146,7 @@ func TestNoRealContractDiffersFromItself(t *testing.T) {
 
 func BenchmarkCompareLargest(b *testing.B) {
 	for name, edit := range map[string][3]string{
-		"wsdl":    {"wsdl/ee-kmais.wsdl", `string"`, `int"`},
+		"wsdl":    {"wsdl/ee-kmais.wsdl", `"date"`, `"int"`},
 		"openapi": {"openapi/is-syslumenn.json", `"string"`, `"integer"`},
 	} {
 		b.Run(name, func(b *testing.B) {

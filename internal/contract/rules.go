@@ -76,9 +76,9 @@ var (
 	newInResponse = [2]Level{Info, Warning}
 
 	requiredAdded    = schemaRule{"required-field-added", [2]Level{Breaking, Warning}, "a required element, attribute, part or header is new"}
-	optionalAdded    = schemaRule{"optional-field-added", newInResponse, "an optional one is new"}
-	requiredRemoved  = schemaRule{"required-field-removed", always, "a required one is gone"}
-	optionalRemoved  = schemaRule{"optional-field-removed", [2]Level{Breaking, Warning}, "an optional one is gone"}
+	optionalAdded    = schemaRule{"optional-field-added", newInResponse, "an optional field is new"}
+	requiredRemoved  = schemaRule{"required-field-removed", always, "a required field is gone"}
+	optionalRemoved  = schemaRule{"optional-field-removed", [2]Level{Breaking, Warning}, "an optional field is gone"}
 	minRaised        = schemaRule{"min-occurs-raised", tighter, "a field became required, or must occur more often"}
 	minLowered       = schemaRule{"min-occurs-lowered", looser, "a field became optional, or can occur less often"}
 	maxRaised        = schemaRule{"max-occurs-raised", looser, "a field can repeat more"}
@@ -88,17 +88,17 @@ var (
 	namespaceChanged = schemaRule{"namespace-changed", always, "a field is in another namespace"}
 	orderChanged     = schemaRule{"order-changed", always, "elements of a sequence changed places"}
 	groupTightened   = schemaRule{"group-tightened", tighter, "a choice, sequence or all allows fewer combinations or orders"}
-	groupLoosened    = schemaRule{"group-loosened", looser, "it allows more, as when a choice gains an alternative"}
+	groupLoosened    = schemaRule{"group-loosened", looser, "a choice, sequence or all allows more, as when a choice gains an alternative"}
 	typeReplaced     = schemaRule{"field-type-changed", always, "a field has an unrelated type or fixed value"}
-	typeNarrowed     = schemaRule{"field-type-narrowed", tighter, "its type takes fewer values, as from long to int"}
-	typeWidened      = schemaRule{"field-type-widened", looser, "its type takes more values"}
+	typeNarrowed     = schemaRule{"field-type-narrowed", tighter, "a field's type takes fewer values, as from long to int"}
+	typeWidened      = schemaRule{"field-type-widened", looser, "a field's type takes more values"}
 	enumNarrowed     = schemaRule{"enumeration-narrowed", tighter, "an enumeration lost values, or is new"}
 	enumWidened      = schemaRule{"enumeration-widened", looser, "an enumeration gained values, or is gone"}
 	facetTightened   = schemaRule{"facet-tightened", tighter, "a length, range, digit count or pattern allows less"}
-	facetLoosened    = schemaRule{"facet-loosened", looser, "it allows more"}
+	facetLoosened    = schemaRule{"facet-loosened", looser, "a length, range, digit count or pattern allows more"}
 	facetChanged     = schemaRule{"facet-changed", unsure, "a pattern, default or other constraint changed in a way that cannot be judged"}
 	wildcardNarrowed = schemaRule{"wildcard-narrowed", tighter, "an any, an anyAttribute or mixed content allows less, or is gone"}
-	wildcardWidened  = schemaRule{"wildcard-widened", newInResponse, "it allows more, or is new"}
+	wildcardWidened  = schemaRule{"wildcard-widened", newInResponse, "an any, an anyAttribute or mixed content allows more, or is new"}
 	subtypeRemoved   = schemaRule{"subtype-removed", tighter, "a type that could be named in xsi:type is gone"}
 	subtypeAdded     = schemaRule{"subtype-added", newInResponse, "an abstract type has a new subtype"}
 	mediaChanged     = schemaRule{"attachment-type-changed", unsure, "an attachment has other media types"}

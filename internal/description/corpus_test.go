@@ -1,9 +1,14 @@
 package description
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
+
+	"go.yaml.in/yaml/v3"
 )
 
 func reader(t testing.TB, noise ...string) *Reader {
@@ -45,6 +50,52 @@ func TestRealDescriptionsAreRead(t *testing.T) {
 			} else if document.Format != format || (len(document.Covers) > 0) != (format == WSDL) {
 				t.Errorf("%s: format %s, covering %d operations", name, document.Format, len(document.Covers))
 			}
+		}
+	}
+}
+
+var declaration = regexp.MustCompile(`xmlns:([\w.-]+)\s*=`)
+
+func TestRealWSDLsSurviveReformatting(t *testing.T) {
+	for name, body := range samples(t, "wsdl/*") {
+		if len(body) > 200_000 {
+			continue
+		}
+		text, _ := decode(body)
+		pairs := []string{"/>", " />\r\n\t"}
+		for _, match := range declaration.FindAllStringSubmatch(text, -1) {
+			if match[1] == "xml" {
+				continue
+			}
+			text = regexp.MustCompile(`\s`+match[1]+`:(\w+=)`).ReplaceAllString(text, " p"+match[1]+":$1")
+			for _, before := range []string{"<", "</", `="`} {
+				pairs = append(pairs, before+match[1]+":", before+"p"+match[1]+":")
+			}
+			pairs = append(pairs, match[0], "xmlns:p"+match[1]+"=")
+		}
+		// A prefix may be spelt like a URL's scheme.
+		pairs = append([]string{`="http://`, `="http://`}, pairs...)
+		r := reader(t)
+		if read(t, r, strings.NewReplacer(pairs...).Replace(text)).Fingerprint != read(t, r, string(body)).Fingerprint {
+			t.Errorf("%s differs from its reformatted copy", name)
+		}
+		if len(body) > 5000 && len(body) < 100_000 {
+			agreesWithEncodingXML(t, text)
+		}
+	}
+}
+
+func TestRealAPIsSurviveTurningIntoYAML(t *testing.T) {
+	for name, body := range samples(t, "openapi/*") {
+		original := read(t, reader(t), string(body))
+		text, _ := original.JSON()
+		var tree any
+		if err := json.Unmarshal(text, &tree); err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		turned, err := yaml.Marshal(tree)
+		if err != nil || read(t, reader(t), string(turned)).Fingerprint != original.Fingerprint {
+			t.Errorf("%s differs from its copy in YAML (%v)", name, err)
 		}
 	}
 }

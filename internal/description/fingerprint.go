@@ -55,38 +55,29 @@ func (h *hasher) bag(b *bag) {
 	}
 }
 
-var generationTime = regexp.MustCompile(`(?i)(genereerimise aeg|current time|generation time|generated( on| at)?) ?:? ?` +
+var generationTime = regexp.MustCompile(`(?i)^(genereerimise aeg|current time|generation time|generated( on| at)?) ?:? ?` +
 	`\d{1,4}[-./]\d\d?[-./]\d{1,4}(T|,? )\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?([AP]M|Z|UTC|GMT|[CE]ES?T)\b)?( ?[-+]\d\d:?\d\d)?`)
 
 // Prose gives documentation as it is compared: folded, and without the known generation times.
 func Prose(text string) string {
 	text = Fold(text)
-	// The pattern is slow, so it is tried only near what could be a clock time.
 	var kept strings.Builder
 	done := 0
-	for i := 1; i < len(text)-1; i++ {
-		if text[i] != ':' || !isDigit(text[i-1]) || !isDigit(text[i+1]) || !endsWithDate(text[:i-1]) {
+	// The pattern is slow, so it is tried only where one of its words starts.
+	for i := 0; i+5 < len(text); i++ {
+		if c := text[i] | 0x20; c != 'g' && c != 'c' || !strings.EqualFold(text[i:i+5], "gener") && !strings.EqualFold(text[i:i+5], "curre") {
 			continue
 		}
-		from := max(done, i-40)
-		if match := generationTime.FindStringIndex(text[from:min(len(text), i+32)]); match != nil {
-			kept.WriteString(text[done : from+match[0]])
-			done = from + match[1]
-			i = max(i, done)
+		if match := generationTime.FindString(text[i:min(len(text), i+80)]); match != "" {
+			kept.WriteString(text[done:i])
+			done = i + len(match)
+			i = done - 1
 		}
 	}
 	if done == 0 {
 		return text
 	}
 	return Fold(kept.String() + text[done:])
-}
-
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
-
-// endsWithDate is a quick guess at whether a date, and perhaps a digit of the hour, end the text.
-func endsWithDate(text string) bool {
-	tail := text[max(0, len(text)-14):]
-	return strings.Count(tail, ".") >= 2 || strings.Count(tail, "-") >= 2 || strings.Count(tail, "/") >= 2
 }
 
 // quiet drops what the administrator's patterns match.

@@ -1,6 +1,7 @@
 package description
 
 import (
+	"math"
 	"strconv"
 	"strings"
 )
@@ -151,6 +152,9 @@ func canonicalNumber(text string) string {
 	number, err := strconv.ParseFloat(text, 64)
 	if err != nil {
 		return text
+	}
+	if size := math.Abs(number); size >= 1e40 || size > 0 && size < 1e-9 {
+		return strconv.FormatFloat(number, 'e', -1, 64)
 	}
 	return strconv.FormatFloat(number, 'f', -1, 64)
 }

@@ -173,8 +173,8 @@ func refold(text string) string {
 	return folded.String()
 }
 
-// maxNodes bounds a tree at about 150 MB. Real descriptions have a node for each 15 to 40 bytes.
-const maxNodes = 2_000_000
+// maxNodes bounds a tree at about 110 MB. Real descriptions have a node for each 15 to 40 bytes.
+const maxNodes = 1_500_000
 
 var (
 	errMalformed = errors.New("the document is not well-formed")

@@ -13,13 +13,11 @@ import (
 
 // maxYAMLNodes is lower than maxNodes because the library's own tree, which it builds whole
 // before we see it, costs three times as much as ours.
-const maxYAMLNodes = 800_000
+const maxYAMLNodes = 600_000
 
 var (
 	errAliases = errors.New("the document's YAML aliases expand to far more than its own size")
-	// YAML allows tabs on a line with no content, but the library does not.
-	blankWithTab = regexp.MustCompile(`(?m)^ *\t[ \t]*\r?$`)
-	errorLine    = regexp.MustCompile(`^yaml: (line \d+):`)
+	errorLine  = regexp.MustCompile(`^yaml: (line \d+):`)
 )
 
 func parseYAML(source string, maxDepth int) (*Node, error) {
@@ -27,7 +25,7 @@ func parseYAML(source string, maxDepth int) (*Node, error) {
 		return nil, fmt.Errorf("the document is YAML with more than about %d keys and values", maxYAMLNodes)
 	}
 	if strings.Contains(source, "\t") {
-		source = blankWithTab.ReplaceAllLiteralString(source, "")
+		source = withoutIdleTabs(source)
 	}
 	var document yaml.Node
 	if err := yaml.NewDecoder(strings.NewReader(source)).Decode(&document); err != nil || len(document.Content) == 0 {
@@ -35,6 +33,19 @@ func parseYAML(source string, maxDepth int) (*Node, error) {
 	}
 	c := yamlConverter{maxDepth: maxDepth, allowance: min(1<<20+10*len(source), 16<<20)}
 	return c.convert(document.Content[0], 1, false)
+}
+
+// withoutIdleTabs empties the lines that have tabs and no content. YAML allows them, but the library does not.
+func withoutIdleTabs(source string) string {
+	var kept strings.Builder
+	kept.Grow(len(source))
+	for line := range strings.Lines(source) {
+		if afterSpace(line, 0) == len(line) && strings.Contains(line, "\t") {
+			line = "\n"
+		}
+		kept.WriteString(line)
+	}
+	return kept.String()
 }
 
 // yamlError keeps only the position, since the library's messages can quote the document.
@@ -56,7 +67,9 @@ func mostYAMLNodes(source string) int {
 		switch source[i] {
 		case ':', ',', '?', '{':
 			count += 2
-		case '[', '#':
+		case '#':
+			count += 3
+		case '[':
 			count++
 		case '-':
 			if i+1 == len(source) || source[i+1] <= ' ' || source[i+1] > '~' {
