@@ -13,6 +13,7 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/access"
 	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/search"
 )
 
 type descriptionRow struct {
@@ -21,6 +22,8 @@ type descriptionRow struct {
 	Covers                        []string `gorm:"serializer:json"`
 	Variant                       catalog.Digest
 	Body                          []byte
+
+	index *search.Index
 }
 
 func (descriptionRow) TableName() string { return "descriptions" }
@@ -74,11 +77,31 @@ func (s *Store) Documents(ctx context.Context, digests []catalog.Digest) ([]ops.
 func pack(docs []ops.Document) []descriptionRow {
 	docs = lastOfEach(docs, func(d ops.Document) catalog.Digest { return d.Digest })
 	return convert(docs, func(d ops.Document) descriptionRow {
-		return descriptionRow{d.Digest, d.MediaType, d.Fingerprint, d.Rules, d.Covers, d.Variant, compressor().EncodeAll(d.Body, nil)}
+		return descriptionRow{d.Digest, d.MediaType, d.Fingerprint, d.Rules, d.Covers, d.Variant, compressor().EncodeAll(d.Body, nil), d.Index}
 	})
 }
 
+// saveDescriptions stores and indexes those that are new. The head must be held.
 func saveDescriptions(tx *gorm.DB, rows []descriptionRow, reread []ops.Document) error {
+	// One that is stored already may have been erased from the index, and must stay out.
+	var unindexed []descriptionRow
+	err := inBatches(rows, func(batch []descriptionRow) error {
+		var stored []catalog.Digest
+		digests := convert(batch, func(r descriptionRow) catalog.Digest { return r.Digest })
+		err := tx.Model(&descriptionRow{}).Where("digest IN ?", digests).Pluck("digest", &stored).Error
+		for _, row := range batch {
+			if row.index != nil && !slices.Contains(stored, row.Digest) {
+				unindexed = append(unindexed, row)
+			}
+		}
+		return err
+	})
+	if err == nil {
+		err = indexDescriptions(tx, unindexed)
+	}
+	if err != nil {
+		return err
+	}
 	for batch := range slices.Chunk(rows, 32) {
 		if err := tx.Clauses(clause.OnConflict{DoNothing: true}).Create(batch).Error; err != nil {
 			return err

@@ -69,13 +69,14 @@ func (s *Store) Settle(ctx context.Context) error {
 	return failed("wait for commits", db.Transaction(func(*gorm.DB) error { return nil }))
 }
 
-// log numbers changes, appends them, and points their records at them.
+// log numbers changes, appends them, points their records at them, and indexes those for search.
 func (w *writer) log(changes []catalog.Change) error {
 	if len(changes) == 0 {
 		return nil
 	}
 	w.head.Nonce = rand.Int64()
 	entries, records := make([]changeRow, len(changes)), make([]recordRow, len(changes))
+	states := make([]*catalog.Record, len(changes))
 	for i := range changes {
 		w.head.Seq++
 		changes[i].Seq = w.head.Seq
@@ -90,9 +91,12 @@ func (w *writer) log(changes []catalog.Change) error {
 			Fields: strings.Join(c.Fields, ","), Breaking: c.Breaking, Author: c.Author,
 			Active: r.Active(), Type: r.Type, Description: r.Description, Data: string(data),
 		}
-		records[i] = recordRow{c.ID, c.Kind, r.Source.Call, r.Source.Subject, c.Seq, r.Active()}
+		records[i], states[i] = recordRow{c.ID, c.Kind, r.Source.Call, r.Source.Subject, c.Seq, r.Active()}, r
 	}
 	if err := w.Create(entries).Error; err != nil {
+		return err
+	}
+	if err := w.index(states); err != nil {
 		return err
 	}
 	return upsert(w.DB, lastOfEach(records, func(r recordRow) catalog.ID { return r.ID }))

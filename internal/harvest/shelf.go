@@ -8,6 +8,7 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/description"
 	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/search"
 )
 
 // A shelf holds the descriptions that one visit deals with, so that none is read twice and
@@ -53,7 +54,7 @@ func (s *shelf) identify(ctx context.Context, call catalog.Call, body []byte, st
 			}
 		}
 		if _, known := s.docs[digest]; !known {
-			if s.docs[digest], err = s.h.read(body); err != nil {
+			if s.docs[digest], err = s.h.read(body, s.novel); err != nil {
 				delete(s.docs, digest)
 				return ops.Document{}, noDescription(err.Error()), nil
 			}
@@ -66,6 +67,17 @@ func (s *shelf) identify(ctx context.Context, call catalog.Call, body []byte, st
 		return ops.Document{}, noDescription("it is a description of the other protocol"), nil
 	}
 	return doc, nil, nil
+}
+
+// novel reports whether no document on the shelf has a meaning. Bytes that differ from a stored
+// document only by noise are seldom stored, so they are not analysed.
+func (s *shelf) novel(fingerprint string) bool {
+	for _, doc := range s.docs {
+		if doc.Fingerprint == fingerprint {
+			return false
+		}
+	}
+	return true
 }
 
 func noDescription(why string) *ops.Fault {
@@ -107,7 +119,7 @@ func (s *shelf) refresh(ctx context.Context, digest catalog.Digest) error {
 		return nil
 	}
 	body, err := s.body(ctx, digest)
-	if again, unreadable := s.h.read(body); err == nil && unreadable == nil {
+	if again, unreadable := s.h.read(body, func(string) bool { return false }); err == nil && unreadable == nil {
 		doc.Fingerprint, doc.Rules, doc.Variant = again.Fingerprint, again.Rules, ""
 		s.docs[digest], s.reread[digest] = doc, true
 	}
@@ -128,22 +140,34 @@ func (s *shelf) handOver(ctx context.Context, changes []catalog.Change, stored m
 		u.Reread = append(u.Reread, s.docs[digest])
 	}
 	for digest, doc := range s.docs {
-		if doc.Body != nil && slices.ContainsFunc(changes, func(c catalog.Change) bool { return c.Data.Description == digest }) {
-			u.Documents = append(u.Documents, doc)
+		if doc.Body == nil || !slices.ContainsFunc(changes, func(c catalog.Change) bool { return c.Data.Description == digest }) {
+			continue
 		}
+		if doc.Index == nil { // it looked like noise, but is another service's first
+			if doc, err = s.h.read(doc.Body, always); err != nil {
+				return err
+			}
+		}
+		u.Documents = append(u.Documents, doc)
 	}
 	u.Seen.Breaking, err = s.judge(ctx, changes, stored)
 	return err
 }
 
-func (h *Harvest) read(body []byte) (ops.Document, error) {
+func (h *Harvest) read(body []byte, wantIndex func(fingerprint string) bool) (ops.Document, error) {
 	h.cpu <- struct{}{}
 	defer func() { <-h.cpu }()
-	return Read(h.Reader, body)
+	return read(h.Reader, body, wantIndex)
 }
 
-// Read makes a document, ready to store, of a description's bytes.
+// Read makes a document, ready to store and to be found, of a description's bytes.
 func Read(reader *description.Reader, body []byte) (ops.Document, error) {
+	return read(reader, body, always)
+}
+
+func always(string) bool { return true }
+
+func read(reader *description.Reader, body []byte, wantIndex func(fingerprint string) bool) (ops.Document, error) {
 	parsed, err := reader.Read(body)
 	if err != nil {
 		return ops.Document{}, err
@@ -154,6 +178,9 @@ func Read(reader *description.Reader, body []byte) (ops.Document, error) {
 	}
 	for i, operation := range parsed.Covers {
 		doc.Covers[i] = covering(operation.Code, operation.Version)
+	}
+	if wantIndex(parsed.Fingerprint) {
+		doc.Index = search.Extract(parsed)
 	}
 	return doc, nil
 }

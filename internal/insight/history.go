@@ -70,6 +70,18 @@ func (in *Insight) Versions(ctx context.Context, id catalog.ID) ([]Version, erro
 	return versions, err
 }
 
+// AsOf gives versions as they were known at a time, or all for the zero time.
+func AsOf(versions []Version, at time.Time) []Version {
+	if at.IsZero() {
+		return versions
+	}
+	known := slices.DeleteFunc(slices.Clone(versions), func(v Version) bool { return v.Since.After(at) })
+	if len(known) > 0 && known[0].Until.After(at) {
+		known[0].Until = time.Time{}
+	}
+	return known
+}
+
 // A Verdict is what going from one version of a service to another means for its clients.
 type Verdict struct {
 	ID       catalog.ID        `json:"id"`

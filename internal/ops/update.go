@@ -1,6 +1,9 @@
 package ops
 
-import "github.com/xrcat/xrcat/catalog"
+import (
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/search"
+)
 
 // An Update is what a piece of a run learnt. It commits whole.
 type Update struct {
@@ -50,6 +53,8 @@ type Document struct {
 	Variant catalog.Digest
 	// Body is left out where only the rest is asked for.
 	Body []byte
+	// Index is what search finds it by. Only a document on its way to be stored has one.
+	Index *search.Index `json:"-"`
 }
 
 // Memory is what earlier runs left for the next.

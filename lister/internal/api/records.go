@@ -56,7 +56,8 @@ func (a *api) mountRecords() {
 	}
 	web.Get(a.Site, ruleOf(catalog.KindService), "/v1/services", "Catalogue", "List services", a.listServices)
 	web.Get(a.Site, ruleOf(catalog.KindOrganization), "/v1/organizations", "Catalogue", "List organisations", a.listOrganizations)
-	for _, kind := range []catalog.Kind{catalog.KindMember, catalog.KindSubsystem, catalog.KindService, catalog.KindServer, catalog.KindOrganization} {
+	web.Get(a.Site, ruleOf(catalog.KindService), "/v1/services/{id}", "Catalogue", "Get one service, removed or not", a.service)
+	for _, kind := range []catalog.Kind{catalog.KindMember, catalog.KindSubsystem, catalog.KindServer, catalog.KindOrganization} {
 		web.Get(a.Site, ruleOf(kind), "/v1/"+string(kind)+"s/{id}", "Catalogue", "Get one "+string(kind)+", removed or not",
 			func(ctx context.Context, in *One) (Item, error) { return a.one(ctx, kind, in) })
 	}

@@ -1,0 +1,197 @@
+package search
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"strings"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/contract"
+	"github.com/xrcat/xrcat/internal/description"
+)
+
+// A Term is a text that a record or a contract can be found by.
+type Term struct {
+	Where Where
+	Text  string
+}
+
+// Key names a term in the vocabulary, where a long text could not be a key.
+func (t Term) Key() int64 {
+	var buffer [128]byte
+	sum := sha256.Sum256(append(append(append(buffer[:0], t.Where...), 0), t.Text...))
+	return int64(binary.BigEndian.Uint64(sum[:]) >> 1)
+}
+
+// Findable reports whether a record belongs in the index.
+func Findable(r *catalog.Record) bool { return r.Active() && r.Kind != catalog.KindServer }
+
+// termsOf gives a record's own texts. Some are empty.
+func termsOf(r *catalog.Record) []Term {
+	code := string(r.ID[strings.LastIndexByte(string(r.ID), '/')+1:])
+	terms := []Term{{InName, r.Name}, {InCode, code}}
+	if strings.Contains(code, "%") {
+		terms = append(terms, Term{InCode, strings.NewReplacer("%25", "%", "%2F", "/", "%3A", ":").Replace(code)})
+	}
+	terms = append(terms, Term{InCode, r.Code})
+	for _, name := range r.Names {
+		terms = append(terms, Term{InName, name.Value})
+	}
+	for _, endpoint := range r.Endpoints {
+		terms = append(terms, Term{InPath, endpoint.Path})
+	}
+	a := r.Annotations
+	for _, tag := range a.Tags {
+		terms = append(terms, Term{InTag, tag})
+	}
+	return append(terms, Term{InTitle, a.Title}, Term{InNotes, a.Notes}, Term{InContact, a.Contact})
+}
+
+// Line gives a record's folded texts as one. Each ends in a control character, which no query
+// holds, and which tells its place.
+func Line(r *catalog.Record) string {
+	var line []byte
+	for _, term := range termsOf(r) {
+		if term.Text != "" {
+			line = append(append(line, Fold(term.Text)...), byte(1+term.Where.position()))
+		}
+	}
+	return string(line)
+}
+
+// An Index is what one description can be found by.
+type Index struct {
+	Terms []Term
+	// Keys has each term's Key.
+	Keys []int64
+	// groups has, for each term, the number of its group of operations. tail is the rest of a posting.
+	groups []int
+	tail   []byte
+}
+
+// Extract indexes a parsed description, and keeps nothing of its memory. An analysis that
+// fails gives an empty index, since it must not stop a harvest.
+func Extract(document *description.Document) (index *Index) {
+	defer func() {
+		if recover() != nil {
+			index = &Index{}
+		}
+	}()
+	c := contract.Analyse(document)
+	terms, shared := c.Terms(), 1
+	if c.Format == description.OpenAPI { // it describes one service, whose title this is
+		shared = 0
+		for _, text := range []string{c.Title, c.Documentation} {
+			if text != "" {
+				terms = append(terms, contract.Term{Text: strings.Clone(text), Where: contract.InDocumentation})
+			}
+		}
+	}
+	numbers := make(map[string]int, len(c.Operations))
+	tail := appendNumbers(nil, shared, len(c.Operations))
+	for i, operation := range c.Operations {
+		numbers[operation.Name] = i
+		tail = append(appendNumbers(tail, len(operation.Name)), operation.Name...)
+	}
+	index = &Index{Terms: make([]Term, len(terms)), Keys: make([]int64, len(terms)), groups: make([]int, len(terms))}
+	groups := map[string]int{}
+	var group []byte
+	for i, t := range terms {
+		group = appendNumbers(group[:0], len(t.Operations))
+		for _, name := range t.Operations {
+			group = appendNumbers(group, numbers[name])
+		}
+		n, known := groups[string(group)]
+		if !known {
+			n, groups[string(group)], tail = len(groups), len(groups), append(tail, group...)
+		}
+		index.Terms[i] = Term{Where(t.Where), strings.ToValidUTF8(strings.ReplaceAll(t.Text, "\x00", " "), " ")}
+		index.Keys[i], index.groups[i] = index.Terms[i].Key(), n
+	}
+	index.tail = tail
+	return index
+}
+
+// A Posting is an Index as it is stored, in unsigned varints:
+//
+//	the number of terms, and for each its number in the vocabulary and that of its group;
+//	1 if each operation is a service of its own, or else 0;
+//	the number of operations, and for each the length of its name, and the name;
+//	to the end, the groups: each a count, and the numbers of that many operations.
+type Posting []byte
+
+// Posting encodes the index, given the vocabulary's number for each key.
+func (x *Index) Posting(numbers map[int64]int) Posting {
+	posting := appendNumbers(make([]byte, 0, 4*len(x.Keys)+len(x.tail)), len(x.Keys))
+	for i, key := range x.Keys {
+		posting = appendNumbers(posting, numbers[key], x.groups[i])
+	}
+	return append(posting, x.tail...)
+}
+
+func appendNumbers(to []byte, numbers ...int) []byte {
+	for _, n := range numbers {
+		to = binary.AppendUvarint(to, uint64(n))
+	}
+	return to
+}
+
+// next takes a number off the front. Past the end it gives 0.
+func (p *Posting) next() int {
+	n, size := binary.Uvarint(*p)
+	if size <= 0 {
+		*p = nil
+		return 0
+	}
+	*p = (*p)[size:]
+	return int(n)
+}
+
+// Terms lists the numbers of its terms in the vocabulary.
+func (p Posting) Terms() []int {
+	terms := make([]int, p.next())
+	for i := range terms {
+		terms[i], _ = p.next(), p.next()
+	}
+	return terms
+}
+
+// A reach is the part of a posting that a query matched.
+type reach struct {
+	uses       []use
+	shared     bool
+	operations []string
+	groups     [][]int
+}
+
+type use struct {
+	term  *found
+	group int
+}
+
+// reach gives nil if the posting has none of the terms, which are given by their numbers.
+func (p Posting) reach(terms []*found) *reach {
+	var uses []use
+	for range p.next() {
+		if number, group := p.next(), p.next(); number < len(terms) && terms[number] != nil {
+			uses = append(uses, use{terms[number], group})
+		}
+	}
+	if uses == nil {
+		return nil
+	}
+	r := &reach{uses: uses, shared: p.next() == 1}
+	r.operations = make([]string, p.next())
+	for i := range r.operations {
+		size := p.next()
+		r.operations[i], p = string(p[:size]), p[size:]
+	}
+	for members := make([]int, 0, len(p)); len(p) > 0; {
+		start := len(members)
+		for range p.next() {
+			members = append(members, p.next())
+		}
+		r.groups = append(r.groups, members[start:])
+	}
+	return r
+}

@@ -1,0 +1,150 @@
+package persistence
+
+import (
+	"database/sql"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/search"
+)
+
+type searchRecordRow struct {
+	ID          catalog.ID `gorm:"primaryKey"`
+	Kind        catalog.Kind
+	Type        catalog.ServiceType
+	Description catalog.Digest
+	Folded      string
+}
+
+func (searchRecordRow) TableName() string { return "search_records" }
+
+type termRow struct {
+	Number       int `gorm:"primaryKey;autoIncrement:false"`
+	Hash         int64
+	Place        search.Where
+	Text, Folded string
+}
+
+func (termRow) TableName() string { return "search_terms" }
+
+type postingRow struct {
+	Digest  catalog.Digest `gorm:"primaryKey"`
+	Posting []byte
+}
+
+func (postingRow) TableName() string { return "search_postings" }
+
+// index makes search find records as they now are. Nothing stays of what they were.
+func (w *writer) index(records []*catalog.Record) error {
+	var (
+		rows []searchRecordRow
+		gone []catalog.ID
+	)
+	for _, r := range lastOfEach(records, func(r *catalog.Record) catalog.ID { return r.ID }) {
+		if search.Findable(r) {
+			rows = append(rows, searchRecordRow{r.ID, r.Kind, r.Type, r.Description, search.Line(r)})
+		} else if !r.Active() {
+			gone = append(gone, r.ID)
+		}
+	}
+	if err := upsert(w.DB, rows); err != nil {
+		return err
+	}
+	return inBatches(gone, func(ids []catalog.ID) error { return w.Where("id IN ?", ids).Delete(&searchRecordRow{}).Error })
+}
+
+// indexDescriptions adds the postings of new descriptions, and the terms that the vocabulary
+// lacks. The head must be held, since terms are numbered here.
+func indexDescriptions(tx *gorm.DB, rows []descriptionRow) error {
+	numbers := map[int64]int{}
+	for _, row := range rows {
+		for _, key := range row.index.Keys {
+			numbers[key] = 0
+		}
+	}
+	if len(numbers) == 0 {
+		return nil
+	}
+	for keys := range slices.Chunk(slices.Sorted(maps.Keys(numbers)), 5000) {
+		var (
+			key    int64
+			number int
+		)
+		known := tx.Raw("SELECT hash, number FROM search_terms WHERE hash IN " + literals(keys))
+		if err := eachRow(known, func() { numbers[key] = number }, &key, &number); err != nil {
+			return err
+		}
+	}
+	var last int
+	if err := tx.Raw("SELECT coalesce(max(number), 0) FROM search_terms").Row().Scan(&last); err != nil {
+		return err
+	}
+	var terms []termRow
+	postings := convert(rows, func(row descriptionRow) postingRow {
+		for i, key := range row.index.Keys {
+			if term := row.index.Terms[i]; numbers[key] == 0 {
+				last++
+				numbers[key], terms = last, append(terms, termRow{last, key, term.Where, term.Text, search.Fold(term.Text)})
+			}
+		}
+		return postingRow{row.Digest, row.index.Posting(numbers)}
+	})
+	if len(terms) > 0 {
+		if err := tx.Create(terms).Error; err != nil {
+			return err
+		}
+	}
+	return tx.Clauses(clause.OnConflict{DoNothing: true}).Create(postings).Error
+}
+
+// unindexDescription erases a description from search, with every text that no other one holds.
+func (w *writer) unindexDescription(digest catalog.Digest) error {
+	var (
+		own     = map[int]bool{}
+		posting sql.RawBytes
+	)
+	each := func(condition string, do func(number int)) error {
+		return eachRow(w.Model(&postingRow{}).Select("posting").Where(condition, digest), func() {
+			for _, number := range search.Posting(posting).Terms() {
+				do(number)
+			}
+		}, &posting)
+	}
+	if err := each("digest = ?", func(number int) { own[number] = true }); err != nil {
+		return err
+	}
+	if err := each("digest <> ?", func(number int) { delete(own, number) }); err != nil {
+		return err
+	}
+	if err := w.Where("digest = ?", digest).Delete(&postingRow{}).Error; err != nil {
+		return err
+	}
+	return inBatches(slices.Sorted(maps.Keys(own)), func(numbers []int) error { return w.Where("number IN ?", numbers).Delete(&termRow{}).Error })
+}
+
+// literals writes a list of numbers as SQL, which is much quicker than binding thousands.
+func literals[N int | int64](numbers []N) string {
+	return "(" + strings.Join(convert(numbers, func(n N) string { return strconv.FormatInt(int64(n), 10) }), ",") + ")"
+}
+
+// eachRow scans each row of a query into the columns, and then calls do.
+func eachRow(query *gorm.DB, do func(), columns ...any) error {
+	rows, err := query.Rows()
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := rows.Scan(columns...); err != nil {
+			return err
+		}
+		do()
+	}
+	return rows.Err()
+}
