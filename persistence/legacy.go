@@ -1,0 +1,93 @@
+package persistence
+
+import (
+	"context"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/heritage"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+const (
+	importSetting = "import"
+	// importedCall is the call of a row of failures that came from X-Road Catalog's error log.
+	importedCall catalog.Call = "import"
+)
+
+type externalIDRow struct {
+	Type                               catalog.ServiceType
+	ID                                 string
+	Service                            catalog.ID
+	Listed                             bool
+	Digest                             catalog.Digest
+	Created, Changed, Fetched, Removed micros
+}
+
+func (externalIDRow) TableName() string { return "external_ids" }
+
+// errorRow is a row of failures as the old error log reads it. An imported one is closed,
+// belongs to no run, and carries the old row inside its fault.
+type errorRow struct {
+	ID, Run                          int64
+	Call                             catalog.Call
+	Subject, Server                  catalog.ID
+	Open                             bool
+	Fault                            errorFault `gorm:"serializer:json"`
+	FirstSeen, LastSeen, LastSuccess micros
+}
+
+type errorFault struct {
+	ops.Fault
+	Imported *heritage.Error `json:"imported,omitempty"`
+}
+
+func (errorRow) TableName() string { return "failures" }
+
+// inheritIDs stores external ids. An import may call it any number of times.
+func (w *writer) inheritIDs(ids []heritage.ExternalID) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	return w.Create(convert(ids, func(e heritage.ExternalID) externalIDRow {
+		return externalIDRow{
+			e.Type, e.ID, e.Service, e.Listed, e.Digest,
+			microsOf(e.Created), microsOf(e.Changed), microsOf(e.Fetched), microsOf(e.Removed),
+		}
+	})).Error
+}
+
+// inheritErrors stores error rows under their own ids, which must be above 0. An import may
+// call it any number of times. They expire as other failures do.
+func (w *writer) inheritErrors(errs []heritage.Error) error {
+	if len(errs) == 0 {
+		return nil
+	}
+	fault := ops.Fault{Class: ops.Transient, Blame: ops.BlameUnknown, Cause: "X-Road Catalog logged an error"}
+	return w.Create(convert(errs, func(e heritage.Error) errorRow {
+		at := microsOf(e.Created)
+		return errorRow{ID: e.ID, Call: importedCall, Subject: e.Subject(), Fault: errorFault{fault, &e}, FirstSeen: at, LastSeen: at}
+	})).Error
+}
+
+// sealImport is an import's last step, after its log entries, ids and errors. It notes the
+// moment, and makes new failures continue above the highest imported id.
+func (w *writer) sealImport() error {
+	if w.Name() == "postgres" {
+		err := w.Exec("SELECT setval(pg_get_serial_sequence('failures', 'id'), max(id)) FROM failures HAVING max(id) > 0").Error
+		if err != nil {
+			return err
+		}
+	}
+	var latest micros
+	if err := w.Raw("SELECT coalesce(max(changed), 0) FROM external_ids").Scan(&latest).Error; err != nil {
+		return err
+	}
+	seal := heritage.Import{Time: w.now, Latest: max(latest, w.head.Time, microsOf(w.now)).time(), Seq: w.head.Seq}
+	return upsert(w.DB, []settingRow[heritage.Import]{{importSetting, seal}})
+}
+
+// Imported says when the catalogue was imported. It is zero if it never was.
+func (s *Store) Imported(ctx context.Context) (heritage.Import, error) {
+	seal, err := setting[heritage.Import](s.read(ctx), importSetting)
+	return seal, failed("read the time of the import", err)
+}
