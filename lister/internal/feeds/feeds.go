@@ -4,6 +4,16 @@
 package feeds
 
 import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/access"
 	"github.com/xrcat/xrcat/internal/webhook"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
@@ -26,7 +36,67 @@ type feeds struct {
 func Mount(site *web.Site, options Options) error {
 	site.Webhooks = webhook.New(site.Store, site.Log, site.Version, options.Webhooks)
 	site.Go(site.Webhooks.Run)
+	// Each consumer calls through a Security Server of its own, so there is no true default.
+	options.EndpointBase = cmp.Or(options.EndpointBase, "https://security-server.invalid")
+	options.Title = cmp.Or(options.Title, "X-Road catalogue")
+	options.Publisher = cmp.Or(options.Publisher, "The operator of this catalogue")
+
 	f := &feeds{site, options}
 	f.mountWebhooks()
+	publish(site, "get-changes-atom", atomPath, "application/atom+xml; charset=utf-8", "Follow the changes in a feed reader", f.atom)
+	publish(site, "get-api-catalog", apiCatalogPath, linksetType, "List the services as an RFC 9727 API catalogue", f.apiCatalog)
+	publish(site, "get-dcat", dcatPath, "application/ld+json", "List the services as DCAT-AP 3", f.dcat)
+	publish(site, "get-backstage", "/v1/backstage.yaml", "application/yaml", "List the services and their providers as Backstage entities", f.backstage)
 	return nil
 }
+
+type document struct {
+	ContentType string `header:"Content-Type"`
+	Link        string `header:"Link"`
+	Body        []byte
+}
+
+// publish mounts a document that is written in a format of its own.
+func publish[I any](site *web.Site, id, path, contentType, summary string, write func(context.Context, *I) ([]byte, error)) {
+	mediaType, _, _ := strings.Cut(contentType, ";")
+	web.Register(site, web.Needs(access.Catalog), huma.Operation{
+		OperationID: id, Method: http.MethodGet, Path: path, Tags: []string{"Feeds"}, Summary: summary,
+		Responses: map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{mediaType: {}}}},
+	}, func(ctx context.Context, in *I) (*document, error) {
+		body, err := write(ctx, in)
+		return &document{contentType, "<" + site.PublicURL + apiCatalogPath + `>; rel="api-catalog"`, body}, err
+	})
+}
+
+// Asked learns the host that a request named.
+type Asked struct{ host string }
+
+// Resolve is called by huma.
+func (a *Asked) Resolve(ctx huma.Context) []error {
+	a.host = ctx.Host()
+	return nil
+}
+
+// An origin makes absolute links to this lister.
+type origin string
+
+func (f *feeds) origin(asked Asked) origin { return origin(f.Origin(asked.host)) }
+
+func (o origin) at(path string, query url.Values) string {
+	if len(query) > 0 {
+		path += "?" + query.Encode()
+	}
+	return string(o) + path
+}
+
+// page is where the portal shows a record.
+func (o origin) page(id catalog.ID) string {
+	switch id.Kind() {
+	case catalog.KindMember, catalog.KindSubsystem, catalog.KindService:
+		return o.at("/"+string(id.Kind())+"s/"+escaped(id), nil)
+	default:
+		return o.at("/changes", url.Values{"under": {string(id)}})
+	}
+}
+
+func escaped(id catalog.ID) string { return (&url.URL{Path: string(id)}).EscapedPath() }

@@ -1,0 +1,189 @@
+package feeds
+
+import (
+	"cmp"
+	"context"
+	"encoding/xml"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/contract"
+	"github.com/xrcat/xrcat/internal/insight"
+	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/lister/internal/web"
+)
+
+const (
+	atomPath = "/v1/changes.atom"
+	// maxFindings is how many an entry spells out.
+	maxFindings = 20
+)
+
+type atomInput struct {
+	Asked
+	web.Filters
+	// Explaining an entry reads two descriptions, so a page is shorter than those of other lists.
+	Limit int    `query:"limit" default:"100" minimum:"1" maximum:"200"`
+	After string `query:"after" doc:"From the next link of the page before"`
+}
+
+type atomFeed struct {
+	XMLName   xml.Name    `xml:"http://www.w3.org/2005/Atom feed"`
+	ID        string      `xml:"id"`
+	Title     atomText    `xml:"title"`
+	Updated   time.Time   `xml:"updated"`
+	Author    string      `xml:"author>name"`
+	Generator string      `xml:"generator"`
+	Links     []atomLink  `xml:"link"`
+	Entries   []atomEntry `xml:"entry"`
+}
+
+type atomEntry struct {
+	ID         string         `xml:"id"`
+	Title      atomText       `xml:"title"`
+	Updated    time.Time      `xml:"updated"`
+	Link       atomLink       `xml:"link"`
+	Categories []atomCategory `xml:"category"`
+	Rights     string         `xml:"rights,omitempty"`
+	Content    atomText       `xml:"content"`
+}
+
+type atomText struct {
+	Type string `xml:"type,attr"`
+	Text string `xml:",chardata"`
+}
+
+type atomLink struct {
+	Rel  string `xml:"rel,attr"`
+	Href string `xml:"href,attr"`
+}
+
+type atomCategory struct {
+	Term string `xml:"term,attr"`
+}
+
+func plain(text string) atomText { return atomText{"text", text} }
+
+// urn names a feed or an entry, whatever address xrcat is reached at.
+func urn(format string, args ...any) string {
+	return uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf([]byte("xrcat "), format, args...)).URN()
+}
+
+func (f *feeds) atom(ctx context.Context, in *atomInput) ([]byte, error) {
+	filter, err := in.Filter()
+	if err != nil {
+		return nil, err
+	}
+	before, err := web.Paging{After: in.After}.AfterNumber()
+	if err != nil {
+		return nil, err
+	}
+	database, err := f.Store.Since(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	changes, err := f.Store.Latest(ctx, before, filter, in.Limit+1)
+	if err != nil {
+		return nil, err
+	}
+	page := web.PageOf(changes, in.Limit, func(last catalog.Change) string { return strconv.FormatInt(last.Seq, 10) })
+
+	here, query := f.origin(in.Asked), queryOf(filter)
+	feed := atomFeed{
+		ID: urn("feed %s %s", database, query.Encode()), Title: plain(f.options.Title + ": " + subject(filter)),
+		Updated: time.Unix(0, 0).UTC(), Author: f.options.Publisher, Generator: "xrcat",
+		Links: []atomLink{{"alternate", here.at("/changes", query)}},
+	}
+	if in.Limit != 100 {
+		query.Set("limit", strconv.Itoa(in.Limit))
+	}
+	if in.After != "" {
+		query.Set("after", in.After)
+	}
+	feed.Links = append(feed.Links, atomLink{"self", here.at(atomPath, query)})
+	if page.Next != "" {
+		query.Set("after", page.Next)
+		feed.Links = append(feed.Links, atomLink{"next", here.at(atomPath, query)})
+	}
+	for _, change := range page.Items {
+		var findings contract.Findings
+		if change.Breaking {
+			if findings, err = insight.New(f.Store, f.Reader).Explain(ctx, change); err != nil {
+				return nil, err
+			}
+		}
+		feed.Entries = append(feed.Entries, entryOf(here, change, findings))
+	}
+	if len(feed.Entries) > 0 {
+		feed.Updated = feed.Entries[0].Updated
+	}
+	body, err := xml.MarshalIndent(feed, "", " ")
+	return append([]byte(xml.Header), body...), err
+}
+
+func queryOf(filter ops.Filter) url.Values {
+	query := url.Values{}
+	if filter.Kind != "" {
+		query.Set("kind", string(filter.Kind))
+	}
+	if filter.Under != "" {
+		query.Set("under", string(filter.Under))
+	}
+	if filter.Breaking {
+		query.Set("breaking", "true")
+	}
+	return query
+}
+
+func subject(filter ops.Filter) string {
+	text := "changes"
+	if filter.Breaking {
+		text = "breaking changes"
+	}
+	if filter.Kind != "" {
+		text += " to " + string(filter.Kind) + "s"
+	}
+	if filter.Under != "" {
+		text += " in " + string(filter.Under)
+	}
+	return text
+}
+
+func entryOf(here origin, c catalog.Change, findings contract.Findings) atomEntry {
+	name := string(c.ID)
+	if c.Data.Name != "" {
+		name = c.Data.Name + " (" + name + ")"
+	}
+	entry := atomEntry{
+		ID: urn("entry %d %d %s", c.Seq, c.Time.UnixMicro(), c.ID), Updated: c.Time, Link: atomLink{"alternate", here.page(c.ID)},
+		Categories: []atomCategory{{string(c.Kind)}, {string(c.Op)}}, Rights: c.Data.Licence.Credit,
+	}
+	title := fmt.Sprintf("%s%s %s: %s", strings.ToUpper(string(c.Kind[:1])), c.Kind[1:], c.Op, name)
+	if c.Breaking {
+		title = fmt.Sprintf("Breaking: %s %s: %s", c.Kind, c.Op, name)
+		entry.Categories = append(entry.Categories, atomCategory{"breaking"})
+	}
+
+	lines := []string{fmt.Sprintf("The %s %s was %s.", c.Kind, name, c.Op)}
+	if len(c.Fields) > 0 {
+		lines = append(lines, "What differs: "+strings.Join(c.Fields, ", ")+".")
+	}
+	for _, finding := range findings[:min(len(findings), maxFindings)] {
+		place := strings.TrimSpace(finding.Operation + " " + finding.Path)
+		lines = append(lines, fmt.Sprintf("- %s (%s): %s", cmp.Or(place, "The service"), finding.Level, finding.Message))
+	}
+	if more := len(findings) - maxFindings; more > 0 {
+		lines = append(lines, fmt.Sprintf("And %d more.", more))
+	}
+	if licence := c.Data.Licence; licence.Credit != "" { // few readers show an entry's rights
+		lines = append(lines, strings.TrimSpace(licence.Credit+" "+licence.URL))
+	}
+	entry.Title, entry.Content = plain(title), plain(strings.Join(lines, "\n"))
+	return entry
+}
