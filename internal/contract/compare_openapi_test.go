@@ -73,6 +73,7 @@ func TestOpenAPIEdits(t *testing.T) {
 		{parcels, "area: {type: integer", "area: {type: string", "breaking response-property-type-changed area"},
 		{parcels, "maximum: 10", "maximum: 5", "breaking request-property-max-decreased count"},
 		{parcels, "maximum: 10", "maximum: 50", "info request-property-max-increased count"},
+		{parcels, "maximum: 10", `maximum: "10"`, "info description-changed"},
 		{parcels, "/parcels/", "/plots/", "breaking operation-removed; info operation-added"},
 		{parcels, "Order", "Purchase", "info description-changed"},
 		{parcels, "https://host.test/api", "/api", ""},

@@ -61,8 +61,8 @@ func schemaEdits() []schemaEdit {
 	a, b, c := el("a"), el("b"), el("c")
 	typed := func(name string) string { return seq(el("a", `type="`+name+`"`)) }
 	named := func(name string, content ...string) string { return in(`complexType name="`+name+`"`, content...) }
-	extends := func(base string, content ...string) string {
-		return in("complexContent", in(`extension base="`+base+`"`, content...))
+	extendsB := func(content ...string) string {
+		return in("complexContent", in(`extension base="t:B"`, content...))
 	}
 	array := func(item string) string {
 		return in("complexContent", in(`restriction base="e:Array"`, `<attribute ref="e:arrayType" w:arrayType="`+item+`[]"/>`))
@@ -115,17 +115,17 @@ func schemaEdits() []schemaEdit {
 		{"attribute required", `<attribute name="k"/>`, `<attribute name="k" use="required"/>`, "min-occurs-raised", Breaking, Info},
 		{"any removed", seq(a, `<any `+optional+`/>`), seq(a), "wildcard-narrowed", Breaking, Info},
 		{"any added", seq(a), seq(a, `<any `+optional+`/>`), "wildcard-widened", Info, Warning},
-		{"base type changed", extends("t:B", seq(c)) + "|" + named("B", seq(a, b)), extends("t:B", seq(c)) + "|" + named("B", seq(a)), "required-field-removed", Breaking, Breaking},
+		{"base type changed", extendsB(seq(c)) + "|" + named("B", seq(a, b)), extendsB(seq(c)) + "|" + named("B", seq(a)), "required-field-removed", Breaking, Breaking},
 		{"array item changed", array("int"), array("date"), "field-type-changed", Breaking, Breaking},
-		{"subtype changed", abstract + named("S", extends("t:B", seq(a, b))), abstract + named("S", extends("t:B", seq(b, a))), "order-changed", Breaking, Breaking},
-		{"subtype removed", abstract + named("S", extends("t:B")), abstract, "subtype-removed", Breaking, Info},
+		{"subtype changed", abstract + named("S", extendsB(seq(a, b))), abstract + named("S", extendsB(seq(b, a))), "order-changed", Breaking, Breaking},
+		{"subtype removed", abstract + named("S", extendsB()), abstract, "subtype-removed", Breaking, Info},
 		{"substitute added", head, head + el("s", `substitutionGroup="t:h"`), "optional-field-added", Info, Breaking},
 		{"imported type swapped", typed("o:A"), typed("o:B"), "unresolved-changed", Warning, Warning},
 		{"type moved to an import", typed("t:T") + "|" + named("T", seq(b)), typed("o:T"), "unresolved-changed", Warning, Warning},
 
 		{name: "type renamed", old: typed("t:T") + "|" + named("T", seq(b)), changed: typed("t:U") + "|" + named("U", seq(b))},
 		{name: "type written in place", old: typed("t:T") + "|" + named("T", seq(b)), changed: seq(in(`element name="a"`, in("complexType", seq(b))))},
-		{name: "base type drawn out", old: seq(a, b), changed: extends("t:B", seq(b)) + "|" + named("B", seq(a))},
+		{name: "base type drawn out", old: seq(a, b), changed: extendsB(seq(b)) + "|" + named("B", seq(a))},
 		{name: "group drawn out", old: seq(a, b, c), changed: seq(a, `<group ref="t:G"/>`) + "|" + in(`group name="G"`, seq(b, c))},
 		{name: "reference for a qualified element", old: seq(el("h", `form="qualified"`)), changed: head},
 		{name: "attribute group drawn out", old: `<attribute name="k"/>`, changed: `<attributeGroup ref="t:G"/>|` + in(`attributeGroup name="G"`, `<attribute name="k"/>`)},

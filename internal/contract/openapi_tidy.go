@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"encoding/json"
 	"regexp"
 	"strconv"
 	"strings"
@@ -152,10 +153,10 @@ func (t *tidier) members(n *description.Node, f form) {
 var wholeNumber = regexp.MustCompile(`^\d{1,18}$`)
 
 func (t *tidier) value(n *description.Node, f form) bool {
-	literal := false
 	switch f {
 	case "data":
-		literal = true
+		t.out = n.AppendJSON(t.out)
+		return true
 	case "text":
 		if n.Kind == description.Null || n.Kind == description.Object || n.Kind == description.Array {
 			return false
@@ -171,8 +172,12 @@ func (t *tidier) value(n *description.Node, f form) bool {
 		t.write(n.Text)
 		return true
 	case "number", "count":
-		_, err := strconv.ParseFloat(n.Text, 64)
-		literal = n.Kind == description.Number && err == nil && (f == "number" || wholeNumber.MatchString(n.Text))
+		// A number in quotes is against the rules, but its meaning is plain.
+		if _, err := strconv.ParseFloat(n.Text, 64); err != nil || !json.Valid([]byte(n.Text)) || f == "count" && !wholeNumber.MatchString(n.Text) {
+			return false
+		}
+		t.write(n.Text)
+		return true
 	case "limit":
 		return t.value(n, "flag") || !t.swagger && t.value(n, "number")
 	case "open":
@@ -187,10 +192,6 @@ func (t *tidier) value(n *description.Node, f form) bool {
 	default:
 		return t.collection(n, f)
 	}
-	if literal {
-		t.out = n.AppendJSON(t.out)
-	}
-	return literal
 }
 
 func (t *tidier) collection(n *description.Node, f form) bool {

@@ -57,9 +57,10 @@ func outlineOf(n *Node, before string) []string {
 	}
 	outline, text := []string{before, tag}, ""
 	for child := range n.Children() {
-		if child.Kind == Text {
+		switch child.Kind {
+		case Text:
 			text = child.Text
-		} else if child.Kind == Element {
+		case Element:
 			outline, text = append(outline, outlineOf(child, text)...), ""
 		}
 	}

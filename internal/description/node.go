@@ -116,9 +116,10 @@ func (n *Node) QName() QName {
 func (n *Node) Content() string {
 	var texts []string
 	for child := range n.Children() {
-		if child.Kind == Text {
+		switch child.Kind {
+		case Text:
 			texts = append(texts, child.Text)
-		} else if child.Kind == Element {
+		case Element:
 			texts = append(texts, child.Content())
 		}
 	}
