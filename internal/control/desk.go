@@ -3,6 +3,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,6 +81,23 @@ func (d *Desk) Pools(ctx context.Context) (ops.Measures, error) {
 	}
 	m.Limits = tuning.Limits()
 	return m, nil
+}
+
+// adviceRuns is how many of the latest runs advice looks at.
+const adviceRuns = 50
+
+// Advice reads the last full runs' measurements.
+func (d *Desk) Advice(ctx context.Context) (Advice, error) {
+	runs, err := d.Store.Runs(ctx, 0, adviceRuns)
+	return advise(runs), err
+}
+
+// Report gives the pools with the advice on them.
+func (d *Desk) Report(ctx context.Context) (PoolReport, error) {
+	m, err1 := d.Pools(ctx)
+	control, err2 := d.Store.Control(ctx)
+	advice, err3 := d.Advice(ctx)
+	return PoolReport{m.Pools, m.Limits, control.Tuning, advice}, cmp.Or(err1, err2, err3)
 }
 
 // Tune changes sizes and limits, all or none. They outrank the settings until Untune.
