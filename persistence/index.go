@@ -86,15 +86,11 @@ func indexDescriptions(tx *gorm.DB, rows []descriptionRow) error {
 		return err
 	}
 	var terms []termRow
-	postings := convert(rows, func(row descriptionRow) postingRow {
-		for i, key := range row.index.Keys {
-			if term := row.index.Terms[i]; numbers[key] == 0 {
-				last++
-				numbers[key], terms = last, append(terms, termRow{last, key, term.Where, term.Text, search.Fold(term.Text)})
-			}
-		}
-		return postingRow{row.Digest, row.index.Posting(numbers)}
-	})
+	add := func(key int64, term search.Term) {
+		last++
+		numbers[key], terms = last, append(terms, termRow{last, key, term.Where, term.Text, search.Fold(term.Text)})
+	}
+	postings := convert(rows, func(row descriptionRow) postingRow { return postingRow{row.Digest, row.index.Posting(numbers, add)} })
 	if len(terms) > 0 {
 		if err := tx.Create(terms).Error; err != nil {
 			return err

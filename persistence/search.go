@@ -18,26 +18,26 @@ import (
 // Search finds active records by their own texts and by those of their present descriptions.
 // A query without words finds nothing.
 func (s *Store) Search(ctx context.Context, q search.Query) (search.Result, error) {
-	result, ranking := search.Result{Hits: []search.Hit{}}, search.NewRanking(q.Text)
+	result, ranking := search.Result{Hits: []search.Hit{}}, search.NewRanking(q)
 	if len(ranking.Words()) == 0 {
 		return result, nil
 	}
 	// One snapshot serves all the reads, so a commit shows whole or not at all.
 	err := s.read(ctx).Transaction(func(tx *gorm.DB) (err error) {
 		records := func() *gorm.DB { return searchable(tx.Table("search_records r").Where(visible(ctx, "r")), q) }
-		if (q.Kind == "" || q.Kind == catalog.KindService) && access.From(ctx).Has(access.Descriptions) {
-			if err := s.rankContracts(tx, records().Where(covered(ctx, access.Descriptions, "r.id")), ranking); err != nil {
-				return err
-			}
-		}
 		var id, line string
 		matching := records().Select("id, folded").Where(s.containing("search_records", ranking.Probes()))
 		if err := eachRow(matching, func() { ranking.AddRecord(catalog.ID(id), line) }, &id, &line); err != nil {
 			return err
 		}
-		var page []*search.Candidate
-		page, result.Total = ranking.Page(q.Offset, q.Limit)
-		return inBatches(page, func(batch []*search.Candidate) error {
+		if (q.Kind == "" || q.Kind == catalog.KindService) && access.From(ctx).Has(access.Descriptions) {
+			if err := s.rankContracts(tx, records().Where(covered(ctx, access.Descriptions, "r.id")), ranking); err != nil {
+				return err
+			}
+		}
+		var page []search.Candidate
+		page, result.Total = ranking.Page()
+		return inBatches(page, func(batch []search.Candidate) error {
 			hits, err := hitsOf(tx, ranking, batch)
 			result.Hits = append(result.Hits, hits...)
 			return err
@@ -79,10 +79,10 @@ func (s *Store) rankContracts(tx, services *gorm.DB, ranking *search.Ranking) er
 	return eachRow(postings, func() { ranking.AddContract(search.Posting(posting), ids) }, &posting, &ids)
 }
 
-func hitsOf(tx *gorm.DB, ranking *search.Ranking, page []*search.Candidate) ([]search.Hit, error) {
+func hitsOf(tx *gorm.DB, ranking *search.Ranking, page []search.Candidate) ([]search.Hit, error) {
 	numbers := []int{0} // no term's, so that the list is never empty
 	for _, c := range page {
-		numbers = append(numbers, c.Terms()...)
+		numbers = append(numbers, ranking.Terms(c)...)
 	}
 	var (
 		vocabulary = map[int]search.Term{}
@@ -94,12 +94,12 @@ func hitsOf(tx *gorm.DB, ranking *search.Ranking, page []*search.Candidate) ([]s
 		return nil, err
 	}
 	records := map[catalog.ID]catalog.Record{}
-	q := ops.Query{IDs: convert(page, func(c *search.Candidate) catalog.ID { return c.ID })}
+	q := ops.Query{IDs: convert(page, func(c search.Candidate) catalog.ID { return c.ID })}
 	err := scanRecords(selectRecords(tx, q), func(r catalog.Record) error {
 		records[r.ID] = r
 		return nil
 	})
-	return convert(page, func(c *search.Candidate) search.Hit { return ranking.Hit(c, records[c.ID], vocabulary) }), err
+	return convert(page, func(c search.Candidate) search.Hit { return ranking.Hit(c, records[c.ID], vocabulary) }), err
 }
 
 var likeEscaper = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)

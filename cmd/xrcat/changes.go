@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/contract"
+	"github.com/xrcat/xrcat/internal/insight"
 	"github.com/xrcat/xrcat/internal/ops"
 	"github.com/xrcat/xrcat/internal/settings"
 	"github.com/xrcat/xrcat/persistence"
@@ -15,6 +17,7 @@ import (
 
 type changesCmd struct {
 	databaseFlag
+	readerFlags
 	Since      string `placeholder:"WHEN" help:"A cursor, a time, a date, an age such as 24h, or now. Default: the beginning."`
 	Follow     bool   `help:"Go on printing changes as they come."`
 	CursorFile string `placeholder:"FILE" help:"Start where this file says, if it exists, and keep it up to date: each call prints only what is new."`
@@ -25,12 +28,14 @@ type changesCmd struct {
 }
 
 func (c *changesCmd) Run(a *app) error {
-	filter := ops.Filter{Kind: catalog.Kind(c.Kind), Breaking: c.Breaking}
-	if c.Under != "" {
-		var err error
-		if filter.Under, err = catalog.ParseID(c.Under); err != nil {
-			return wrongCall(fmt.Errorf("--under: %w", err))
-		}
+	under, err := underID(c.Under)
+	if err != nil {
+		return err
+	}
+	filter := ops.Filter{Kind: catalog.Kind(c.Kind), Under: under, Breaking: c.Breaking}
+	reader, err := c.reader()
+	if err != nil {
+		return err
 	}
 	store, err := c.openExisting(a)
 	if err != nil {
@@ -44,7 +49,7 @@ func (c *changesCmd) Run(a *app) error {
 		}
 		var page ops.Page
 		if page, err = store.Changes(a.ctx, cursor, filter, 1000); err == nil {
-			cursor, more, err = page.Cursor, page.More, c.deliver(a, store, page)
+			cursor, more, err = page.Cursor, page.More, c.deliver(a, insight.New(store, reader), page)
 		}
 	}
 	if c.Follow && a.ctx.Err() != nil {
@@ -73,12 +78,21 @@ func (c *changesCmd) start(a *app, store *persistence.Store) (ops.Cursor, error)
 }
 
 // deliver saves the cursor only after printing, so that a crash repeats entries and loses none.
-func (c *changesCmd) deliver(a *app, store *persistence.Store, page ops.Page) (err error) {
+func (c *changesCmd) deliver(a *app, in *insight.Insight, page ops.Page) (err error) {
 	for _, change := range page.Changes {
+		var findings contract.Findings
+		if change.Breaking {
+			if findings, err = in.Explain(a.ctx, change); err != nil {
+				return err
+			}
+		}
 		if c.JSON {
-			err = a.printJSON(change)
+			err = a.printJSON(struct {
+				catalog.Change
+				Findings contract.Findings `json:"findings,omitempty"`
+			}{change, findings})
 		} else {
-			err = printChange(a, store, change)
+			_, err = fmt.Fprint(a.stdout, change.Time.Format(time.RFC3339), "  ", changeText(change.Op, change.Data, change.Fields, findings, change.Breaking))
 		}
 		if err != nil {
 			return err
@@ -93,17 +107,29 @@ func (c *changesCmd) deliver(a *app, store *persistence.Store, page ops.Page) (e
 	return os.Rename(c.CursorFile+".new", c.CursorFile)
 }
 
-func printChange(a *app, _ *persistence.Store, c catalog.Change) error {
-	line := fmt.Sprintf("%s  %-8s %-12s %s", c.Time.Format(time.RFC3339), c.Op, c.Kind, c.ID)
-	if c.Data.Name != "" {
-		line += fmt.Sprintf(" %q", c.Data.Name)
+// changeText is a line about a record, and below it the findings that can trouble a client.
+func changeText(op catalog.Op, r catalog.Record, fields []string, findings contract.Findings, breaking bool) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%-8s %-12s %s", op, r.Kind, r.ID)
+	if r.Name != "" {
+		fmt.Fprintf(&text, " %q", r.Name)
 	}
-	if len(c.Fields) > 0 {
-		line += " (" + strings.Join(c.Fields, ", ") + ")"
+	if len(fields) > 0 {
+		text.WriteString(" (" + strings.Join(fields, ", ") + ")")
 	}
-	if c.Breaking {
-		line += "  BREAKING"
+	if breaking {
+		text.WriteString("  BREAKING")
 	}
-	_, err := fmt.Fprintln(a.stdout, line)
-	return err
+	text.WriteString("\n")
+	for _, f := range findings {
+		if f.Level == contract.Info {
+			continue
+		}
+		place := strings.TrimSpace(findingOperation(f) + " " + f.Path)
+		if place != "" {
+			place += ": "
+		}
+		fmt.Fprintf(&text, "    %-9s %s [%s]\n", f.Level, printable(place+f.Message), f.Rule)
+	}
+	return text.String()
 }

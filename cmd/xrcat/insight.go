@@ -1,3 +1,36 @@
 package main
 
-type insightCommands struct{}
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/xrcat/xrcat/catalog"
+)
+
+type insightCommands struct {
+	Search  searchCmd  `cmd:"" help:"Find members, subsystems, services and organisations, also by what is inside contracts."`
+	Compare compareCmd `cmd:"" help:"Print the net difference between two dates, or between two instances."`
+}
+
+// underID reads --under, which may be empty.
+func underID(text string) (catalog.ID, error) {
+	if text == "" {
+		return "", nil
+	}
+	id, err := catalog.ParseID(text)
+	if err != nil {
+		return "", wrongCall(fmt.Errorf("--under: %w", err))
+	}
+	return id, nil
+}
+
+// printable keeps a member's text from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}

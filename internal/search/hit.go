@@ -40,42 +40,39 @@ func best[T any](items []T, of func(T) scores) []T {
 	return kept
 }
 
-// uses gives the best terms of its contract that the candidate reaches.
-func (c *Candidate) uses() []use {
-	if c.reach == nil {
+// uses gives the best terms of its contract that a candidate reaches, and leaves its reach in r.
+func (r *Ranking) uses(c Candidate) []use {
+	if !r.reach.read(c.posting, r.matched) {
 		return nil
 	}
-	var own []use
-	for _, u := range c.reach.uses {
-		if c.operation < 0 || slices.Contains(c.reach.groups[u.group], c.operation) {
-			own = append(own, u)
-		}
-	}
-	return best(own, func(u use) scores { return u.term.scores })
+	own := slices.DeleteFunc(r.reach.uses, func(u use) bool {
+		return c.operation >= 0 && !slices.Contains(r.reach.groups[u.group], c.operation)
+	})
+	return best(own, func(u use) scores { return r.row(r.terms, u.term) })
 }
 
-// Terms lists the numbers of the terms that Hit needs for the candidate.
-func (c *Candidate) Terms() []int {
+// Terms lists the numbers of the terms that Hit needs for a candidate.
+func (r *Ranking) Terms(c Candidate) []int {
 	var numbers []int
-	for _, u := range c.uses() {
-		numbers = append(numbers, u.term.number)
+	for _, u := range r.uses(c) {
+		numbers = append(numbers, u.term)
 	}
 	return numbers
 }
 
 // Hit says where a candidate of the page matched, given its record and its terms by number.
-func (r *Ranking) Hit(c *Candidate, record catalog.Record, vocabulary map[int]Term) Hit {
+func (r *Ranking) Hit(c Candidate, record catalog.Record, vocabulary map[int]Term) Hit {
 	var texts []shown
 	for _, term := range termsOf(&record) {
-		if s := make(scores, len(r.sought)); r.score(s, term.Where.weight(), Fold(term.Text)) {
+		if s := make(scores, len(r.sought)); r.rate(s, term.Where.weight(), Fold(term.Text)) {
 			texts = append(texts, shown{term, s, nil})
 		}
 	}
-	for _, u := range c.uses() {
-		text := shown{vocabulary[u.term.number], u.term.scores, nil}
-		for _, operation := range c.reach.groups[u.group] {
+	for _, u := range r.uses(c) {
+		text := shown{vocabulary[u.term], r.row(r.terms, u.term), nil}
+		for _, operation := range r.reach.groups[u.group] {
 			if (c.operation < 0 || c.operation == operation) && len(text.operations) < maxOperations {
-				text.operations = append(text.operations, c.reach.operations[operation])
+				text.operations = append(text.operations, string(r.reach.operations[operation]))
 			}
 		}
 		texts = append(texts, text)
@@ -86,7 +83,7 @@ func (r *Ranking) Hit(c *Candidate, record catalog.Record, vocabulary map[int]Te
 			id.scores[i] = inParent
 		}
 	}
-	if r.scoreID(id.scores, c.ID); id.scores.sum() > 0 {
+	if r.rateID(id.scores, c.ID); id.scores.sum() > 0 {
 		texts = append(texts, id)
 	}
 	// A listing and a description often have the same path.

@@ -16,8 +16,8 @@ type Term struct {
 	Text  string
 }
 
-// Key names a term in the vocabulary, where a long text could not be a key.
-func (t Term) Key() int64 {
+// key names a term in the vocabulary, where a long text could not be a key.
+func (t Term) key() int64 {
 	var buffer [128]byte
 	sum := sha256.Sum256(append(append(append(buffer[:0], t.Where...), 0), t.Text...))
 	return int64(binary.BigEndian.Uint64(sum[:]) >> 1)
@@ -59,14 +59,14 @@ func Line(r *catalog.Record) string {
 	return string(line)
 }
 
-// An Index is what one description can be found by.
+// An Index is what one description can be found by. A run holds many until they commit, so it is packed.
 type Index struct {
-	Terms []Term
-	// Keys has each term's Key.
+	// Keys names its terms.
 	Keys []int64
-	// groups has, for each term, the number of its group of operations. tail is the rest of a posting.
-	groups []int
-	tail   []byte
+	// terms has, for each, its group of operations, its place, its length and its text.
+	terms []byte
+	// tail is what follows the terms in a posting.
+	tail []byte
 }
 
 // Extract indexes a parsed description, and keeps nothing of its memory. An analysis that
@@ -83,7 +83,7 @@ func Extract(document *description.Document) (index *Index) {
 		shared = 0
 		for _, text := range []string{c.Title, c.Documentation} {
 			if text != "" {
-				terms = append(terms, contract.Term{Text: strings.Clone(text), Where: contract.InDocumentation})
+				terms = append(terms, contract.Term{Text: text, Where: contract.InDocumentation})
 			}
 		}
 	}
@@ -93,7 +93,11 @@ func Extract(document *description.Document) (index *Index) {
 		numbers[operation.Name] = i
 		tail = append(appendNumbers(tail, len(operation.Name)), operation.Name...)
 	}
-	index = &Index{Terms: make([]Term, len(terms)), Keys: make([]int64, len(terms)), groups: make([]int, len(terms))}
+	size := 0
+	for _, t := range terms {
+		size += len(t.Text) + 4
+	}
+	index = &Index{Keys: make([]int64, len(terms)), terms: make([]byte, 0, size)}
 	groups := map[string]int{}
 	var group []byte
 	for i, t := range terms {
@@ -105,8 +109,9 @@ func Extract(document *description.Document) (index *Index) {
 		if !known {
 			n, groups[string(group)], tail = len(groups), len(groups), append(tail, group...)
 		}
-		index.Terms[i] = Term{Where(t.Where), strings.ToValidUTF8(strings.ReplaceAll(t.Text, "\x00", " "), " ")}
-		index.Keys[i], index.groups[i] = index.Terms[i].Key(), n
+		term := Term{Where(t.Where), strings.ToValidUTF8(strings.ReplaceAll(t.Text, "\x00", " "), " ")}
+		index.Keys[i] = term.key()
+		index.terms = append(appendNumbers(index.terms, n, term.Where.position(), len(term.Text)), term.Text...)
 	}
 	index.tail = tail
 	return index
@@ -120,11 +125,16 @@ func Extract(document *description.Document) (index *Index) {
 //	to the end, the groups: each a count, and the numbers of that many operations.
 type Posting []byte
 
-// Posting encodes the index, given the vocabulary's number for each key.
-func (x *Index) Posting(numbers map[int64]int) Posting {
-	posting := appendNumbers(make([]byte, 0, 4*len(x.Keys)+len(x.tail)), len(x.Keys))
-	for i, key := range x.Keys {
-		posting = appendNumbers(posting, numbers[key], x.groups[i])
+// Posting encodes the index, given the vocabulary's numbers by key. It has add number each term
+// that has none.
+func (x *Index) Posting(numbers map[int64]int, add func(key int64, term Term)) Posting {
+	posting, terms := appendNumbers(make([]byte, 0, 4*len(x.Keys)+len(x.tail)), len(x.Keys)), Posting(x.terms)
+	for _, key := range x.Keys {
+		group, place, text := terms.next(), terms.next(), terms.text()
+		if numbers[key] == 0 {
+			add(key, Term{places[place].where, string(text)})
+		}
+		posting = appendNumbers(posting, numbers[key], group)
 	}
 	return append(posting, x.tail...)
 }
@@ -147,6 +157,14 @@ func (p *Posting) next() int {
 	return int(n)
 }
 
+// text takes a length, and that many bytes, off the front.
+func (p *Posting) text() []byte {
+	size := p.next()
+	text := (*p)[:size]
+	*p = (*p)[size:]
+	return text
+}
+
 // Terms lists the numbers of its terms in the vocabulary.
 func (p Posting) Terms() []int {
 	terms := make([]int, p.next())
@@ -160,38 +178,34 @@ func (p Posting) Terms() []int {
 type reach struct {
 	uses       []use
 	shared     bool
-	operations []string
+	operations [][]byte
 	groups     [][]int
+	members    []int // of all groups
 }
 
-type use struct {
-	term  *found
-	group int
-}
+type use struct{ term, group int }
 
-// reach gives nil if the posting has none of the terms, which are given by their numbers.
-func (p Posting) reach(terms []*found) *reach {
-	var uses []use
+// read decodes a posting over what r held, and reports whether it has a term that matched.
+func (r *reach) read(p Posting, matched []bool) bool {
+	r.uses, r.operations, r.groups, r.members = r.uses[:0], r.operations[:0], r.groups[:0], r.members[:0]
 	for range p.next() {
-		if number, group := p.next(), p.next(); number < len(terms) && terms[number] != nil {
-			uses = append(uses, use{terms[number], group})
+		if term, group := p.next(), p.next(); term < len(matched) && matched[term] {
+			r.uses = append(r.uses, use{term, group})
 		}
 	}
-	if uses == nil {
-		return nil
+	if len(r.uses) == 0 {
+		return false
 	}
-	r := &reach{uses: uses, shared: p.next() == 1}
-	r.operations = make([]string, p.next())
-	for i := range r.operations {
-		size := p.next()
-		r.operations[i], p = string(p[:size]), p[size:]
+	r.shared = p.next() == 1
+	for range p.next() {
+		r.operations = append(r.operations, p.text())
 	}
-	for members := make([]int, 0, len(p)); len(p) > 0; {
-		start := len(members)
+	for len(p) > 0 {
+		start := len(r.members)
 		for range p.next() {
-			members = append(members, p.next())
+			r.members = append(r.members, p.next())
 		}
-		r.groups = append(r.groups, members[start:])
+		r.groups = append(r.groups, r.members[start:])
 	}
-	return r
+	return true
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/xrcat/xrcat/catalog"
 )
@@ -16,14 +14,26 @@ const (
 	maxLetters = 256
 )
 
-// A Ranking answers one query. It is given the terms and then the contracts and the records
-// that might match, in any order and with any surplus.
+// A Ranking answers one query. It is given the records, then the terms and then the contracts
+// that might match, with any surplus. It keeps only the candidates that can be on the page.
 type Ranking struct {
 	words []string
 	// sought is the words and, if there are several, the whole phrase, which only adds to a score.
-	sought     []string
-	terms      []*found // by their numbers
-	candidates map[catalog.ID]*Candidate
+	sought        []string
+	offset, limit int
+	// records holds what records scored by their own texts, until their contracts have been seen.
+	records map[catalog.ID]scores
+	// matched and terms are by a term's number; terms has a row of scores for each.
+	matched []bool
+	terms   scores
+	// best holds the leading candidates. Once it has been cut, none after last can be on the page.
+	best  []Candidate
+	last  *Candidate
+	total int
+
+	// Room to work in.
+	reach        reach
+	table, score scores
 }
 
 // scores has the best score for each thing sought, or 0.
@@ -42,28 +52,21 @@ func (s scores) sum() (sum int) {
 	return sum
 }
 
-// A found is a term of the vocabulary that matched.
-type found struct {
-	number int
-	scores scores
-}
-
-// A Candidate is a record that matched a word.
+// A Candidate is a record that matched every word.
 type Candidate struct {
-	ID     catalog.ID
-	scores scores
-	total  int
-	order  int
-	// reach is its contract's, and operation its own there, or -1 if all are.
-	reach     *reach
+	ID           catalog.ID
+	total, order int
+	scores       scores
+	// posting is its contract's, if that matched, and operation its own there, or -1 if all are.
+	posting   Posting
 	operation int
 }
 
 // NewRanking reads a query. Quotes, commas and stars round a word are dropped, and nothing is an operator.
-func NewRanking(query string) *Ranking {
-	r := &Ranking{candidates: map[catalog.ID]*Candidate{}}
+func NewRanking(q Query) *Ranking {
+	r := &Ranking{records: map[catalog.ID]scores{}, offset: min(max(q.Offset, 0), 1<<28), limit: min(max(q.Limit, 0), 1<<28)}
 	var phrase []string
-	for word := range strings.FieldsSeq(Fold(query)) {
+	for word := range strings.FieldsSeq(Fold(q.Text)) {
 		letters := []rune(cmp.Or(strings.Trim(word, `"'“”„«»*,`), word))
 		word = string(letters[:min(len(letters), maxLetters)])
 		if phrase = append(phrase, word); !slices.Contains(r.words, word) {
@@ -76,6 +79,7 @@ func NewRanking(query string) *Ranking {
 	if r.sought = r.words; len(phrase) > 1 {
 		r.sought = append(slices.Clone(r.words), strings.Join(phrase, " "))
 	}
+	r.score = make(scores, len(r.sought))
 	return r
 }
 
@@ -92,104 +96,65 @@ func (r *Ranking) Probes() []string {
 	return probes
 }
 
-// The points for how a word lies in a text, on top of the weight of the place.
-const (
-	whole     = 55
-	wholePart = 25
-	opening   = 10
-	partStart = 5
-	// inParent is all that a word gets for being in the identifier above the record's own code.
-	inParent = 1
-)
-
-// score raises s by a folded text, and reports whether a word was in it.
-func (r *Ranking) score(s scores, weight int16, text string) (matched bool) {
-	for i, word := range r.sought {
-		at := strings.Index(text, word)
-		if at < 0 {
-			continue
-		}
-		points := weight
-		before, _ := utf8.DecodeLastRuneInString(text[:at])
-		after, _ := utf8.DecodeRuneInString(text[at+len(word):])
-		switch {
-		case len(word) == len(text):
-			points += whole
-		case !inWord(before) && !inWord(after):
-			points += wholePart
-		case at == 0:
-			points += opening
-		case !inWord(before):
-			points += partStart
-		}
-		s[i], matched = max(s[i], points), true
-	}
-	return matched
-}
-
-func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
-
-// scoreID raises s by the words with a slash that run into the last part of an identifier.
-func (r *Ranking) scoreID(s scores, id catalog.ID) (matched bool) {
-	for i, word := range r.words {
-		if !strings.Contains(word, "/") {
-			continue
-		}
-		text := Fold(string(id))
-		if at := strings.LastIndex(text, word); at >= 0 && at+len(word) > strings.LastIndexByte(text, '/')+1 {
-			points := InID.weight()
-			if at+len(word) == len(text) {
-				points += whole
-			}
-			s[i], matched = max(s[i], points), true
+// AddRecord takes a record's Line.
+func (r *Ranking) AddRecord(id catalog.ID, line string) {
+	s := make(scores, len(r.sought))
+	matched, start := r.rateID(s, id), 0
+	for i := range len(line) {
+		if line[i] < ' ' {
+			matched, start = r.rate(s, places[line[i]-1].weight, line[start:i]) || matched, i+1
 		}
 	}
-	return matched
+	if matched {
+		r.records[id] = s
+	}
 }
 
 // AddTerm takes a term of the vocabulary, and reports whether it matched.
 func (r *Ranking) AddTerm(number int, where Where, folded string) bool {
-	term := &found{number, make(scores, len(r.sought))}
-	if !r.score(term.scores, where.weight(), folded) {
-		return false
+	if more := number + 1 - len(r.matched); more > 0 {
+		r.matched, r.terms = append(r.matched, make([]bool, more)...), append(r.terms, make(scores, more*len(r.sought))...)
 	}
-	if number >= len(r.terms) {
-		r.terms = append(r.terms, make([]*found, number+1-len(r.terms))...)
-	}
-	r.terms[number] = term
-	return true
+	r.matched[number] = r.rate(r.row(r.terms, number), where.weight(), folded)
+	return r.matched[number]
 }
+
+func (r *Ranking) row(table scores, i int) scores { return table[i*len(r.sought):][:len(r.sought)] }
 
 // AddContract takes a description's posting, and the identifiers of its services, one a line.
 func (r *Ranking) AddContract(posting Posting, services string) {
-	reach := posting.reach(r.terms)
-	if reach == nil {
+	reach := &r.reach
+	if !reach.read(posting, r.matched) {
 		return
 	}
-	n := len(r.sought)
-	row := func(table scores, i int) scores { return table[i*n : (i+1)*n] }
-	ofAll, ofGroups, ofOperations := make(scores, n), make(scores, n*len(reach.groups)), make(scores, n*len(reach.operations))
+	// The table has a row for each group, one for each operation, and one for the whole.
+	operations, all := len(reach.groups), len(reach.groups)+len(reach.operations)
+	r.table = append(r.table[:0], make(scores, (all+1)*len(r.sought))...)
 	for _, use := range reach.uses {
-		ofAll.raise(use.term.scores)
-		row(ofGroups, use.group).raise(use.term.scores)
+		r.row(r.table, use.group).raise(r.row(r.terms, use.term))
 	}
-	for group, operations := range reach.groups {
-		for _, operation := range operations {
-			row(ofOperations, operation).raise(row(ofGroups, group))
+	for group, members := range reach.groups {
+		r.row(r.table, all).raise(r.row(r.table, group))
+		for _, operation := range members {
+			r.row(r.table, operations+operation).raise(r.row(r.table, group))
 		}
 	}
 	for service := range strings.SplitSeq(services, "\n") {
-		own, operation := ofAll, -1
+		c, own := Candidate{ID: catalog.ID(service), posting: posting, operation: -1}, r.row(r.table, all)
 		if reach.shared {
-			if operation = slices.Index(reach.operations, codeOf(service)); operation < 0 {
+			code := codeOf(service)
+			if c.operation = slices.IndexFunc(reach.operations, func(name []byte) bool { return string(name) == code }); c.operation < 0 {
 				continue
 			}
-			own = row(ofOperations, operation)
+			own = r.row(r.table, operations+c.operation)
 		}
-		if own.sum() > 0 {
-			c := r.raise(catalog.ID(service), own)
-			c.reach, c.operation = reach, operation
+		if own.sum() == 0 {
+			continue
 		}
+		c.scores = append(r.score[:0], own...)
+		c.scores.raise(r.records[c.ID])
+		delete(r.records, c.ID)
+		r.enter(c)
 	}
 }
 
@@ -202,67 +167,40 @@ func codeOf(id string) string {
 	return code
 }
 
-// AddRecord takes a record's Line.
-func (r *Ranking) AddRecord(id catalog.ID, line string) {
-	s := make(scores, len(r.sought))
-	matched, start := r.scoreID(s, id), 0
-	for i := range len(line) {
-		if line[i] < ' ' {
-			matched, start = r.score(s, places[line[i]-1].weight, line[start:i]) || matched, i+1
-		}
-	}
-	if matched {
-		r.raise(id, s)
-	}
-}
-
-func (r *Ranking) raise(id catalog.ID, s scores) *Candidate {
-	c := r.candidates[id]
-	if c == nil {
-		c = &Candidate{ID: id, scores: make(scores, len(s))}
-		r.candidates[id] = c
-	}
-	c.scores.raise(s)
-	return c
-}
-
 // kinds is the order of hits with equal scores.
 var kinds = []catalog.Kind{catalog.KindMember, catalog.KindOrganization, catalog.KindSubsystem, catalog.KindService}
 
-// Page ranks the candidates that have every word, and gives some of them and their number.
-func (r *Ranking) Page(offset, limit int) (page []*Candidate, total int) {
-	ranked := make([]*Candidate, 0, len(r.candidates))
-	for _, c := range r.candidates {
-		if r.complete(c) {
-			c.total, c.order = c.scores.sum(), slices.Index(kinds, c.ID.Kind())
-			ranked = append(ranked, c)
-		}
+func inOrder(a, b Candidate) int {
+	if order := cmp.Or(b.total-a.total, a.order-b.order); order != 0 {
+		return order
 	}
-	slices.SortFunc(ranked, func(a, b *Candidate) int {
-		if order := cmp.Or(b.total-a.total, a.order-b.order); order != 0 {
-			return order
-		}
-		return strings.Compare(string(a.ID), string(b.ID))
-	})
-	page = ranked[min(max(offset, 0), len(ranked)):]
-	return page[:min(max(limit, 0), len(page))], len(ranked)
+	return strings.Compare(string(a.ID), string(b.ID))
 }
 
-// complete lets the rest of an identifier supply the words that a candidate lacks, so that
-// "land parcel" finds getParcel in the subsystem land.
-func (r *Ranking) complete(c *Candidate) bool {
-	var id string
-	for i, word := range r.words {
-		if c.scores[i] > 0 {
-			continue
-		}
-		if id == "" {
-			id = Fold(string(c.ID))
-		}
-		if !strings.Contains(id, word) {
-			return false
-		}
-		c.scores[i] = inParent
+// enter counts a record that has every word, and copies it if it may be on the page.
+func (r *Ranking) enter(c Candidate) {
+	if !r.complete(c.ID, c.scores) {
+		return
 	}
-	return true
+	r.total++
+	c.total, c.order = c.scores.sum(), slices.Index(kinds, c.ID.Kind())
+	if r.last != nil && inOrder(c, *r.last) > 0 {
+		return
+	}
+	c.scores, c.posting = slices.Clone(c.scores), slices.Clone(c.posting)
+	r.best = append(r.best, c)
+	if keep := max(r.offset+r.limit, 1); len(r.best) >= 2*keep {
+		slices.SortFunc(r.best, inOrder)
+		r.best, r.last = r.best[:keep], new(r.best[keep-1])
+	}
+}
+
+// Page ends the ranking, and gives the query's page and the number of hits on all pages.
+func (r *Ranking) Page() (page []Candidate, total int) {
+	for id, s := range r.records {
+		r.enter(Candidate{ID: id, scores: s})
+	}
+	slices.SortFunc(r.best, inOrder)
+	page = r.best[min(r.offset, len(r.best)):]
+	return page[:min(r.limit, len(page))], r.total
 }

@@ -1,0 +1,83 @@
+package search
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/xrcat/xrcat/catalog"
+)
+
+// The points for how a word lies in a text, on top of the weight of the place.
+const (
+	whole     = 55
+	wholePart = 25
+	opening   = 10
+	partStart = 5
+	// inParent is all that a word gets for being in the identifier above the record's own code.
+	inParent = 1
+)
+
+// rate raises s by a folded text, and reports whether a word was in it.
+func (r *Ranking) rate(s scores, weight int16, text string) (matched bool) {
+	for i, word := range r.sought {
+		at := strings.Index(text, word)
+		if at < 0 {
+			continue
+		}
+		points := weight
+		before, _ := utf8.DecodeLastRuneInString(text[:at])
+		after, _ := utf8.DecodeRuneInString(text[at+len(word):])
+		switch {
+		case len(word) == len(text):
+			points += whole
+		case !inWord(before) && !inWord(after):
+			points += wholePart
+		case at == 0:
+			points += opening
+		case !inWord(before):
+			points += partStart
+		}
+		s[i], matched = max(s[i], points), true
+	}
+	return matched
+}
+
+func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// rateID raises s by the words with a slash that run into the last part of an identifier.
+func (r *Ranking) rateID(s scores, id catalog.ID) (matched bool) {
+	for i, word := range r.words {
+		if !strings.Contains(word, "/") {
+			continue
+		}
+		text := Fold(string(id))
+		if at := strings.LastIndex(text, word); at >= 0 && at+len(word) > strings.LastIndexByte(text, '/')+1 {
+			points := InID.weight()
+			if at+len(word) == len(text) {
+				points += whole
+			}
+			s[i], matched = max(s[i], points), true
+		}
+	}
+	return matched
+}
+
+// complete reports whether a record has every word. The rest of its identifier can supply
+// some, so that "land parcel" finds getParcel in the subsystem land.
+func (r *Ranking) complete(id catalog.ID, s scores) bool {
+	var text string
+	for i, word := range r.words {
+		if s[i] > 0 {
+			continue
+		}
+		if text == "" {
+			text = Fold(string(id))
+		}
+		if !strings.Contains(text, word) {
+			return false
+		}
+		s[i] = inParent
+	}
+	return true
+}
