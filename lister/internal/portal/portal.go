@@ -1,10 +1,166 @@
-// Package portal is a face of the lister.
+// Package portal shows the catalogue to people. Pages are rendered on the server by templ,
+// which keeps members' text as text, and work without JavaScript. Nothing is loaded from elsewhere.
+//
+// A page is a function from a visit to a screen, in a Go file beside its template.
 package portal
 
-import "github.com/xrcat/xrcat/lister/internal/web"
+//go:generate go tool templ generate -include-version=false
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/a-h/templ"
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/insight"
+	"github.com/xrcat/xrcat/lister/internal/web"
+)
+
+const policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // Options are its settings.
 type Options struct{}
 
+type portal struct {
+	*web.Site
+	insight *insight.Insight
+	// routes are the API's. They are read at first use, when every face has been mounted.
+	routes func() [][]route
+	// tabs are the administration's pages.
+	tabs []link
+}
+
+// A screen is what a page puts in the layout.
+type screen struct {
+	title string
+	// section is the path of the navigation's entry that it belongs to.
+	section string
+	body    templ.Component
+	// dated pages can be seen as of a date.
+	dated bool
+	// feed is the address of the Atom feed that follows it.
+	feed   string
+	status int
+}
+
+type page func(context.Context, *visit) (screen, error)
+
 // Mount adds the routes.
-func Mount(*web.Site, Options) error { return nil }
+func Mount(site *web.Site, _ Options) error {
+	p := &portal{Site: site, insight: insight.New(site.Store, site.Reader)}
+	p.routes = sync.OnceValue(func() [][]route { return readRoutes(site.API.OpenAPI()) })
+	browse, operate := web.Needs(access.Catalog), web.Needs(access.Operations)
+	p.page("GET /{$}", browse, p.home)
+	p.page("GET /search", browse, p.search)
+	p.page("GET /members", browse, p.members)
+	p.page("GET /members/{id...}", browse, p.record(catalog.KindMember, p.member))
+	p.page("GET /subsystems/{id...}", browse, p.record(catalog.KindSubsystem, p.subsystem))
+	p.page("GET /services", browse, p.services)
+	p.page("GET /services/{id...}", browse, p.record(catalog.KindService, p.service))
+	p.page("GET /organizations/{id...}", browse, p.record(catalog.KindOrganization, p.organization))
+	p.page("GET /servers", operate, p.servers)
+	p.page("GET /servers/{id...}", operate, p.record(catalog.KindServer, p.server))
+	p.page("GET /changes", browse, p.changes)
+	p.page("GET /changes/{seq}", browse, p.change)
+	p.page("GET /status", operate, p.status)
+	p.page("GET /reference", web.Open, p.reference)
+	p.page("GET /reference/{operation}", web.Open, p.referenceRoute)
+	p.mountSignIn()
+	p.mountRun()
+	p.mountHolds()
+	p.mountCutover()
+	p.mountWebhooks()
+	site.Handle("GET /assets/{name}", web.Open, http.HandlerFunc(serveAsset))
+	site.Handle("/", web.Open.Page(p.refuse), http.HandlerFunc(p.unknown))
+	return nil
+}
+
+// page mounts a page behind the guard.
+func (p *portal) page(pattern string, rule web.Rule, show page) {
+	p.Handle(pattern, rule.Page(p.refuse), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		v := p.visit(w, r)
+		var s screen
+		err := v.readQuery()
+		if err == nil {
+			s, err = show(r.Context(), v)
+		}
+		if err != nil {
+			s = p.failure(r.Context(), err)
+		}
+		if s.body != nil { // else it has redirected
+			p.render(v, s)
+		}
+	}))
+}
+
+func (p *portal) failure(ctx context.Context, err error) screen {
+	problem := p.Problem(ctx, err)
+	return errorScreen(problem.GetStatus(), problem.Error())
+}
+
+func errorScreen(status int, reason string) screen {
+	title := cmp.Or(map[int]string{
+		http.StatusNotFound:            "Nothing is here",
+		http.StatusForbidden:           "That is not allowed",
+		http.StatusUnprocessableEntity: "This address cannot be read",
+		http.StatusServiceUnavailable:  "The catalogue is not available",
+	}[status], http.StatusText(status))
+	return screen{title: title, status: status, body: errorPage(status, title, sentence(reason))}
+}
+
+func (p *portal) render(v *visit, s screen) {
+	var html bytes.Buffer
+	if err := layout(s, v.takeNotice()).Render(context.WithValue(v.r.Context(), visitKey{}, v), &html); err != nil {
+		problem := p.Problem(v.r.Context(), err)
+		http.Error(v.w, problem.Error(), problem.GetStatus())
+		return
+	}
+	h := v.w.Header()
+	h.Set("Content-Type", "text/html; charset=utf-8")
+	h.Set("Content-Security-Policy", policy)
+	h.Set("Referrer-Policy", "same-origin")
+	h.Set("Cache-Control", "private, no-cache")
+	if v.grant.Client != "" {
+		h.Set("Cache-Control", "no-store")
+	}
+	v.w.WriteHeader(cmp.Or(s.status, http.StatusOK))
+	_, _ = html.WriteTo(v.w) // the caller has gone
+}
+
+// refuse sends whoever could be let in to sign in, and tells others why not.
+func (p *portal) refuse(w http.ResponseWriter, r *http.Request, status int, reason string) {
+	if status != http.StatusUnauthorized {
+		p.render(p.visit(w, r), errorScreen(status, reason))
+		return
+	}
+	target := "/sign-in"
+	if r.Method == http.MethodGet {
+		target += "?next=" + url.QueryEscape(r.URL.RequestURI())
+	}
+	http.Redirect(w, r, target, http.StatusSeeOther)
+}
+
+// unknown answers what no route takes: with a page, or with a problem where programs call.
+func (p *portal) unknown(w http.ResponseWriter, r *http.Request) {
+	problem := huma.Error404NotFound("there is nothing at this address")
+	if allowed := p.Allowed(r); len(allowed) > 0 {
+		w.Header().Set("Allow", strings.Join(allowed, ", "))
+		problem = huma.Error405MethodNotAllowed("this address takes " + strings.Join(allowed, " or "))
+	}
+	root, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
+	if slices.Contains([]string{"v1", "admin", "api", "ws", "Consumer", "metrics", ".well-known"}, root) {
+		web.WriteProblem(w, problem.GetStatus(), problem.Error())
+		return
+	}
+	p.render(p.visit(w, r), p.failure(r.Context(), problem))
+}

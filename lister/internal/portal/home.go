@@ -1,0 +1,104 @@
+package portal
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/insight"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+// chartDays is how far the front page looks back.
+const chartDays = 30
+
+type homeView struct {
+	// days start with the first that has anything, and end with the day that the page shows.
+	days     []insight.Day
+	breaking log
+	// reasons say why each of the breaking entries is.
+	reasons []string
+	fresh   *ops.Freshness
+}
+
+func (p *portal) home(ctx context.Context, v *visit) (screen, error) {
+	var h homeView
+	last := v.moment().In(p.Timezone)
+	days, err := p.insight.Statistics(ctx, last.AddDate(0, 0, -chartDays), last, p.Timezone, "")
+	if err != nil {
+		return screen{}, err
+	}
+	if first := slices.IndexFunc(days, func(d insight.Day) bool { return d.Counts != ops.Counts{} }); first >= 0 {
+		h.days = days[first:]
+	}
+	if h.breaking, err = v.log(ctx, 0, ops.Filter{Breaking: true}, 5); err != nil {
+		return screen{}, err
+	}
+	for _, c := range h.breaking.changes {
+		findings, err := p.insight.Explain(ctx, c)
+		if err != nil {
+			return screen{}, err
+		}
+		h.reasons = append(h.reasons, cmp.Or(shorten(firstBreak(findings), 160), summary(c)))
+	}
+	if v.grant.Has(access.Operations) && !v.past() {
+		fresh, err := p.Store.Freshness(ctx, p.StaleAfter)
+		if err != nil {
+			return screen{}, err
+		}
+		h.fresh = &fresh
+	}
+	return screen{title: "X-Road catalogue", section: "/", dated: true, feed: "/v1/changes.atom", body: homePage(h)}, nil
+}
+
+// A chart is drawn in a square of 100, which the page stretches.
+type chart struct {
+	low, high int
+	values    []int
+}
+
+// chartOf spans the values with a little room, since a catalogue grows by a few in thousands.
+func chartOf(days []insight.Day, value func(insight.Day) int) chart {
+	values := each(days, value)
+	low, high := slices.Min(values), slices.Max(values)
+	room := (high-low)/4 + 1
+	low, high = max(0, low-room), high+room
+	return chart{low, high + (high-low)%2, values}
+}
+
+// x is the middle of a day's column.
+func (c chart) x(day int) float64 { return (float64(day) + 0.5) * c.column() }
+func (c chart) column() float64   { return 100 / float64(len(c.values)) }
+
+func (c chart) line() string {
+	y := func(value int) float64 { return 100 - 100*float64(value-c.low)/float64(c.high-c.low) }
+	var path strings.Builder
+	fmt.Fprintf(&path, "M0 %.2f", y(c.values[0]))
+	for day, value := range c.values {
+		fmt.Fprintf(&path, "L%.2f %.2f", c.x(day), y(value))
+	}
+	return path.String() + "H100"
+}
+
+// bar is a day's column, up to a share of the height.
+func (c chart) bar(day, part, whole int) string {
+	width := min(c.column()*0.56, 4)
+	return fmt.Sprintf("M%.2f 100v%.2fh%.2fV100z", c.x(day)-width/2, -100*float64(part)/float64(max(whole, 1)), width)
+}
+
+// activity is each day's number of entries. The first day is the base: its own would dwarf the rest if it is the first harvest.
+func activity(days []insight.Day) []int {
+	totals := each(days, func(d insight.Day) int { return d.Changes.Created + d.Changes.Changed + d.Changes.Removed + d.Changes.Restored })
+	totals[0] = 0
+	return totals
+}
+
+func growth(values []int) string {
+	if change := values[len(values)-1] - values[0]; change != 0 {
+		return fmt.Sprintf("%+d in %s", change, count(len(values)-1, "day"))
+	}
+	return "No net change"
+}

@@ -1,0 +1,178 @@
+package portal
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/lister/internal/web"
+)
+
+// A listing is one page of records.
+type listing struct {
+	records []catalog.Record
+	health  map[catalog.ID]ops.Health
+	// names are those of the records' members.
+	names map[catalog.ID]string
+	next  string
+}
+
+// list reads the page of a query that the address asks for.
+func (v *visit) list(ctx context.Context, q ops.Query) (l listing, err error) {
+	if q.Under == "" {
+		if q.Under, err = web.OptionalID("under", v.query.Get("under")); err != nil {
+			return l, err
+		}
+	}
+	q.At, q.After, q.Limit = v.at, catalog.ID(v.query.Get("after")), pageSize+1
+	q.Removed = q.Removed || v.query.Get("removed") == "true"
+	if l.records, err = v.Store.Records(ctx, q); err != nil {
+		return l, err
+	}
+	l.records, l.next = cut(v, l.records, afterID)
+	if l.health, err = v.health(ctx, l.records...); err != nil {
+		return l, err
+	}
+	l.names, err = v.memberNames(ctx, each(l.records, func(r catalog.Record) catalog.ID { return r.ID }))
+	return l, err
+}
+
+// health is known of the present only.
+func (v *visit) health(ctx context.Context, records ...catalog.Record) (map[catalog.ID]ops.Health, error) {
+	if v.past() {
+		return nil, nil
+	}
+	return v.Store.Health(ctx, records)
+}
+
+// memberNames gives, for each identifier, the name of the member that it lies under.
+func (v *visit) memberNames(ctx context.Context, ids []catalog.ID) (map[catalog.ID]string, error) {
+	names := map[catalog.ID]string{}
+	members := each(ids, func(id catalog.ID) catalog.ID { return id.Member().ID() })
+	slices.Sort(members)
+	for batch := range slices.Chunk(slices.Compact(members), 500) {
+		records, err := v.Store.Records(ctx, ops.Query{IDs: batch, Removed: true, At: v.at})
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range records {
+			names[r.ID] = nameOf(r)
+		}
+	}
+	for _, id := range ids {
+		names[id] = names[id.Member().ID()]
+	}
+	return names, nil
+}
+
+func each[T, U any](items []T, f func(T) U) []U {
+	out := make([]U, len(items))
+	for i, item := range items {
+		out[i] = f(item)
+	}
+	return out
+}
+
+// An offer sums up what lies under a member or a subsystem.
+type offer struct {
+	subsystems, services int
+	// health is that of a subsystem in trouble, if there is one.
+	health ops.Health
+}
+
+// offers counts what lies under a member, for it and for each of its subsystems.
+func offers(records []catalog.Record, health map[catalog.ID]ops.Health) map[catalog.ID]offer {
+	sums := map[catalog.ID]offer{}
+	for _, r := range records {
+		if !r.Active() {
+			continue
+		}
+		for id := r.ID.Parent(); id != ""; id = id.Parent() {
+			sum := sums[id]
+			if r.Kind == catalog.KindService {
+				sum.services++
+			} else {
+				sum.subsystems++
+			}
+			if h := health[r.ID]; h.Status == ops.Unreachable {
+				sum.health = h
+			}
+			sums[id] = sum
+		}
+	}
+	return sums
+}
+
+func ofKind(records []catalog.Record, kind catalog.Kind) []catalog.Record {
+	return slices.DeleteFunc(slices.Clone(records), func(r catalog.Record) bool { return r.Kind != kind })
+}
+
+func (p *portal) members(ctx context.Context, v *visit) (screen, error) {
+	l, err := v.list(ctx, ops.Query{Kind: catalog.KindMember})
+	if err != nil {
+		return screen{}, err
+	}
+	var below []catalog.Record
+	for _, member := range l.records {
+		records, err := p.Store.Records(ctx, ops.Query{Under: member.ID, At: v.at})
+		if err != nil {
+			return screen{}, err
+		}
+		below = append(below, records...)
+	}
+	health, err := v.health(ctx, ofKind(below, catalog.KindSubsystem)...)
+	if err != nil {
+		return screen{}, err
+	}
+	classes, err := v.classes(ctx)
+	return screen{title: "Members", section: "/members", dated: true, body: membersPage(l, offers(below, health), classes)}, err
+}
+
+// classes finds the member classes by jumping from each to the first identifier past it.
+func (v *visit) classes(ctx context.Context) ([]link, error) {
+	classes := []link{{"All", ""}}
+	for after := catalog.ID(""); len(classes) <= 16; {
+		first, err := v.Store.Records(ctx, ops.Query{Kind: catalog.KindMember, At: v.at, After: after, Limit: 1})
+		if err != nil || len(first) == 0 {
+			return classes, err
+		}
+		member := first[0].ID.Member()
+		class := catalog.MemberID{Instance: member.Instance, Class: member.Class}.ID()
+		class = class[:len(class)-1]
+		classes = append(classes, link{string(class), string(class)})
+		after = class + "0" // the character after the slash
+	}
+	return classes, nil
+}
+
+var typeChoices = []link{{"All", ""}, {"SOAP", string(catalog.SOAP)}, {"OpenAPI", string(catalog.OpenAPI)}, {"REST", string(catalog.REST)}}
+
+var kindChoices = []link{
+	{"All", ""}, {"Services", string(catalog.KindService)}, {"Subsystems", string(catalog.KindSubsystem)},
+	{"Members", string(catalog.KindMember)}, {"Servers", string(catalog.KindServer)}, {"Organisations", string(catalog.KindOrganization)},
+}
+
+// chosen reads a parameter that must be one of a filter's options.
+func (v *visit) chosen(parameter string, options []link) (string, error) {
+	value := v.query.Get(parameter)
+	if !slices.ContainsFunc(options, func(o link) bool { return o.href == value }) {
+		return "", web.Bad(parameter, errors.New("want one of "+joined(", ", each(options, func(o link) string { return o.href })...)))
+	}
+	return value, nil
+}
+
+func (p *portal) services(ctx context.Context, v *visit) (screen, error) {
+	kind, err := v.chosen("type", typeChoices)
+	if err != nil {
+		return screen{}, err
+	}
+	l, err := v.list(ctx, ops.Query{Kind: catalog.KindService, Type: catalog.ServiceType(kind)})
+	return screen{title: "Services", section: "/services", dated: true, body: servicesPage(l)}, err
+}
+
+func (p *portal) servers(ctx context.Context, v *visit) (screen, error) {
+	l, err := v.list(ctx, ops.Query{Kind: catalog.KindServer})
+	return screen{title: "Security Servers", section: "/servers", dated: true, body: serversPage(l)}, err
+}

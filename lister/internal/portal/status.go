@@ -1,0 +1,70 @@
+package portal
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+const runsShown = 10
+
+type statusView struct {
+	ops.Freshness
+	runs      []ops.Run
+	olderRuns string
+	// providers is a page of the failures, by provider and then by cause.
+	providers [][][]ops.Failure
+	names     map[catalog.ID]string
+	next      string
+}
+
+// providerOf is the member that a failure concerns, or else the registry or the list that was asked for.
+func providerOf(f ops.Failure) catalog.ID {
+	if f.Subject.Parent() != "" {
+		return f.Subject.Member().ID()
+	}
+	return catalog.ID(f.Call)
+}
+
+func (p *portal) status(ctx context.Context, v *visit) (screen, error) {
+	var s statusView
+	before, err := v.number("runs")
+	if err != nil {
+		return screen{}, err
+	}
+	if s.Freshness, err = p.Store.Freshness(ctx, p.StaleAfter); err != nil {
+		return screen{}, err
+	}
+	if s.runs, err = p.Store.Runs(ctx, before, runsShown+1); err != nil {
+		return screen{}, err
+	}
+	if len(s.runs) > runsShown {
+		s.runs, s.olderRuns = s.runs[:runsShown], v.with("runs", strconv.FormatInt(s.runs[runsShown-1].ID, 10))+"#runs"
+	}
+	failures, err := p.Store.Failures(ctx, ops.FailureQuery{})
+	if err != nil {
+		return screen{}, err
+	}
+	failures = slices.DeleteFunc(failures, func(f ops.Failure) bool { return string(providerOf(f)) <= v.query.Get("after") })
+	slices.SortFunc(failures, func(a, b ops.Failure) int {
+		return cmp.Or(cmp.Compare(providerOf(a), providerOf(b)), cmp.Compare(a.Cause, b.Cause), a.FirstSeen.Compare(b.FirstSeen))
+	})
+	groups, next := cut(v, runs(failures, providerOf), func(group []ops.Failure) string { return string(providerOf(group[0])) })
+	s.next = next
+	s.providers = each(groups, func(group []ops.Failure) [][]ops.Failure {
+		return runs(group, func(f ops.Failure) string { return f.Cause })
+	})
+	s.names, err = v.memberNames(ctx, each(groups, func(group []ops.Failure) catalog.ID { return providerOf(group[0]) }))
+	return screen{title: "Status", section: "/status", body: statusPage(s)}, err
+}
+
+func runStatus(status ops.Status) string {
+	if status == ops.OK {
+		return "OK"
+	}
+	return label(status)
+}
