@@ -25,19 +25,21 @@ import (
 
 func TestReceiversGetTheirEntriesThoughAnotherHangs(t *testing.T) {
 	story.Each(t, services, func(t *testing.T, s *story.Story) {
-		ended := make(chan struct{})
+		began, ended := make(chan struct{}), make(chan struct{})
 		hung := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 			_, _ = io.Copy(io.Discard, r.Body)
+			close(began)
 			<-r.Context().Done()
 			close(ended)
 		}))
-		defer hung.Close()
+		defer func() { hung.CloseClientConnections(); hung.Close() }()
 		slow := create(s, webhook.Request{URL: hung.URL})
 		all, some := newReceiver(t, 200), newReceiver(t, 202)
 		first := create(s, webhook.Request{URL: strings.Replace(all.url, "//", "//user:hush@", 1) + "/in?key=hush"})
 		second := create(s, webhook.Request{URL: some.url, Kind: catalog.KindService, Under: "ZZ/GOV"})
 		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Member("ZZ/GOV/2").Name = `<b>"Land" & Sea</b>` })
 		_, changes := s.Collect()
+		<-began
 
 		if status := await(s, first.ID, caughtUp); status.Delivered != int64(len(changes)) || status.URL != all.url+"/in" {
 			t.Errorf("status = %+v", status)
