@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -80,6 +81,7 @@ func (old oldSettings) load(path string) error {
 	}
 	// The library would fill in references from the environment, and knows nothing of Spring's defaults.
 	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))        // it would not continue a line that ends so
 	loaded, err := loader.LoadBytes(shellExport.ReplaceAll(text, nil)) // the profile's file is a shell script
 	if err != nil {
 		return fmt.Errorf("%s: %w; write each setting as key=value, and a backslash as \\\\", path, err)
