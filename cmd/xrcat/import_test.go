@@ -95,8 +95,6 @@ func TestTranslatedSettingsStartAServer(t *testing.T) {
 	}
 	write("catalog-profile.properties", "CATALOG_PROFILE=fi\n")
 	write("catalogdb-production.properties", "spring.datasource.url=jdbc:postgresql://127.0.0.1/old\n")
-	write("lister-production.properties", "xroad-catalog.shared-params-file="+filepath.ToSlash(write("shared-params.xml",
-		`<conf><instanceIdentifier>ZZ</instanceIdentifier></conf>`)))
 	write("collector-production.properties", `xroad-catalog.security-server-host=http://127.0.0.1:8080
 xroad-catalog.xroad-instance=ZZ
 xroad-catalog.member-class=GOV
