@@ -7,8 +7,8 @@
 package actors
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -39,6 +39,8 @@ type store interface {
 type Config struct {
 	Store   store
 	Harvest harvest.Config
+	// Server names the Security Server, whose limits are shared with the members of a cluster that use it too.
+	Server string
 	// Call does one job, and returns once its deadline has passed or its context has ended.
 	Call func(context.Context, harvest.Job) harvest.Reply
 	// Tuning is that of the settings. What administrators have stored lies above it.
@@ -55,21 +57,27 @@ type Collector struct {
 	config Config
 	system *actor.ActorSystem
 	pools  map[ops.Pool]*actor.PID
-	gate   fair.Gate
-	// workers is the sum of the pools that call the Security Server.
+	// gate is that of our own Security Server.
+	gate *fair.Gate
+	// workers is the sum of the pools that call a Security Server.
 	workers atomic.Int64
+	// unrecorded is a run that ended while the database could not be written.
+	unrecorded atomic.Pointer[ops.Run]
 
 	mu     sync.Mutex
-	limits ops.Limits
+	tuning ops.Tuning
+	crews  []harvest.Crew
+	gates  map[string]*fair.Gate // by server
 }
 
 // New starts the pools. The caller must Close.
 func New(config Config) *Collector {
-	c := &Collector{config: config, pools: map[ops.Pool]*actor.PID{}}
+	c := &Collector{config: config, pools: map[ops.Pool]*actor.PID{}, gate: &fair.Gate{}}
+	c.gates = map[string]*fair.Gate{config.Server: c.gate}
 	// The library's own log says nothing that ours does not.
 	c.system = actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }))
 	for _, name := range ops.Pools {
-		c.pools[name] = c.system.Root.Spawn(newPool(name, c.Call, config.Log))
+		c.pools[name] = c.system.Root.Spawn(newPool(name, config.Log))
 	}
 	c.Tune(ops.Tuning{})
 	return c
@@ -77,6 +85,7 @@ func New(config Config) *Collector {
 
 // Close stops the pools. No run may be going on.
 func (c *Collector) Close() {
+	c.unrecorded.Store(nil)
 	for _, pid := range c.pools {
 		_ = c.system.Root.StopFuture(pid).Wait() // it can only time out, and then there is nothing more to do
 	}
@@ -87,25 +96,75 @@ func (c *Collector) Close() {
 func (c *Collector) Tune(stored ops.Tuning) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	tuning, workers := ops.DefaultTuning().With(c.config.Tuning).With(stored), 0
-	for name, pid := range c.pools {
-		c.system.Root.Send(pid, resize{tuning.Sizes[name]})
-		if name.XRoad() {
-			workers += tuning.Sizes[name]
+	c.tuning = ops.DefaultTuning().With(c.config.Tuning).With(stored)
+	c.staff()
+}
+
+// Enlist names the other members of a cluster, whose workers take jobs beside our own.
+func (c *Collector) Enlist(crews []harvest.Crew) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.crews = crews
+	c.staff()
+}
+
+// staff sizes the pools, and sets each Security Server's gate to the lowest limits of those who use it.
+func (c *Collector) staff() {
+	own := harvest.Crew{Member: ops.Member{Server: c.config.Server, Sizes: c.tuning.Sizes, Limits: c.tuning.Limits()}, Do: c.call}
+	limits, workers, total := map[string]ops.Limits{}, map[string]int{}, 0
+	sizes := map[ops.Pool]resize{}
+	for _, name := range ops.Pools {
+		sizes[name] = resize{}
+	}
+	for _, crew := range append([]harvest.Crew{own}, c.crews...) {
+		c.gates[crew.Server] = cmp.Or(c.gates[crew.Server], &fair.Gate{})
+		l := limits[crew.Server]
+		limits[crew.Server] = ops.Limits{MaxCalls: lowest(l.MaxCalls, crew.MaxCalls), MaxRate: lowest(l.MaxRate, crew.MaxRate)}
+		for _, name := range ops.Pools {
+			// The lists are large, and a registry's rate is kept by one process: those stay with us.
+			if crew.ID != "" && (name == ops.ListClients || !name.XRoad()) {
+				continue
+			}
+			sizes[name][crew.ID] = share{crew.Sizes[name], through(c.gates[crew.Server], crew.Do)}
+			if name.XRoad() {
+				workers[crew.Server] += crew.Sizes[name]
+			}
 		}
 	}
-	c.workers.Store(int64(workers))
-	c.limits = tuning.Limits()
-	if c.limits.MaxCalls > 0 {
-		workers = c.limits.MaxCalls
+	for server, l := range limits {
+		c.gates[server].Set(cmp.Or(l.MaxCalls, workers[server], 1), l.MaxRate)
+		total += workers[server]
 	}
-	c.gate.Set(max(workers, 1), c.limits.MaxRate)
+	c.workers.Store(int64(total))
+	for name, pid := range c.pools {
+		c.system.Root.Send(pid, sizes[name])
+	}
+}
+
+// lowest is the lower of two limits, where 0 is none.
+func lowest[T int | float64](a, b T) T { return min(cmp.Or(a, b), cmp.Or(b, a)) }
+
+func (c *Collector) call(ctx context.Context, job harvest.Job) (harvest.Reply, bool) {
+	return c.config.Call(ctx, job), true
+}
+
+// through makes calls to a Security Server wait for a place at its gate.
+func through(gate *fair.Gate, do doer) doer {
+	return func(ctx context.Context, job harvest.Job) (harvest.Reply, bool) {
+		if job.Pool.XRoad() {
+			if err := gate.Enter(ctx, job.Urgent); err != nil {
+				return harvest.Reply{Fault: ops.FaultOf(err)}, true
+			}
+			defer gate.Leave()
+		}
+		return do(ctx, job)
+	}
 }
 
 // Pools gives each pool's figures in the present or the last run, and the limits over them.
 func (c *Collector) Pools() (pools []ops.PoolMeasures, limits ops.Limits) {
 	c.mu.Lock()
-	limits = c.limits
+	limits = c.tuning.Limits()
 	c.mu.Unlock()
 	for _, name := range ops.Pools {
 		answer, _ := c.system.Root.RequestFuture(c.pools[name], measure{}, 5*time.Second).Result()
@@ -116,21 +175,14 @@ func (c *Collector) Pools() (pools []ops.PoolMeasures, limits ops.Limits) {
 	return pools, limits
 }
 
-// Call does one job in the caller's goroutine, within the limits on calls. Workers use it,
-// and so can a person's question, which as an urgent job passes the pools' queues.
-func (c *Collector) Call(ctx context.Context, job harvest.Job) harvest.Reply {
-	if job.Pool.XRoad() {
-		if err := c.gate.Enter(ctx, job.Urgent); err != nil {
-			return harvest.Reply{Fault: ops.FaultOf(err)}
-		}
-		defer c.gate.Leave()
+// Do hands a job to its pool and waits for the reply. An urgent job passes the pool's queue,
+// but not the limits on calls.
+func (c *Collector) Do(ctx context.Context, job harvest.Job) harvest.Reply {
+	if job.Urgent {
+		reply, _ := through(c.gate, c.call)(ctx, job)
+		return reply
 	}
-	return c.config.Call(ctx, job)
-}
-
-// submit hands a job to its pool and waits for the reply.
-func (c *Collector) submit(ctx context.Context, job harvest.Job) harvest.Reply {
-	t := &task{ctx, job, make(chan harvest.Reply, 1)}
+	t := &task{ctx: ctx, job: job, reply: make(chan harvest.Reply, 1)}
 	c.system.Root.Send(c.pools[job.Pool], t)
 	select {
 	case reply := <-t.reply:
@@ -144,110 +196,4 @@ func (c *Collector) tellPools(message any) {
 	for _, pid := range c.pools {
 		c.system.Root.Send(pid, message)
 	}
-}
-
-// Why a run stops early without having failed.
-var (
-	errCancelled = errors.New("an administrator cancelled it")
-	errShutdown  = errors.New("xrcat was told to stop")
-)
-
-// Run collects everything, or one member or subsystem, and gives the run's record. When ctx
-// ends, what is finished is committed. An error means that no run began: ops.ErrBusy if
-// another is going on in this database.
-func (c *Collector) Run(ctx context.Context, scope catalog.ID) (ops.Run, error) {
-	store := c.config.Store
-	held, release, err := store.Lock(ctx, "run")
-	if err != nil {
-		return ops.Run{}, err
-	}
-	defer release()
-	control, err := store.EditControl(ctx, func(control *ops.Control) error {
-		control.Settings = c.config.Tuning
-		return nil
-	})
-	if err != nil {
-		return ops.Run{}, err
-	}
-	c.Tune(control.Tuning)
-	run, err := store.BeginRun(ctx, scope)
-	if err != nil {
-		return run, err
-	}
-	log := c.config.Log.With("run", run.ID)
-	log.Info("run began", "scope", scope)
-	c.tellPools(runBegan{})
-
-	working, stop := context.WithCancelCause(context.WithoutCancel(ctx))
-	defer stop(nil)
-	defer context.AfterFunc(held, func() {
-		if ctx.Err() != nil {
-			stop(errShutdown)
-		}
-		stop(context.Cause(held))
-	})()
-	timer := time.AfterFunc(c.config.RunTimeout, func() {
-		stop(errors.New("it took longer than --run-timeout: raise that, or the sizes of the pools"))
-	})
-	defer timer.Stop()
-	var obeying sync.WaitGroup
-	obeying.Go(func() { c.obey(working, run.ID, stop) })
-
-	s := &supervisor{collector: c, ctx: working, stop: stop, run: run, log: log, ended: make(chan struct{})}
-	pid := c.system.Root.Spawn(actor.PropsFromProducer(func() actor.Actor { return s }, actor.WithSupervisor(stopOnPanic())))
-	<-s.ended
-	_ = c.system.Root.StopFuture(pid).Wait()
-	run = s.conclusion()
-	stop(nil)
-	obeying.Wait()
-	c.tellPools(runEnded{})
-	return c.finish(ctx, run, log), nil
-}
-
-// controlInterval is how soon an order given to another process is obeyed.
-const controlInterval = 500 * time.Millisecond
-
-func (c *Collector) obey(ctx context.Context, run int64, stop func(error)) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(controlInterval):
-		}
-		if control, err := c.config.Store.Control(ctx); err == nil { // the next commit reports an outage
-			c.Tune(control.Tuning)
-			if control.Cancel == run {
-				stop(errCancelled)
-			}
-		}
-	}
-}
-
-// lastWrite bounds each write that is made after a run was told to stop.
-const lastWrite = 4 * time.Second
-
-func (c *Collector) finish(ctx context.Context, run ops.Run, log *slog.Logger) ops.Run {
-	store := c.config.Store
-	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastWrite)
-	defer cancel()
-	run.Finished = store.Now()
-	run.Measures.Pools, run.Measures.Limits = c.Pools()
-	if _, err := store.Commit(last, run, ops.Update{}); err != nil && run.Status != ops.Failed {
-		run.Status, run.Error = ops.Failed, err.Error()
-	}
-	level := slog.LevelInfo
-	if run.Status == ops.Failed {
-		level = slog.LevelError
-	}
-	log.Log(ctx, level, "run ended", "status", run.Status, "took", run.Finished.Sub(run.Started).Round(time.Millisecond),
-		"calls", run.Calls, "changes", run.Changes, "failures", run.Failures, "held", run.Held, "error", run.Error)
-	if run.Good() && ctx.Err() == nil {
-		if err := store.Expire(ctx, run.Finished.Add(-c.config.Retention)); err != nil {
-			log.Warn("old runs and errors were not deleted", "error", err)
-		}
-	}
-	if c.config.Progress != nil {
-		c.config.Progress(run)
-	}
-	return run
 }

@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"runtime/debug"
@@ -14,48 +15,79 @@ import (
 	"github.com/xrcat/xrcat/internal/ops"
 )
 
+// maxLosses is how many members may go down with one job before it is given up as the cause.
+const maxLosses = 5
+
 // The messages of a pool.
 type (
 	// A task gets exactly one reply, unless its context ends first.
 	task struct {
-		ctx   context.Context
-		job   harvest.Job
-		reply chan harvest.Reply
+		ctx    context.Context
+		job    harvest.Job
+		reply  chan harvest.Reply
+		losses int
+	}
+	// An order is a task as a worker gets it, with the way to do it.
+	order struct {
+		*task
+		do doer
 	}
 	// finished is how a worker hands in a reply and asks for more.
 	finished struct {
 		worker *actor.PID
 		reply  harvest.Reply
+		ok     bool
 	}
-	resize  struct{ size int }
+	// resize names every crew. Our own is "", and each other member of a cluster is one more.
+	resize  map[string]share
 	measure struct{}
 	// runBegan and runEnded bound what is measured.
 	runBegan struct{}
 	runEnded struct{}
 )
 
+// A doer does a job. Without ok, the member that it was sent to has gone.
+type doer func(context.Context, harvest.Job) (reply harvest.Reply, ok bool)
+
+// A share is one crew's part of a pool.
+type share struct {
+	size int
+	do   doer
+}
+
+type crew struct {
+	share
+	idle []*actor.PID
+	busy int
+}
+
 // A pool owns a queue and workers that pull from it, so a slow job holds up none behind it.
 // Protoactor's routers cannot be resized, and lose a crashed routee's mail.
 type pool struct {
 	name  ops.Pool
 	props *actor.Props
-	size  int
 	queue fair.Queue[string, *task]
-	idle  []*actor.PID
-	// busy holds each worker's task until it is answered, by the worker's id.
-	busy  map[string]*task
+	crews map[string]*crew
+	// held keeps each worker's task until it is answered, by the worker's id.
+	held  map[string]assignment
 	meter meter
 }
 
-func newPool(name ops.Pool, call func(context.Context, harvest.Job) harvest.Reply, log *slog.Logger) *actor.Props {
+type assignment struct {
+	*task
+	crew *crew
+}
+
+func newPool(name ops.Pool, log *slog.Logger) *actor.Props {
 	worker := actor.PropsFromFunc(func(c actor.Context) {
-		if t, ok := c.Message().(*task); ok {
+		if o, isOrder := c.Message().(order); isOrder {
 			defer logPanic(log)
-			c.Send(c.Parent(), finished{c.Self(), call(t.ctx, t.job)})
+			reply, ok := o.do(o.ctx, o.job)
+			c.Send(c.Parent(), finished{c.Self(), reply, ok})
 		}
 	})
 	return actor.PropsFromProducer(func() actor.Actor {
-		return &pool{name: name, props: worker, busy: map[string]*task{}}
+		return &pool{name: name, props: worker, crews: map[string]*crew{"": {}}, held: map[string]assignment{}}
 	}, actor.WithSupervisor(stopOnPanic()))
 }
 
@@ -77,12 +109,19 @@ func (p *pool) Receive(c actor.Context) {
 	case *task:
 		p.queue.Push(m.job.Lane, m)
 	case finished:
-		p.answer(m.worker, m.reply)
-		p.idle = append(p.idle, m.worker)
+		crew := p.answer(m)
+		crew.idle = append(crew.idle, m.worker)
 	case *actor.Terminated:
-		p.answer(m.Who, harvest.Reply{Fault: harvest.Crashed()})
+		if _, crashed := p.held[m.Who.Id]; crashed {
+			p.answer(finished{m.Who, harvest.Reply{Fault: harvest.Crashed()}, true})
+		}
 	case resize:
-		p.size = m.size
+		for id := range m {
+			p.crews[id] = cmp.Or(p.crews[id], &crew{})
+		}
+		for id, crew := range p.crews {
+			crew.share = m[id]
+		}
 	case runBegan:
 		p.meter = meter{began: time.Now()}
 	case runEnded:
@@ -92,43 +131,68 @@ func (p *pool) Receive(c actor.Context) {
 		}
 	case measure:
 		measures := p.meter.read()
-		measures.Name, measures.Size, measures.Busy, measures.Queue = p.name, p.size, len(p.busy), p.queue.Len()
+		measures.Name, measures.Size, measures.Busy, measures.Queue = p.name, p.crews[""].size, len(p.held), p.queue.Len()
 		c.Respond(measures)
 	default:
 		return
 	}
-	p.balance(c)
+	p.staff(c)
+	p.dispatch(c)
 }
 
-func (p *pool) answer(worker *actor.PID, reply harvest.Reply) {
-	t, held := p.busy[worker.Id]
-	if !held {
-		return
+// answer passes a worker's reply on, or queues its job again, and gives the worker's crew.
+func (p *pool) answer(f finished) *crew {
+	a := p.held[f.worker.Id]
+	delete(p.held, f.worker.Id)
+	a.crew.busy--
+	p.queue.Done(a.job.Lane)
+	switch {
+	case f.ok:
+		if a.ctx.Err() == nil {
+			p.meter.add(f.reply.Took)
+		}
+		a.reply <- f.reply
+	case a.losses < maxLosses:
+		a.losses++
+		p.queue.Push(a.job.Lane, a.task)
+	default:
+		a.reply <- harvest.Reply{Fault: harvest.Crashed()}
 	}
-	delete(p.busy, worker.Id)
-	p.queue.Done(t.job.Lane)
-	if t.ctx.Err() == nil {
-		p.meter.add(reply.Took)
-	}
-	t.reply <- reply
+	return a.crew
 }
 
-// balance brings the workers to the pool's size and gives the idle ones work. A busy worker
-// is never stopped: a smaller size takes effect as jobs end.
-func (p *pool) balance(c actor.Context) {
-	for len(p.idle)+len(p.busy) < p.size {
-		p.idle = append(p.idle, c.Spawn(p.props))
+// staff brings each crew to its size. A busy worker is never stopped: a smaller size takes
+// effect as jobs end.
+func (p *pool) staff(c actor.Context) {
+	for id, crew := range p.crews {
+		for len(crew.idle)+crew.busy < crew.size {
+			crew.idle = append(crew.idle, c.Spawn(p.props))
+		}
+		for ; len(crew.idle) > 0 && len(crew.idle)+crew.busy > crew.size; crew.idle = crew.idle[1:] {
+			c.Stop(crew.idle[0])
+		}
+		if id != "" && crew.size == 0 && crew.busy == 0 {
+			delete(p.crews, id)
+		}
 	}
-	for len(p.idle) > 0 {
-		worker := p.idle[len(p.idle)-1]
-		if len(p.idle)+len(p.busy) > p.size {
-			c.Stop(worker)
-		} else if t, ok := p.queue.Pop(nil); ok {
-			p.busy[worker.Id] = t
-			c.Send(worker, t)
-		} else {
+}
+
+// dispatch gives the queue's jobs to idle workers, each to the crew that has the most.
+func (p *pool) dispatch(c actor.Context) {
+	for p.queue.Len() > 0 {
+		best := p.crews[""]
+		for _, crew := range p.crews {
+			if len(crew.idle) > len(best.idle) {
+				best = crew
+			}
+		}
+		if len(best.idle) == 0 {
 			return
 		}
-		p.idle = p.idle[:len(p.idle)-1]
+		t, _ := p.queue.Pop(nil)
+		worker := best.idle[len(best.idle)-1]
+		best.idle, best.busy = best.idle[:len(best.idle)-1], best.busy+1
+		p.held[worker.Id] = assignment{t, best}
+		c.Send(worker, order{t, best.do})
 	}
 }

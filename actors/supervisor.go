@@ -150,7 +150,7 @@ func (s *supervisor) readDirectory(c actor.Context) {
 	config, run := s.collector.config, s.run
 	s.spawn(c, func() func(actor.Context) {
 		var directory harvest.Directory
-		h, err := harvest.New(s.ctx, config.Harvest, config.Store, run, s.collector.submit)
+		h, err := harvest.New(s.ctx, config.Harvest, config.Store, run, s.collector.Do)
 		if err == nil {
 			directory, err = h.Directory(s.ctx)
 		}

@@ -29,6 +29,8 @@ func newPostgres(url string) (engine, error) {
 		config.ConnectTimeout = lease
 	}
 	config.RuntimeParams["application_name"] = "xrcat"
+	// A process that freezes in mid-commit must not hold up the one that takes over.
+	config.RuntimeParams["idle_in_transaction_session_timeout"] = strconv.FormatInt(lease.Milliseconds(), 10)
 	// Statements differ in the length of their lists, so a cache of them would only grow.
 	config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	config.DescriptionCacheCapacity = 128
@@ -75,7 +77,7 @@ func (e postgresEngine) tryLock(ctx context.Context, name string) (context.Conte
 		}
 		return nil, nil, ops.ErrBusy
 	}
-	held, lose := context.WithCancelCause(ctx)
+	held, lose := context.WithCancelCause(context.WithValue(ctx, holderKey{}, conn.PgConn().PID()))
 	stop, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
@@ -99,8 +101,26 @@ func keepAlive(conn *pgx.Conn, stop <-chan struct{}) error {
 			return exec("SELECT pg_advisory_unlock_all()")
 		case <-time.After(lease / 10):
 			if err := exec("SELECT 1"); err != nil {
-				return fmt.Errorf("the connection to the database was lost: %w", err)
+				return fmt.Errorf("%w: %w", ops.ErrLockLost, err)
 			}
 		}
 	}
+}
+
+// holderKey finds, in the context of a lock, the server process that holds it.
+type holderKey struct{}
+
+// checkLock refuses a write on behalf of a lock that has been lost, as by a process that was
+// frozen past its lease. It is called with the head held, so no successor can write in between.
+func checkLock(ctx context.Context, tx *gorm.DB) error {
+	holder, locked := ctx.Value(holderKey{}).(uint32)
+	if !locked {
+		return nil
+	}
+	var held bool
+	err := tx.Raw("SELECT EXISTS (SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND pid = ?)", holder).Scan(&held).Error
+	if err == nil && !held {
+		return ops.ErrLockLost
+	}
+	return err
 }

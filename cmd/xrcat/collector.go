@@ -67,7 +67,7 @@ func (f *collectorFlags) wire(a *app) (actors.Config, *harvest.Caller, error) {
 	}
 	caller := &harvest.Caller{XRoad: client, Own: rules.Own, Registries: rules.Registries, Log: a.log}
 	return actors.Config{
-		Harvest: rules, Call: caller.Call, Tuning: tuning, RunTimeout: f.RunTimeout, Retention: f.Retention, Log: a.log,
+		Server: strings.TrimRight(f.Server, "/"), Harvest: rules, Call: caller.Call, Tuning: tuning, RunTimeout: f.RunTimeout, Retention: f.Retention, Log: a.log,
 	}, caller, nil
 }
 

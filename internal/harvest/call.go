@@ -111,3 +111,10 @@ func (c *Caller) dispatch(ctx context.Context, job Job) (Reply, error) {
 		Remedy: "give every member of the cluster the same --registry settings",
 	}
 }
+
+// A Crew is another member of a cluster, whose workers take jobs beside our own.
+type Crew struct {
+	ops.Member
+	// Do has the member do a job. Without ok it has gone, and another must.
+	Do func(context.Context, Job) (reply Reply, ok bool)
+}

@@ -51,7 +51,7 @@ type Store interface {
 type Harvest struct {
 	Config
 	run    ops.Run
-	store  Store
+	store  *batchedStore
 	submit func(context.Context, Job) Reply
 	memory ops.Memory
 	// failing and holding index the memory by subsystem.
@@ -71,7 +71,7 @@ func New(ctx context.Context, config Config, store Store, run ops.Run, submit fu
 		return nil, err
 	}
 	h := &Harvest{
-		Config: config, run: run, store: store, submit: submit, memory: memory,
+		Config: config, run: run, store: batched(ctx, store), submit: submit, memory: memory,
 		failing: map[catalog.ID][]ops.Question{}, holding: map[catalog.ID][]catalog.Source{},
 		cpu: make(chan struct{}, min(runtime.GOMAXPROCS(0), 4)),
 	}

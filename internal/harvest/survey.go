@@ -19,7 +19,7 @@ type survey struct {
 }
 
 func (h *Harvest) newSurvey(ctx context.Context, v *Visit) (*survey, error) {
-	records, err := h.store.Records(ctx, ops.Query{Subjects: []catalog.ID{v.ID}, Removed: true})
+	records, err := h.store.services.get(v.ID)
 	s := &survey{notes: h.notes(), visit: v, stored: make(map[catalog.ID]catalog.Record, len(records))}
 	for _, r := range records {
 		s.stored[r.ID] = r

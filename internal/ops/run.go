@@ -11,6 +11,7 @@ import (
 var (
 	ErrNotFound = errors.New("not found")
 	ErrBusy     = errors.New("another run is going on in this database: wait for it to end, or cancel it")
+	ErrLockLost = errors.New("the connection to the database was lost")
 	ErrFenced   = errors.New("another run has taken over the database")
 )
 

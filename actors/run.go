@@ -1,0 +1,141 @@
+package actors
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+// Why a run stops early without having failed.
+var (
+	errCancelled = errors.New("an administrator cancelled it")
+	errShutdown  = errors.New("xrcat was told to stop")
+)
+
+// Run collects everything, or one member or subsystem, and gives the run's record. When ctx
+// ends, what is finished is committed. An error means that no run began: ops.ErrBusy if
+// another is going on in this database.
+func (c *Collector) Run(ctx context.Context, scope catalog.ID) (ops.Run, error) {
+	store := c.config.Store
+	held, release, err := store.Lock(ctx, "run")
+	if err != nil {
+		return ops.Run{}, err
+	}
+	defer release()
+	c.record(ctx)
+	control, err := store.EditControl(ctx, func(control *ops.Control) error {
+		control.Settings = c.config.Tuning
+		return nil
+	})
+	if err != nil {
+		return ops.Run{}, err
+	}
+	c.Tune(control.Tuning)
+	run, err := store.BeginRun(held, scope)
+	if err != nil {
+		return run, err
+	}
+	log := c.config.Log.With("run", run.ID)
+	log.Info("run began", "scope", scope)
+	c.tellPools(runBegan{})
+
+	working, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer stop(nil)
+	defer context.AfterFunc(held, func() {
+		if cause := context.Cause(held); errors.Is(cause, ops.ErrLockLost) {
+			stop(cause)
+		}
+		stop(errShutdown)
+	})()
+	timer := time.AfterFunc(c.config.RunTimeout, func() {
+		stop(errors.New("it took longer than --run-timeout: raise that, or the sizes of the pools"))
+	})
+	defer timer.Stop()
+	var obeying sync.WaitGroup
+	obeying.Go(func() { c.obey(working, run.ID, stop) })
+
+	s := &supervisor{collector: c, ctx: working, stop: stop, run: run, log: log, ended: make(chan struct{})}
+	pid := c.system.Root.Spawn(actor.PropsFromProducer(func() actor.Actor { return s }, actor.WithSupervisor(stopOnPanic())))
+	<-s.ended
+	_ = c.system.Root.StopFuture(pid).Wait()
+	run = s.conclusion()
+	stop(nil)
+	obeying.Wait()
+	c.tellPools(runEnded{})
+	return c.finish(ctx, run, log), nil
+}
+
+// controlInterval is how soon an order given to another process is obeyed.
+const controlInterval = 500 * time.Millisecond
+
+func (c *Collector) obey(ctx context.Context, run int64, stop func(error)) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(controlInterval):
+		}
+		if control, err := c.config.Store.Control(ctx); err == nil { // the next commit reports an outage
+			c.Tune(control.Tuning)
+			if control.Cancel == run {
+				stop(errCancelled)
+			}
+		}
+	}
+}
+
+// lastWrite bounds each write that is made after a run was told to stop.
+const lastWrite = 4 * time.Second
+
+func (c *Collector) finish(ctx context.Context, run ops.Run, log *slog.Logger) ops.Run {
+	store := c.config.Store
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastWrite)
+	defer cancel()
+	run.Finished = store.Now()
+	run.Measures.Pools, run.Measures.Limits = c.Pools()
+	if _, err := store.Commit(last, run, ops.Update{}); err != nil {
+		if run.Status != ops.Failed {
+			run.Status, run.Error = ops.Failed, err.Error()
+		}
+		c.unrecorded.Store(&run)
+		go c.recordLater(ctx, &run)
+	}
+	level := slog.LevelInfo
+	if run.Status == ops.Failed {
+		level = slog.LevelError
+	}
+	log.Log(ctx, level, "run ended", "status", run.Status, "took", run.Finished.Sub(run.Started).Round(time.Millisecond),
+		"calls", run.Calls, "changes", run.Changes, "failures", run.Failures, "held", run.Held, "error", run.Error)
+	if run.Good() && ctx.Err() == nil {
+		if err := store.Expire(ctx, run.Finished.Add(-c.config.Retention)); err != nil {
+			log.Warn("old runs and errors were not deleted", "error", err)
+		}
+	}
+	if c.config.Progress != nil {
+		c.config.Progress(run)
+	}
+	return run
+}
+
+// recordLater waits out an outage of the database, so that the run is not shown as running.
+func (c *Collector) recordLater(ctx context.Context, run *ops.Run) {
+	for c.unrecorded.Load() == run && ctx.Err() == nil {
+		time.Sleep(time.Second)
+		c.record(ctx)
+	}
+}
+
+func (c *Collector) record(ctx context.Context) {
+	if run := c.unrecorded.Load(); run != nil {
+		if _, err := c.config.Store.Commit(ctx, *run, ops.Update{}); err == nil || errors.Is(err, ops.ErrFenced) {
+			c.unrecorded.CompareAndSwap(run, nil)
+		}
+	}
+}
