@@ -1,9 +1,168 @@
 package main
 
-import "github.com/xrcat/xrcat/lister"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
 
-type cutoverCommands struct{}
+	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/routing"
+	"github.com/xrcat/xrcat/lister"
+)
 
-type cutoverFlags struct{}
+type cutoverCommands struct {
+	Cutover cutoverCmd `cmd:"" help:"Move X-Road Catalog's clients to xrcat one at a time, and see who is ready."`
+}
 
-func (cutoverFlags) apply(*lister.Config) error { return nil }
+type cutoverFlags struct {
+	LegacyUpstream string `group:"Cut-over" placeholder:"URL" help:"X-Road Catalog's lister, such as http://127.0.0.1:8071. It answers /ws and /api until xrcat cutover routes a client elsewhere."`
+	LegacyAdapter  string `group:"Cut-over" placeholder:"URL" help:"Its REST adapter, such as http://127.0.0.1:8080/rest-adapter-service, which does the same for /Consumer."`
+}
+
+func (f cutoverFlags) apply(config *lister.Config) error {
+	config.Cutover.Upstream, config.Cutover.Adapter = f.LegacyUpstream, f.LegacyAdapter
+	return nil
+}
+
+type cutoverCmd struct {
+	Show   cutoverShowCmd   `cmd:"" default:"withargs" help:"Print the routes."`
+	Set    cutoverSetCmd    `cmd:"" help:"Route a client. It holds at once, in every lister on the database."`
+	Unset  cutoverUnsetCmd  `cmd:"" help:"Delete a row, so that the next wider one applies."`
+	Report cutoverReportCmd `cmd:"" help:"Print what each client uses, and how the two systems' answers compared."`
+	Reset  cutoverResetCmd  `cmd:"" help:"Start the report afresh."`
+}
+
+type cutoverShowCmd struct {
+	databaseFlag
+	jsonFlag
+}
+
+func (c *cutoverShowCmd) Run(a *app) error { return c.print(a, nil) }
+
+// print shows the table, after the edit if there is one.
+func (c *cutoverShowCmd) print(a *app, edit func(*routing.Table, time.Time) error) error {
+	store, err := c.openExisting(a)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	var table routing.Table
+	if edit == nil {
+		table, err = store.Routing(a.ctx)
+	} else {
+		table, err = store.EditRouting(a.ctx, func(t *routing.Table) error { return edit(t, store.Now()) })
+	}
+	switch {
+	case errors.Is(err, routing.ErrInvalid):
+		return wrongCall(err)
+	case errors.Is(err, ops.ErrNotFound):
+		return fmt.Errorf("%w; xrcat cutover lists the rows", err)
+	case err != nil:
+		return err
+	case c.JSON:
+		return a.printJSON(map[string][]routing.Row{"items": table.Rows()})
+	}
+	w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, "CLIENT\tROUTE\tSINCE")
+	for _, row := range table.Rows() {
+		since := "-"
+		if !row.Since.IsZero() {
+			since = row.Since.Format(time.RFC3339)
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s\n", row.Client, row.Route, since)
+	}
+	return w.Flush()
+}
+
+type cutoverSetCmd struct {
+	Client string `arg:"" help:"INSTANCE/CLASS/MEMBER[/SUBSYSTEM], an IP address, a network such as 10.1.0.0/16, or default."`
+	Route  string `arg:"" help:"old, shadow or new."`
+	cutoverShowCmd
+}
+
+func (c *cutoverSetCmd) Run(a *app) error {
+	return c.print(a, func(t *routing.Table, now time.Time) error { return t.Set(c.Client, c.Route, now) })
+}
+
+type cutoverUnsetCmd struct {
+	Client string `arg:"" help:"The row's client."`
+	cutoverShowCmd
+}
+
+func (c *cutoverUnsetCmd) Run(a *app) error {
+	return c.print(a, func(t *routing.Table, now time.Time) error { return t.Unset(c.Client, now) })
+}
+
+type cutoverReportCmd struct {
+	databaseFlag
+	jsonFlag
+}
+
+func (c *cutoverReportCmd) Run(a *app) error {
+	store, err := c.openExisting(a)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	report, err := store.CutoverReport(a.ctx)
+	switch {
+	case err != nil:
+		return err
+	case c.JSON:
+		return a.printJSON(map[string][]routing.Standing{"items": report})
+	case len(report) == 0:
+		fmt.Fprintln(a.stdout, "No call has been counted. Calls are counted while xrcat serve has --legacy-upstream.")
+	}
+	w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	for _, s := range report {
+		verdict := "not all that it uses has been compared"
+		if s.Ready {
+			verdict = "ready"
+		} else if s.Differed > 0 {
+			verdict = "answers differ"
+		}
+		fmt.Fprintf(w, "%s (%s): %s\n  OPERATION\tCALLS\tAGREED\tEXPLAINED\tDIFFERED\tSKIPPED\tLAST CALL\n", s.Client, s.Route, verdict)
+		for _, t := range s.Operations {
+			fmt.Fprintf(w, "  %s\t%d\t%d\t%d\t%d\t%d\t%s\n", t.Operation, t.Calls, t.Agreed, t.Explained, t.Differed, t.Skipped, t.LastCall.Format(time.RFC3339))
+		}
+		for _, t := range s.Operations {
+			for _, e := range t.Examples {
+				fmt.Fprintf(w, "  [%s] %s %s: old %s, new %s\n", cmp.Or(e.Label, "unexplained"), t.Operation, exampleText(e.Path), exampleText(e.Old), exampleText(e.New))
+			}
+		}
+		fmt.Fprintln(w)
+	}
+	return w.Flush()
+}
+
+// exampleText keeps members' text from steering the terminal.
+func exampleText(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) {
+			return r
+		}
+		return unicode.ReplacementChar
+	}, text)
+}
+
+type cutoverResetCmd struct {
+	Client string `arg:"" optional:"" help:"As the report names it. Without it, all are forgotten."`
+	databaseFlag
+}
+
+func (c *cutoverResetCmd) Run(a *app) error {
+	client, err := routing.ParseClient(c.Client)
+	if err != nil && c.Client != "" {
+		return wrongCall(err)
+	}
+	store, err := c.openExisting(a)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	return store.ResetCutoverReport(a.ctx, client)
+}

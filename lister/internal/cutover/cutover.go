@@ -1,16 +1,140 @@
-// Package cutover is a face of the lister.
+// Package cutover stands in front of X-Road Catalog's interfaces while the old system still
+// runs. It routes each client to one system or the other, compares their answers, and sees
+// that a client that is moved misses no change. It knows the interfaces only as bytes.
 package cutover
 
 import (
+	"context"
+	"errors"
 	"net/http"
+	"sync/atomic"
+	"time"
 
+	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/routing"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
 // Options are its settings.
-type Options struct{}
+type Options struct {
+	// Upstream is the old lister's URL. Without it, every client gets our answer.
+	Upstream string
+	// Adapter is the old REST adapter's URL. Without it, /Consumer is always ours.
+	Adapter string
+}
+
+// A state is what a call is routed by.
+type state struct {
+	table routing.Table
+	// imported is when the two systems' pasts parted. It is zero if they never had one in common.
+	imported time.Time
+}
+
+type front struct {
+	*web.Site
+	// lister and adapter are the old system. Either may be nil.
+	lister, adapter http.Handler
+	started         time.Time
+	last            atomic.Pointer[state]
+	shadow          *shadow
+	tallies         *tallies
+}
 
 // Mount adds the routes, and gives what stands in front of the old interfaces.
-func Mount(*web.Site, Options) (front func(ours http.Handler) http.Handler, err error) {
-	return func(ours http.Handler) http.Handler { return ours }, nil
+func Mount(site *web.Site, options Options) (func(ours http.Handler) http.Handler, error) {
+	if options.Upstream == "" && options.Adapter != "" {
+		return nil, errors.New("--legacy-adapter needs --legacy-upstream, the old lister's URL")
+	}
+	f := &front{Site: site, tallies: &tallies{site: site}}
+	var listerErr, adapterErr error
+	f.lister, listerErr = newProxy(site, "--legacy-upstream", options.Upstream)
+	f.adapter, adapterErr = newProxy(site, "--legacy-adapter", options.Adapter)
+	if err := errors.Join(listerErr, adapterErr); err != nil {
+		return nil, err
+	}
+	f.mountAdmin()
+	if err := f.load(site.Life); err != nil {
+		return nil, err
+	}
+	if f.lister == nil && len(f.last.Load().table.Edits) == 0 {
+		return func(ours http.Handler) http.Handler { return ours }, nil
+	}
+	f.started = site.Store.Now()
+	if f.lister != nil {
+		f.shadow = newShadow(site, f.tallies)
+		site.Go(f.shadow.work)
+		site.Go(f.tallies.keep)
+	}
+	return func(ours http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { f.serve(w, r, ours) })
+	}, nil
+}
+
+func (f *front) load(ctx context.Context) error {
+	table, err := f.Store.Routing(ctx)
+	if err != nil {
+		return err
+	}
+	imported, err := f.Store.Imported(ctx)
+	if err == nil {
+		f.last.Store(&state{table, imported.Time})
+	}
+	return err
+}
+
+// state reads the table for every call, so that an edit by any process holds at once. Trouble
+// with our database must not reach the old system's clients: then the last one read holds.
+func (f *front) state(ctx context.Context) *state {
+	if f.lister != nil {
+		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+		defer cancel()
+		if err := f.load(ctx); err != nil {
+			f.Log.DebugContext(ctx, "routing by the last table read", "error", err)
+		}
+	}
+	return f.last.Load()
+}
+
+func (f *front) serve(w http.ResponseWriter, r *http.Request, ours http.Handler) {
+	c, ok := readCall(r, f.MaxRequest)
+	// The old system's answer cannot be filtered, so it is only for those who may see everything.
+	grant := access.From(r.Context())
+	if !ok || !grant.Whole(access.Catalog) || !grant.Whole(access.Descriptions) || !grant.Whole(access.Operations) {
+		ours.ServeHTTP(w, r)
+		return
+	}
+	s, now := f.state(r.Context()), f.Store.Now()
+	match, old := s.table.Match(c.caller), f.lister
+	if c.face == adapterFace {
+		old = f.adapter
+	}
+	if old == nil && match.Route != routing.New {
+		// Starting without the old system has moved whoever was still on it.
+		match.Route, match.Moved = routing.New, f.started
+	}
+	usage := routing.Usage{Client: c.caller.Name(), Row: match.Row, Tally: routing.Tally{Operation: c.name(), LastCall: now}}
+	if f.lister != nil {
+		f.tallies.add(usage, routing.Counts{Calls: 1})
+	}
+
+	move := move{at: match.Moved, imported: s.imported, zone: f.Timezone}
+	if raised := move.raise(w, c, now); raised != nil {
+		w = raised
+	}
+	c = move.widen(c)
+	routed, other := old, ours
+	switch match.Route {
+	case routing.New:
+		routed, other = ours, old
+	case routing.Shadow:
+		routed = f.shadow.beside(old, job{call: c, ours: ours, usage: usage, imported: s.imported})
+	}
+	if old != nil && c.mayBeForeign(s.imported) {
+		askEither(w, c, routed, other, move.recent(now))
+	} else {
+		routed.ServeHTTP(w, c.request(r.Context()))
+	}
+	if raised, ok := w.(*raiser); ok {
+		raised.finish()
+	}
 }

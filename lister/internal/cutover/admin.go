@@ -1,0 +1,81 @@
+package cutover
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/xrcat/xrcat/internal/routing"
+	"github.com/xrcat/xrcat/lister/internal/web"
+)
+
+// Routes is the table, and whether this lister has an old system to route to.
+type Routes struct {
+	Upstream bool          `json:"upstream" doc:"Without --legacy-upstream every client gets the new answer"`
+	Adapter  bool          `json:"adapter" doc:"Without --legacy-adapter every call of /Consumer does"`
+	Items    []routing.Row `json:"items"`
+}
+
+// ClientPath is the parameter that names a row.
+type ClientPath struct {
+	Client string `path:"id" doc:"A member, a subsystem, an IP address, a network, or default"`
+}
+
+type setInput struct {
+	ClientPath
+	Body struct {
+		Route string `json:"route" enum:"old,shadow,new"`
+	}
+}
+
+type resetInput struct {
+	Client string `query:"client" doc:"As the report names it. Without it, all are forgotten"`
+}
+
+func (f *front) mountAdmin() {
+	const tag, routes, report = "Cut-over", "/admin/cutover/routes", "/admin/cutover/report"
+	operation := func(id, method, path, summary string) huma.Operation {
+		return huma.Operation{OperationID: id, Method: method, Path: path, Summary: summary, Tags: []string{tag}}
+	}
+	web.Get(f.Site, web.Admin, routes, tag, "Show which system answers each client", func(ctx context.Context, _ *struct{}) (Routes, error) {
+		table, err := f.Store.Routing(ctx)
+		return f.routes(table), err
+	})
+	web.Register(f.Site, web.Admin, operation("set-cutover-route", http.MethodPut, routes+"/{id}", "Route a client"),
+		func(ctx context.Context, in *setInput) (*web.Reply[Routes], error) {
+			return f.edit(ctx, func(t *routing.Table) error { return t.Set(in.Client, in.Body.Route, f.Store.Now()) })
+		})
+	web.Register(f.Site, web.Admin, operation("delete-cutover-route", http.MethodDelete, routes+"/{id}", "Let the next wider row route a client"),
+		func(ctx context.Context, in *ClientPath) (*web.Reply[Routes], error) {
+			return f.edit(ctx, func(t *routing.Table) error { return t.Unset(in.Client, f.Store.Now()) })
+		})
+	web.Get(f.Site, web.Admin, report, tag, "Show what each client uses, and how the answers compared",
+		func(ctx context.Context, _ *struct{}) (list web.List[routing.Standing], err error) {
+			if err = f.tallies.save(ctx); err == nil {
+				list.Items, err = f.Store.CutoverReport(ctx)
+			}
+			return list, err
+		})
+	web.Register(f.Site, web.Admin, operation("reset-cutover-report", http.MethodDelete, report, "Start the report afresh"),
+		func(ctx context.Context, in *resetInput) (*struct{}, error) {
+			client, err := routing.ParseClient(in.Client)
+			if err != nil && in.Client != "" {
+				return nil, web.Bad("client", err)
+			}
+			return nil, errors.Join(f.tallies.save(ctx), f.Store.ResetCutoverReport(ctx, client))
+		})
+}
+
+func (f *front) routes(table routing.Table) Routes {
+	return Routes{Upstream: f.lister != nil, Adapter: f.adapter != nil, Items: table.Rows()}
+}
+
+func (f *front) edit(ctx context.Context, edit func(*routing.Table) error) (*web.Reply[Routes], error) {
+	table, err := f.Store.EditRouting(ctx, edit)
+	if errors.Is(err, routing.ErrInvalid) {
+		err = huma.Error422UnprocessableEntity(err.Error())
+	}
+	return &web.Reply[Routes]{Body: f.routes(table)}, err
+}

@@ -1,0 +1,133 @@
+package cutover
+
+import (
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+)
+
+const (
+	// overlap is how long after a move a window may start and still be widened. It is measured
+	// on the client's own start time, which stays behind for as long as its polls fail.
+	overlap = 48 * time.Hour
+	// skew is how far a client's clock may be ahead of ours.
+	skew = 5 * time.Minute
+	// slack allows for the old system's stamping a change well before the import could see it.
+	slack = 24 * time.Hour
+
+	soapTime = "2006-01-02T15:04:05.000Z07:00"
+	// beginning is before any stamp.
+	beginning = "1971-01-01"
+)
+
+// A move is a client's last passing from one system to the other. The system that it came to
+// may have seen, at any time since the import, a change that the one it left had not yet shown it.
+type move struct {
+	at, imported time.Time
+	zone         *time.Location
+}
+
+func (m move) recent(now time.Time) bool { return now.Before(m.at.Add(overlap)) }
+
+// startsBefore reports whether the call's window may start after the import, and before a time.
+// One that starts earlier has every change that the systems can disagree on.
+func (m move) startsBefore(c call, limit time.Time) bool {
+	earliest, latest := readings(c.values.Get(c.startName()), m.zone)
+	return !m.at.IsZero() && c.startName() != "" && latest.After(m.imported) && earliest.Before(limit)
+}
+
+// widen starts the window before the import.
+func (m move) widen(c call) call {
+	switch {
+	case !m.startsBefore(c, m.at.Add(overlap)):
+		return c
+	case m.imported.IsZero():
+		return c.withStart(beginning)
+	}
+	return c.withStart(m.imported.Add(-slack).In(m.zone).Format(time.DateOnly))
+}
+
+// raise is for a client that has not yet finished a poll since its move. Clients take only what
+// is stamped later than their last poll, so stamps since the import are shown as of the move.
+func (m move) raise(w http.ResponseWriter, c call, now time.Time) *raiser {
+	to := m.at.Add(skew)
+	if c.operation != "ListMembers" || !m.startsBefore(c, to) {
+		return nil
+	}
+	if now.Before(to) {
+		to = now // never the future, which would hide the next real change
+	}
+	return &raiser{ResponseWriter: w, after: m.imported, to: to.In(m.zone)}
+}
+
+var timeForm = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)(T\d\d:\d\d:\d\d(?:\.\d+)?)?(Z|[-+ ]\d\d:\d\d)?$`)
+
+// readings gives the range of what a time can mean: clients write UTC without saying so, and
+// the old system drops offsets. Both are zero if it is unreadable.
+func readings(text string, zone *time.Location) (earliest, latest time.Time) {
+	parts := timeForm.FindStringSubmatch(strings.TrimSpace(text))
+	if parts == nil {
+		return earliest, latest
+	}
+	if parts[2] == "" {
+		parts[2] = "T00:00:00"
+	}
+	if parts[3] == "" {
+		parts[3] = "Z"
+	}
+	local, localErr := time.ParseInLocation("2006-01-02T15:04:05", parts[1]+parts[2], zone)
+	stated, statedErr := time.Parse(time.RFC3339, parts[1]+parts[2]+strings.Replace(parts[3], " ", "+", 1))
+	switch {
+	case localErr != nil || statedErr != nil:
+		return earliest, latest
+	case local.Before(stated):
+		return local, stated
+	}
+	return stated, local
+}
+
+// changedStamp cannot match members' text, in which < and " are escaped. The list's name is
+// there to tell the reply from the headers that are echoed before it.
+var changedStamp = regexp.MustCompile(`memberList|(?:<(?:[\w.-]{1,32}:)?changed>|"changed" ?: ?")([-+:.\dTZ]{20,35})[<"]`)
+
+// longestMatch is more than changedStamp can match.
+const longestMatch = 100
+
+// A raiser moves the stamps of a ListMembers reply, XML or JSON, as it streams by.
+type raiser struct {
+	http.ResponseWriter
+	after, to time.Time
+	pending   []byte
+	listing   bool
+}
+
+func (r *raiser) WriteHeader(status int) {
+	r.Header().Del("Content-Length")
+	r.ResponseWriter.WriteHeader(status)
+}
+
+func (r *raiser) Write(p []byte) (int, error) {
+	r.Header().Del("Content-Length")
+	r.pending = append(r.pending, p...)
+	var out []byte
+	done := 0
+	for _, match := range changedStamp.FindAllSubmatchIndex(r.pending, -1) {
+		if match[2] < 0 {
+			r.listing = true
+		} else if stamp, err := time.Parse(time.RFC3339, string(r.pending[match[2]:match[3]])); err == nil &&
+			r.listing && stamp.After(r.after) && stamp.Before(r.to) {
+			out, done = r.to.AppendFormat(append(out, r.pending[done:match[2]]...), soapTime), match[3]
+		}
+		out, done = append(out, r.pending[done:match[1]]...), match[1]
+	}
+	safe := max(done, len(r.pending)-longestMatch)
+	out = append(out, r.pending[done:safe]...)
+	r.pending = append(r.pending[:0], r.pending[safe:]...)
+	_, err := r.ResponseWriter.Write(out)
+	return len(p), err
+}
+
+func (r *raiser) Unwrap() http.ResponseWriter { return r.ResponseWriter }
+
+func (r *raiser) finish() { _, _ = r.ResponseWriter.Write(r.pending) } // the caller has gone

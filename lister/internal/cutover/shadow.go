@@ -1,0 +1,148 @@
+package cutover
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/xrcat/xrcat/internal/routing"
+	"github.com/xrcat/xrcat/lister/internal/web"
+)
+
+// Past any of these a call is counted as skipped. Its reply never waits.
+const (
+	maxCompared = 32 << 20 // bytes of one answer
+	maxQueued   = 64 << 20 // bytes of all the calls that wait to be compared
+	maxJobs     = 1000
+	jobTimeout  = time.Minute
+)
+
+// A shadow computes our answers and compares them, one at a time, after the old one has been sent.
+type shadow struct {
+	*web.Site
+	tallies *tallies
+	jobs    chan job
+	memory  *semaphore.Weighted
+}
+
+type job struct {
+	call     call
+	ours     http.Handler
+	usage    routing.Usage
+	imported time.Time
+	old      *copier
+}
+
+func newShadow(site *web.Site, tallies *tallies) *shadow {
+	return &shadow{site, tallies, make(chan job, maxJobs), semaphore.NewWeighted(maxQueued)}
+}
+
+// beside serves the old answer, and queues a copy of it.
+func (s *shadow) beside(old http.Handler, j job) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		j.old = &copier{ResponseWriter: w, memory: s.memory}
+		j.old.reserve(len(j.call.body))
+		queued := false
+		defer func() { // also when the old system breaks off, which is a panic
+			if !queued {
+				s.memory.Release(j.old.reserved)
+				s.tallies.add(j.usage, routing.Counts{Skipped: 1})
+			}
+		}()
+		old.ServeHTTP(j.old, r)
+		j.old.copy.header = w.Header().Clone()
+		if j.old.copy.long || j.old.copy.status == http.StatusBadGateway || j.call.operation == routing.Contract || r.Method == http.MethodHead {
+			return
+		}
+		select {
+		case s.jobs <- j:
+			queued = true
+		default:
+		}
+	})
+}
+
+func (s *shadow) work(life context.Context) {
+	for {
+		select {
+		case <-life.Done():
+			return
+		case j := <-s.jobs:
+			counts, examples := s.compare(life, j)
+			s.memory.Release(j.old.reserved)
+			for i := range examples {
+				examples[i].Time = j.usage.LastCall
+			}
+			j.usage.Examples = examples
+			s.tallies.add(j.usage, counts)
+		}
+	}
+}
+
+func (s *shadow) compare(life context.Context, j job) (counts routing.Counts, examples []routing.Example) {
+	// The call's context is over, but its grant still has to limit the store.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(j.call.original.Context()), jobTimeout)
+	defer cancel()
+	defer context.AfterFunc(life, cancel)()
+	ours := &reply{header: http.Header{}, limit: maxCompared}
+	defer func() {
+		switch cause := recover(); {
+		case ours.long || life.Err() != nil:
+			counts, examples = routing.Counts{Skipped: 1}, nil
+		case cause != nil:
+			s.Log.ErrorContext(ctx, "our answer broke off on the shadow route", "operation", j.usage.Operation, "cause", fmt.Sprint(cause))
+			counts, examples = routing.Counts{Differed: 1}, []routing.Example{{Path: "reply", Old: "an answer", New: "broke off: see the log"}}
+		}
+	}()
+	c := &comparison{operation: j.call.operation, imported: j.imported, zone: s.Timezone, reader: s.Reader, now: j.usage.LastCall}
+	asked := j.call
+	if asked.operation == "ListMembers" {
+		// The collectors stamp one change at different times, so each member that the old system
+		// matched is looked for among all of ours, and not only in the window.
+		_, c.start = readings(asked.values.Get("startDateTime"), s.Timezone)
+		c.end, _ = readings(asked.values.Get("endDateTime"), s.Timezone)
+		if !c.start.IsZero() {
+			asked = asked.withStart(beginning)
+		}
+	}
+	j.ours.ServeHTTP(ours, asked.request(ctx))
+	if ours.long || j.call.mayBeForeign(j.imported) && ours.unknownID() != j.old.copy.unknownID() {
+		return routing.Counts{Skipped: 1}, nil
+	}
+	return c.replies(&j.old.copy, ours)
+}
+
+// A copier keeps what streams through it, for as long as there is room.
+type copier struct {
+	http.ResponseWriter
+	copy     reply
+	memory   *semaphore.Weighted
+	reserved int64
+}
+
+func (c *copier) reserve(n int) bool {
+	if c.copy.long || c.reserved+int64(n) > maxCompared || !c.memory.TryAcquire(int64(n)) {
+		c.memory.Release(c.reserved)
+		c.copy, c.reserved = reply{long: true}, 0
+		return false
+	}
+	c.reserved += int64(n)
+	return true
+}
+
+func (c *copier) WriteHeader(status int) {
+	c.copy.WriteHeader(status)
+	c.ResponseWriter.WriteHeader(status)
+}
+
+func (c *copier) Write(p []byte) (int, error) {
+	if c.reserve(len(p)) {
+		c.copy.body.Write(p)
+	}
+	return c.ResponseWriter.Write(p)
+}
+
+func (c *copier) Unwrap() http.ResponseWriter { return c.ResponseWriter }
