@@ -37,7 +37,10 @@ type oldSettings map[string]*property
 // foldKey ignores what Spring ignores in a key.
 func foldKey(key string) string { return strings.ToLower(strings.ReplaceAll(key, "_", "-")) }
 
-var shellExport = regexp.MustCompile(`(?m)^\s*export\s+`)
+var (
+	shellExport = regexp.MustCompile(`(?m)^\s*export\s+`)
+	quoted      = regexp.MustCompile(`^["']([^"']*)["']$`)
+)
 
 // readSettings also names the .properties files that X-Road Catalog would not have read.
 func readSettings(dir string) (old oldSettings, unread []string, err error) {
@@ -87,7 +90,7 @@ func (old oldSettings) load(path string) error {
 		return fmt.Errorf("%s: %w; write each setting as key=value, and a backslash as \\\\", path, err)
 	}
 	for key, value := range loaded.Map() {
-		old[foldKey(key)] = &property{key: key, value: strings.TrimSpace(value), file: filepath.Base(path)}
+		old[foldKey(key)] = &property{key: key, value: quoted.ReplaceAllString(strings.TrimSpace(value), "$1"), file: filepath.Base(path)}
 	}
 	return nil
 }

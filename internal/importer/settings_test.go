@@ -39,7 +39,7 @@ func TestSettingsAreCarriedOverOrNamed(t *testing.T) {
 		"catalog-profile": "export CATALOG_PROFILE=\"fi\"\n",
 		"collector":       "xroad-catalog.member-code=outranked\nxroad-catalog.fetch-wsdl-pool-size=7\n",
 		"collector-production": "\ufeff! saved on Windows\r\n" + strings.ReplaceAll(`xroad-catalog.xroad-instance: ZZ
-xroad-catalog.member-class = GOV  
+xroad-catalog.member-class = "GOV"  
 xroad-catalog.Member_Code=0042
 xroad-catalog.subsystem-code=cat\
     alog
