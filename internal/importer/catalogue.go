@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,6 +31,9 @@ type endpointRow struct {
 	row
 	catalog.Endpoint
 }
+
+// trailingZero matches a version that loses a digit when it is read as a number.
+var trailingZero = regexp.MustCompile(`^(0|[1-9]\d*)\.\d+0$`)
 
 // clients adds members and subsystems, and gives the identifiers of the subsystems' rows.
 func (j *job) clients() map[int64]catalog.ID {
@@ -85,6 +89,9 @@ func (j *job) services(subsystems map[int64]catalog.ID) {
 		j.describe(&r, descriptions[g.id])
 		if r.Type == catalog.OpenAPI || r.Type == catalog.REST || r.Type == catalog.Unknown && len(endpoints[service.ID]) > 0 {
 			r.Source.Call, r.Endpoints = catalog.ListREST, j.endpoints(r, endpoints[service.ID])
+		}
+		if r.Active() && trailingZero.MatchString(service.Version) {
+			j.report.note(decimalVersion, r.ID, "")
 		}
 		j.add(r)
 	}

@@ -99,6 +99,7 @@ INSERT INTO subsystem (id, member_id, subsystem_code, created, changed, fetched)
 INSERT INTO service (id, subsystem_id, service_code, service_version, created, changed, fetched, removed) VALUES
 	(20, 20, 'twice', NULL, '2020-01-01Z', '2020-01-01Z', '2021-01-01Z', NULL),
 	(101, 20, 'twice', NULL, '2020-01-01Z', '2022-01-01Z', '2022-01-01Z', '2022-01-01Z'), (102, 20, 'twice', '', ` + long + `, NULL),
+	(23, 20, 'decimal', '1.10', '2023-01-01Z', '2023-01-01Z', '2023-01-01Z', NULL),
 	(21, 20, 'empty', NULL, ` + long + `, NULL), (22, 20, 'flapped', NULL, '2020-01-01Z', '2022-02-02Z', '2022-02-02Z', '2022-02-02Z');
 INSERT INTO wsdl (id, service_id, external_id, data, created, changed, fetched) VALUES
 	(101, 20, 'the current one', '<current/>', '2020-01-01Z', '2020-06-01 12:00:00.654321Z', '2021-01-01Z'),
@@ -138,18 +139,15 @@ func TestBothProfilesKeepTheirStampsAndIDs(t *testing.T) {
 				}
 				wantNotes(t, report, "skipped", "odd_stamps dev-cs/COM/0042", "merged_records "+land+"/twice", "merged_descriptions "+land+"/twice",
 					"invalid_description "+land+"/twice", "empty_description "+land+"/empty", "several_kinds "+land+"/empty",
-					"merged_endpoints "+land+"/empty", "doubtful_removal "+land+"/flapped")
+					"merged_endpoints "+land+"/empty", "doubtful_removal "+land+"/flapped", "decimal_version "+land+"/decimal:1.10")
 				then, err := s.Store.Records(t.Context(), ops.Query{Under: land, Kind: catalog.KindService, At: time.Date(2021, 1, 1, 0, 0, 0, 0, time.UTC)})
 				if s.Must(err); len(then) != 3 {
 					t.Errorf("services in 2021 = %d, want 3, one of them since removed", len(then))
 				}
-				oldClientsSeeNoChange(t, s)
 			})
 		})
 	}
 }
-
-func oldClientsSeeNoChange(t *testing.T, s *story.Story) {}
 
 func TestOrganisationsAndCompaniesKeepTheirTrees(t *testing.T) {
 	t.Parallel()

@@ -56,6 +56,7 @@ const (
 	doubtfulRemoval    Case = "doubtful_removal"
 	doubtfulEndpoints  Case = "doubtful_endpoints"
 	oddStamps          Case = "odd_stamps"
+	decimalVersion     Case = "decimal_version"
 	sharedCode         Case = "shared_code"
 	staleRows          Case = "stale_rows"
 	doubtfulAddresses  Case = "doubtful_addresses"
@@ -83,6 +84,7 @@ var cases = []struct {
 	{doubtfulRemoval, "Removed just as a call failed, and so perhaps falsely. The first harvest restores what is listed."},
 	{doubtfulEndpoints, "All endpoints are removed, as they are for a moment in each run. Was the old collector stopped?"},
 	{oddStamps, "Stamps are out of order or in the future. The record keeps them, and only its log entries were moved."},
+	{decimalVersion, "The old adapter may have shortened this version, as 1.10 to 1.1. Look for a second resource in CKAN after the move."},
 	{sharedCode, "Several organisations share a business code, or one has none. Each is a record of its own."},
 	{staleRows, "Some rows were no longer fetched with their organisation, and are probably withdrawn. They stay until a harvest."},
 	{doubtfulAddresses, "The old collector could mix up an organisation's addresses. They stay until a harvest."},
