@@ -25,7 +25,7 @@ func TestOnlyADescriptionWithANewMeaningIsAnalysed(t *testing.T) {
 	wsdl := func(operation, comment string) []byte {
 		return append(simulator.WSDL("urn:x", simulator.Operation{Name: operation}), comment...)
 	}
-	h := &Harvest{store: noDocuments{}, cpu: make(chan struct{}, 1)}
+	h := &Harvest{store: batched(t.Context(), noDocuments{}), cpu: make(chan struct{}, 1)}
 	h.Reader = reader
 	for name, body := range map[string][]byte{"same": wsdl("get", ""), "noise": wsdl("get", "<!-- today -->"), "new": wsdl("put", "")} {
 		s, err := h.newShelf(t.Context(), nil)

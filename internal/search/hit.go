@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/xrcat/xrcat/catalog"
 )
@@ -72,7 +73,7 @@ func (r *Ranking) Hit(c Candidate, record catalog.Record, vocabulary map[int]Ter
 		text := shown{vocabulary[u.term], r.row(r.terms, u.term), nil}
 		for _, operation := range r.reach.groups[u.group] {
 			if (c.operation < 0 || c.operation == operation) && len(text.operations) < maxOperations {
-				text.operations = append(text.operations, string(r.reach.operations[operation]))
+				text.operations = append(text.operations, strings.TrimSuffix(string(r.reach.operations[operation]), ":"))
 			}
 		}
 		texts = append(texts, text)

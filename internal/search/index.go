@@ -87,11 +87,10 @@ func Extract(document *description.Document) (index *Index) {
 			}
 		}
 	}
-	numbers := make(map[string]int, len(c.Operations))
-	tail := appendNumbers(nil, shared, len(c.Operations))
-	for i, operation := range c.Operations {
-		numbers[operation.Name] = i
-		tail = append(appendNumbers(tail, len(operation.Name)), operation.Name...)
+	names := splitVersions(c, terms)
+	numbers, tail := make(map[string]int, len(names)), appendNumbers(nil, shared, len(names))
+	for i, name := range names {
+		numbers[name], tail = i, append(appendNumbers(tail, len(name)), name...)
 	}
 	size := 0
 	for _, t := range terms {
@@ -121,7 +120,8 @@ func Extract(document *description.Document) (index *Index) {
 //
 //	the number of terms, and for each its number in the vocabulary and that of its group;
 //	1 if each operation is a service of its own, or else 0;
-//	the number of operations, and for each the length of its name, and the name;
+//	the number of operations, and for each the length of its name, and the name, which is
+//	code:version if it has several versions;
 //	to the end, the groups: each a count, and the numbers of that many operations.
 type Posting []byte
 

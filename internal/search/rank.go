@@ -142,8 +142,7 @@ func (r *Ranking) AddContract(posting Posting, services string) {
 	for service := range strings.SplitSeq(services, "\n") {
 		c, own := Candidate{ID: catalog.ID(service), posting: posting, operation: -1}, r.row(r.table, all)
 		if reach.shared {
-			code := codeOf(service)
-			if c.operation = slices.IndexFunc(reach.operations, func(name []byte) bool { return string(name) == code }); c.operation < 0 {
+			if c.operation = operationOf(service, reach.operations); c.operation < 0 {
 				continue
 			}
 			own = r.row(r.table, operations+c.operation)
@@ -158,13 +157,17 @@ func (r *Ranking) AddContract(posting Posting, services string) {
 	}
 }
 
-// codeOf is a quick way to a service's code, of which a query can need thousands.
-func codeOf(id string) string {
-	code, _, _ := strings.Cut(id[strings.LastIndexByte(id, '/')+1:], ":")
-	if strings.Contains(code, "%") {
-		return catalog.ID(id).Service().Code
+// operationOf finds a service's own among a posting's operations, or gives -1.
+func operationOf(id string, operations [][]byte) int {
+	code, label, _ := strings.Cut(id[strings.LastIndexByte(id, '/')+1:], ":")
+	if strings.Contains(code, "%") || strings.Contains(label, "%") { // a query can have thousands, so only these are decoded
+		service := catalog.ID(id).Service()
+		code, label = service.Code, service.Version
 	}
-	return code
+	return slices.IndexFunc(operations, func(name []byte) bool {
+		n := len(code)
+		return len(name) >= n && string(name[:n]) == code && (len(name) == n || name[n] == ':' && string(name[n+1:]) == label)
+	})
 }
 
 // kinds is the order of hits with equal scores.

@@ -179,6 +179,22 @@ func TestADescriptionThatIsNoiseToOneServiceIsFoundForAnother(t *testing.T) {
 	})
 }
 
+func TestEachVersionOfAnOperationIsFoundByItsOwnFields(t *testing.T) {
+	const next = land + "/getParcel:v2"
+	story.Each(t, []string{parcel, next}, func(_ *testing.T, s *story.Story) {
+		s.Sim.Edit(func(e *simulator.Ecosystem) {
+			wsdl := simulator.WSDL("http://land.example",
+				simulator.Operation{Name: "getParcel", Version: "v1", Title: "Legacy", Input: []simulator.Field{{Name: "area"}}},
+				simulator.Operation{Name: "getParcel", Version: "v2", Input: []simulator.Field{{Name: "area"}, {Name: "purpose"}}})
+			e.Service(parcel).Description, e.Service(next).Description = wsdl, wsdl
+		})
+		s.Collect()
+		expect(s, "area", parcel, next)
+		expect(s, "purpose", next)
+		expect(s, "legacy", parcel)
+	})
+}
+
 func TestBothDatabasesGiveTheSameHits(t *testing.T) {
 	t.Parallel()
 	var results [2][]string
