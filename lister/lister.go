@@ -33,7 +33,7 @@ type Config struct {
 // the background stops; wait returns once it has.
 func New(ctx context.Context, config Config) (handler http.Handler, wait func(), err error) {
 	site, err := mount(ctx, config)
-	return gzhttp.GzipHandler(site), site.Wait, err
+	return gzhttp.GzipHandler(legacy.TidyPaths(site)), site.Wait, err
 }
 
 func mount(ctx context.Context, config Config) (*web.Site, error) {

@@ -2,6 +2,7 @@ package persistence
 
 import (
 	"context"
+	"time"
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/heritage"
@@ -78,11 +79,25 @@ func (w *writer) sealImport() error {
 			return err
 		}
 	}
-	var latest micros
-	if err := w.Raw("SELECT coalesce(max(changed), 0) FROM external_ids").Scan(&latest).Error; err != nil {
+	seal := heritage.Import{Time: w.now, Latest: w.now, Seq: w.head.Seq, Fetched: heritage.Fetched{}}
+	note := func(table heritage.Table, changed, fetched time.Time) {
+		seal.Latest = heritage.Later(seal.Latest, changed)
+		seal.Fetched.Note(table, fetched)
+	}
+	err := scanRecords(selectRecords(w.DB, ops.Query{Removed: true}), func(r catalog.Record) error {
+		note(heritage.TableOf(r.Kind, r.Source.Call), r.Changed, r.Fetched)
+		return nil
+	})
+	if err != nil {
 		return err
 	}
-	seal := heritage.Import{Time: w.now, Latest: max(latest, w.head.Time, microsOf(w.now)).time(), Seq: w.head.Seq}
+	var latest []externalIDRow
+	if err := w.Select("type, max(changed) AS changed, max(fetched) AS fetched").Group("type").Find(&latest).Error; err != nil {
+		return err
+	}
+	for _, row := range latest {
+		note(heritage.Table(row.Type), row.Changed.time(), row.Fetched.time())
+	}
 	return upsert(w.DB, []settingRow[heritage.Import]{{importSetting, seal}})
 }
 

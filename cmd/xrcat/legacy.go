@@ -2,6 +2,11 @@ package main
 
 import "github.com/xrcat/xrcat/lister"
 
-type legacyFlags struct{}
+type legacyFlags struct {
+	SharedParams string `group:"Serving" placeholder:"FILE" help:"A shared-params.xml for X-Road Catalog's server lists, in place of the collected global configuration."`
+}
 
-func (legacyFlags) apply(*lister.Config) error { return nil }
+func (f legacyFlags) apply(config *lister.Config) error {
+	config.Legacy.SharedParams = f.SharedParams
+	return nil
+}

@@ -1,5 +1,6 @@
 // Package heritage holds what X-Road Catalog's clients know and xrcat's records have no place
-// for: external ids, error rows and the moment of the import. It does no I/O.
+// for: external ids, error rows, the moment of the import, and stamps as that system kept
+// them. It does no I/O.
 package heritage
 
 import (
@@ -17,6 +18,8 @@ type Import struct {
 	Latest time.Time `json:"latest"`
 	// Seq is the last log entry that the import wrote.
 	Seq int64 `json:"seq"`
+	// Fetched is how fresh the old database was.
+	Fetched Fetched `json:"fetched,omitempty"`
 }
 
 // An ExternalID is one row of X-Road Catalog's tables wsdl and open_api. Every row is kept,

@@ -1,0 +1,47 @@
+package legacy
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/lister/internal/legacy/wire"
+	"github.com/xrcat/xrcat/lister/internal/web"
+)
+
+const adapterType = "application/json; charset=utf-8"
+
+type adapterFault struct{ Code, String, Actor, Detail string }
+
+func (f *face) mountAdapter() {
+	for _, base := range []string{"GET /Consumer/", "GET /rest-adapter-service/Consumer/"} {
+		for _, op := range operations {
+			f.handle(base+op.Name, web.Needs(op.scope), func(w http.ResponseWriter, r *http.Request) { f.adapt(w, r, op) })
+		}
+		f.handle(base, web.Needs(access.Catalog), func(w http.ResponseWriter, _ *http.Request) { f.adapterError(w, http.StatusNotFound) })
+	}
+}
+
+// adapt gives a fault with 200 and a failure with 500: CKAN skips one service for the first,
+// and repeats the work after the second.
+func (f *face) adapt(w http.ResponseWriter, r *http.Request, op operation) {
+	params := map[string]string{}
+	for name, values := range r.URL.Query() {
+		params[name] = storable(values[len(values)-1])
+	}
+	reply, err := op.answer(call{face: f, ctx: r.Context(), adapter: true}, params)
+	if err == nil {
+		err = f.send(w, r, adapterType, func(out *wire.Writer) error { return out.Adapter(reply) })
+	}
+	if text, foreseen := errors.AsType[fault](err); foreseen {
+		f.refuse(w, adapterType, http.StatusOK, struct{ Error adapterFault }{adapterFault{Code: wire.FaultCode, String: string(text)}})
+	} else if err != nil {
+		f.logFailure(r, err)
+		f.adapterError(w, http.StatusInternalServerError)
+	}
+}
+
+func (f *face) adapterError(w http.ResponseWriter, status int) {
+	f.refuse(w, adapterType, status, struct{ Error string }{fmt.Sprint(status, " ", http.StatusText(status))})
+}

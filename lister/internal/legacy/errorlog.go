@@ -1,0 +1,129 @@
+package legacy
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/heritage"
+	"github.com/xrcat/xrcat/internal/registry"
+	"github.com/xrcat/xrcat/lister/internal/legacy/wire"
+)
+
+// An ErrorLog is one failed call.
+type ErrorLog struct {
+	ID                                                             int64   `soap:"-" rest:"id" at:"-1"`
+	Message, Code                                                  string  `at:"-1"`
+	XRoadInstance                                                  *string `rest:"xroadInstance" at:"1"`
+	MemberClass, MemberCode, SubsystemCode, GroupCode, ServiceCode *string
+	ServiceVersion                                                 *wire.Version
+	SecurityCategoryCode, ServerCode                               *string
+	Created                                                        time.Time `at:"-1"`
+}
+
+func errorLogOf(row heritage.Logged) ErrorLog {
+	if e := row.Imported; e != nil {
+		return ErrorLog{
+			row.ID, e.Message, e.Code, e.Instance, e.MemberClass, e.MemberCode, e.SubsystemCode, e.GroupCode, e.ServiceCode,
+			(*wire.Version)(e.ServiceVersion), e.SecurityCategoryCode, e.ServerCode, row.Created,
+		}
+	}
+	out := ErrorLog{ID: row.ID, Message: beginning(row.Question.Source) + ": " + row.Cause, Code: "500", Created: row.Created}
+	if kind := row.Question.Subject.Kind(); kind == catalog.KindSubsystem || kind == catalog.KindService {
+		id := row.Question.Subject.Service()
+		member := id.Subsystem.Member
+		out.XRoadInstance, out.MemberClass, out.MemberCode = &member.Instance, &member.Class, &member.Code
+		out.SubsystemCode, out.ServiceCode, out.ServiceVersion = &id.Subsystem.Code, &id.Code, orNull(wire.Version(id.Version))
+		out.GroupCode, out.SecurityCategoryCode, out.ServerCode = new(""), new(""), new(row.Question.Server.Server().Code)
+	}
+	return out
+}
+
+// beginning is how X-Road Catalog's message began, by which CKAN sorts errors. A URL is
+// given without the Security Server's address.
+func beginning(source catalog.Source) string {
+	switch source.Call {
+	case catalog.ListClients:
+		return "Error when fetching listClients(url: /listClients)"
+	case catalog.ListREST:
+		return "Fetch of REST services failed(url: /r1/" + string(source.Subject) + "/listMethods)"
+	case catalog.GetOpenAPI:
+		return "Fetch of REST services failed(url: /r1/" + string(source.Subject.Parent()) + "/getOpenAPI?serviceCode=" + source.Subject.Service().Code + ")"
+	case catalog.ListSOAP:
+		return "Fetch of SOAP services failed"
+	case catalog.GetWSDL:
+		return "Fetch of WSDL failed"
+	case registry.YTJ, registry.Ariregister:
+		return "Exception occurred when fetching companies"
+	case registry.PTV:
+		return "Exception occurred when fetching organization data"
+	}
+	return "Error when fetching " + string(source.Call)
+}
+
+// errorLog streams rows, and ends with ifNone if there are none.
+func (c call) errorLog(q heritage.ErrorQuery, ifNone error) wire.Stream[ErrorLog] {
+	return func(yield func(ErrorLog) error) error {
+		err := c.Store.Errors(c.ctx, q, func(row heritage.Logged) error {
+			ifNone = nil
+			return yield(errorLogOf(row))
+		})
+		return cmp.Or(err, ifNone)
+	}
+}
+
+func (c call) getErrors(in period) (out struct{ ErrorLogList wire.Stream[ErrorLog] }, err error) {
+	window, err := c.window(in)
+	if err != nil {
+		return out, err
+	}
+	out.ErrorLogList = c.errorLog(heritage.ErrorQuery{Window: window}, faultf("ErrorLog entries since %s until %s not found",
+		strings.TrimSpace(in.StartDateTime.Text), strings.TrimSpace(in.EndDateTime.Text)))
+	return out, c.Store.Settle(c.ctx)
+}
+
+type errorPage struct {
+	PageNumber, PageSize, NumberOfPages int64
+	ErrorLogList                        wire.Stream[ErrorLog]
+}
+
+func (c call) listErrors(r *http.Request) (out errorPage, err error) {
+	first, last, err := c.dates(r)
+	if err != nil {
+		return out, err
+	}
+	if out.PageNumber, err = number(r, "page", 0, 0); err != nil {
+		return out, err
+	}
+	if out.PageSize, err = number(r, "limit", 100, 1); err != nil {
+		return out, err
+	}
+	q := heritage.ErrorQuery{
+		// Of the last day only its first instant counts, or CKAN's daily windows would overlap.
+		Window: heritage.Window{Start: first.Start(c.Timezone), End: last.Start(c.Timezone).Add(time.Microsecond)},
+		Under:  heritage.Prefix(pathParts(r)...), Offset: out.PageNumber * out.PageSize, Limit: out.PageSize,
+	}
+	if err := c.Store.Settle(c.ctx); err != nil {
+		return out, err
+	}
+	rows, err := c.Store.CountErrors(c.ctx, q)
+	out.NumberOfPages, out.ErrorLogList = (rows+out.PageSize-1)/out.PageSize, c.errorLog(q, nil)
+	return out, err
+}
+
+func number(r *http.Request, name string, otherwise, least int64) (int64, error) {
+	text := r.URL.Query().Get(name)
+	if text == "" {
+		return otherwise, nil
+	}
+	n, err := strconv.ParseInt(text, 10, 32)
+	if err != nil || n < least {
+		return 0, refusal{http.StatusBadRequest, fmt.Sprintf("%s: want a whole number from %d to %d", name, least, math.MaxInt32)}
+	}
+	return n, nil
+}
