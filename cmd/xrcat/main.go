@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,7 +11,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -119,17 +120,12 @@ func (a *app) dispatch(args []string) error {
 	return command.Run(a)
 }
 
-// release is set when packages are built.
+// release is the one place that states xrcat's version. deploy/package reads it too.
+//
+//go:embed VERSION
 var release string
 
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); release == "" && ok && info.Main.Version != "(devel)" && info.Main.Version != "" {
-		return info.Main.Version
-	} else if release == "" {
-		return "0.1.0"
-	}
-	return release
-}
+func version() string { return strings.TrimSpace(release) }
 
 // jsonFlag is the flag of every command that reports.
 type jsonFlag struct {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/xrcat/xrcat/actors"
 	"github.com/xrcat/xrcat/internal/control"
+	"github.com/xrcat/xrcat/internal/metrics"
 	"github.com/xrcat/xrcat/internal/settings"
 	"github.com/xrcat/xrcat/lister"
 	"github.com/xrcat/xrcat/persistence"
@@ -54,19 +56,29 @@ type serveCmd struct {
 	databaseFlag
 	Schedule string `default:"0 3 * * *" help:"When to collect: cron fields in UTC, or after CRON_TZ=Zone; \"@every 30m\"; or off, for runs on request only."`
 	listerFlags
+	tlsFlags
 	collectorFlags
 }
 
-func (c *serveCmd) Run(a *app) error {
-	s := &service{app: a, listen: c.Listen}
-	var err error
+// service checks the settings of serving. It opens nothing.
+func (c *serveCmd) service(a *app) (s *service, err error) {
+	s = &service{app: a, listen: c.Listen}
 	if s.schedule, err = scheduler.Parse(c.Schedule); err != nil {
-		return wrongCall(fmt.Errorf("--schedule: %w", err))
+		return nil, wrongCall(fmt.Errorf("--schedule: %w", err))
 	}
 	if s.lister, err = c.config(a); err != nil {
-		return err
+		return nil, err
 	}
-	if s.lister.Reader, err = c.Reading.reader(); err != nil {
+	if s.tls, err = c.tlsConfig(a.log); err != nil {
+		return nil, err
+	}
+	s.lister.Reader, err = c.Reading.reader()
+	return s, err
+}
+
+func (c *serveCmd) Run(a *app) error {
+	s, err := c.service(a)
+	if err != nil {
 		return err
 	}
 	if c.Server != "" {
@@ -91,6 +103,8 @@ type service struct {
 	listen   string
 	lister   lister.Config
 	schedule scheduler.Schedule
+	// tls is nil for plain HTTP.
+	tls *tls.Config
 	// collector is nil for the lister alone.
 	collector *actors.Config
 	// ready, if set, is told the address once it is listened on.
@@ -109,7 +123,9 @@ func (s *service) serve() error {
 	s.lister.Store, s.lister.Desk = s.store, &control.Desk{Store: s.store}
 	var collector *actors.Collector
 	if s.collector != nil {
-		s.collector.Store = s.store
+		activity := metrics.NewActivity()
+		s.collector.Store, s.lister.Admin.Activity = s.store, activity
+		s.collector.Call, s.collector.Progress = activity.Calls(s.collector.Call), activity.Runs(s.collector.Progress)
 		collector = actors.New(*s.collector)
 		defer collector.Close()
 		s.lister.Desk.Collector = collector
@@ -124,6 +140,9 @@ func (s *service) serve() error {
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: 10 * time.Minute, IdleTimeout: 2 * time.Minute,
 	}
 	url := "http://" + listener.Addr().String()
+	if s.tls != nil {
+		url, listener = "https://"+listener.Addr().String(), tls.NewListener(listener, s.tls)
+	}
 	s.log.Info("listening", "url", url, "collecting", collector != nil)
 	if s.ready != nil {
 		s.ready(url)

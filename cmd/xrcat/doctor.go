@@ -1,0 +1,108 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/doctor"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+// doctorCmd takes the settings of serve, so that it checks what would run.
+type doctorCmd struct {
+	jsonFlag
+	serveCmd
+}
+
+func (c *doctorCmd) Run(a *app) error {
+	var checks []doctor.Check
+	c.examine(a, func(check doctor.Check) {
+		if a.ctx.Err() != nil { // what fails now says nothing of the set-up
+			return
+		}
+		if checks = append(checks, check); !c.JSON {
+			fmt.Fprintf(a.stdout, "%-8s %s: %s\n", check.Status, check.Name, check.Detail)
+			if check.Remedy != "" {
+				fmt.Fprintf(a.stdout, "%8s %s\n", "", check.Remedy)
+			}
+		}
+	})
+	err := a.ctx.Err()
+	well := !slices.ContainsFunc(checks, func(c doctor.Check) bool { return c.Status == doctor.Failed })
+	if c.JSON && err == nil {
+		err = a.printJSON(struct {
+			OK     bool           `json:"ok"`
+			Checks []doctor.Check `json:"checks"`
+		}{well, checks})
+	}
+	if err == nil && !well {
+		return exitError{code: 1}
+	}
+	return err
+}
+
+func (c *doctorCmd) examine(a *app, report func(doctor.Check)) {
+	_, serving := c.service(a)
+	config, caller, collecting := c.wire(a)
+	report(checked("settings", cmp.Or(collecting, serving), "they fit together",
+		"Set it as a flag, as XRCAT_<FLAG>, or in the --config file; see xrcat serve --help."))
+	if c.TLSCert != "" && serving == nil {
+		report(doctor.Certificate("lister's certificate", c.TLSCert))
+	}
+	state, described, err := c.database(a)
+	report(checked("database", err, state, "Check --db, that its server is up or its disk has room, and that this user may write to it."))
+	report(checked("temporary folder", writable(os.TempDir()), os.TempDir()+" can be written",
+		"Large replies pass through it: point TMPDIR at a folder that xrcat can write."))
+	if collecting == nil {
+		defer caller.XRoad.Close()
+		doctor.Patient{
+			Config: config.Harvest, Call: caller.Call, Client: catalog.ID(c.Client), Server: c.Server, ClientCert: c.ClientCert, Described: described,
+		}.Examine(a.ctx, report)
+	}
+}
+
+// database makes a write that changes nothing, and gives a few healthy services with descriptions.
+func (c *doctorCmd) database(a *app) (state string, described []catalog.Record, err error) {
+	if _, err := os.Stat(c.DB); errors.Is(err, os.ErrNotExist) && !strings.Contains(c.DB, "://") && !strings.Contains(c.DB, "=") {
+		return c.DB + " will be made by the first run", nil, writable(filepath.Dir(c.DB))
+	}
+	store, err := c.open(a)
+	if err != nil {
+		return "", nil, err
+	}
+	defer store.Close()
+	_, err1 := store.EditControl(a.ctx, func(*ops.Control) error { return nil })
+	counts, err2 := store.Counts(a.ctx)
+	err = cmp.Or(err1, err2)
+	for _, kind := range []catalog.ServiceType{catalog.SOAP, catalog.OpenAPI} {
+		services, err1 := store.Records(a.ctx, ops.Query{Kind: catalog.KindService, Type: kind, Limit: 200})
+		ailing, err2 := store.Health(a.ctx, services)
+		if i := slices.IndexFunc(services, func(s catalog.Record) bool { return s.Description != "" && ailing[s.ID].Status == "" }); i >= 0 {
+			described = append(described, services[i])
+		}
+		err = cmp.Or(err, err1, err2)
+	}
+	return fmt.Sprintf("it can be read and written, and holds %d services", counts.Services), described, err
+}
+
+func writable(folder string) error {
+	file, err := os.CreateTemp(folder, ".xrcat-doctor-")
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString("room")
+	return errors.Join(err, file.Close(), os.Remove(file.Name()))
+}
+
+func checked(name string, err error, well, remedy string) doctor.Check {
+	if err != nil {
+		return doctor.Check{Name: name, Status: doctor.Failed, Detail: strings.Join(strings.Fields(strings.ReplaceAll(err.Error(), "\n", "; ")), " "), Remedy: remedy}
+	}
+	return doctor.Check{Name: name, Status: doctor.OK, Detail: well}
+}
