@@ -38,6 +38,8 @@ const (
 	risen = 1.5
 	// slack is the room that the lesser pools get, since their work comes in bursts.
 	slack = 1.3
+	// unevenness is the least that many workers lose to waiting for each other.
+	unevenness = 1.1
 )
 
 // providerPools do nearly all of a run's work, side by side.
@@ -97,11 +99,11 @@ func (w workload) serial() float64 {
 	return (w.pools[ops.ListClients].Latency.P99 + w.pools[ops.ListMethods].Latency.P99 + w.latency() + fetch) / 1000
 }
 
-// expect gives the time of the same work with another tuning, if workers stay as well fed as they were.
+// expect gives the time of the same work with another tuning.
 func (w workload) expect(t ops.Tuning) float64 {
 	before, _ := w.limit(w.tuning)
 	after, _ := w.limit(t)
-	return w.serial() + after*max(1, (w.took-w.serial())/before)
+	return w.serial() + after*max(unevenness, (w.took-w.serial())/before)
 }
 
 // share divides workers among the pools so that they end together.
