@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -74,6 +75,7 @@ func TestImportIsRehearsedThenDoneOnce(t *testing.T) {
 // listenWatch notes that a server has said that it listens.
 type listenWatch struct {
 	stop  func()
+	log   io.Writer
 	heard atomic.Bool
 }
 
@@ -82,7 +84,7 @@ func (w *listenWatch) Write(line []byte) (int, error) {
 		w.heard.Store(true)
 		w.stop()
 	}
-	return len(line), nil
+	return w.log.Write(line)
 }
 
 func TestTranslatedSettingsStartAServer(t *testing.T) {
@@ -95,6 +97,8 @@ func TestTranslatedSettingsStartAServer(t *testing.T) {
 	}
 	write("catalog-profile.properties", "CATALOG_PROFILE=fi\n")
 	write("catalogdb-production.properties", "spring.datasource.url=jdbc:postgresql://127.0.0.1/old\n")
+	write("lister-production.properties", "xroad-catalog.shared-params-file="+filepath.ToSlash(write("shared-params.xml",
+		`<conf xmlns="http://x-road.eu/xsd/xroad.xsd"><instanceIdentifier>ZZ</instanceIdentifier></conf>`)))
 	write("collector-production.properties", `xroad-catalog.security-server-host=http://127.0.0.1:8080
 xroad-catalog.xroad-instance=ZZ
 xroad-catalog.member-class=GOV
@@ -108,7 +112,7 @@ xroad-catalog.error-log-length-in-days=30`)
 	}
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	watch := &listenWatch{stop: stop}
+	watch := &listenWatch{stop: stop, log: t.Output()}
 	// With the schedule off, nothing is contacted.
 	args := []string{"serve", "--config", write("xrcat.toml", toml), "--db", testdb.SQLite(t), "--listen", "127.0.0.1:0", "--schedule", "off"}
 	if code := run(ctx, args, func(string) string { return "" }, watch, watch); code != 0 || !watch.heard.Load() {

@@ -144,8 +144,40 @@ func TestBothProfilesKeepTheirStampsAndIDs(t *testing.T) {
 				if s.Must(err); len(then) != 3 {
 					t.Errorf("services in 2021 = %d, want 3, one of them since removed", len(then))
 				}
+				wantOldAnswers(t, s)
 			})
 		})
+	}
+}
+
+// wantOldAnswers asks as X-Road Catalog's clients do.
+func wantOldAnswers(t *testing.T, s *story.Story) {
+	const members = "/Consumer/ListMembers?startDateTime="
+	for path, wants := range map[string][]string{
+		members + "2020-06-01T12:00:00&endDateTime=2020-06-01T12:00:01": {
+			`"memberCode":"0042"`, `"externalId":"the current one"`, `"externalId":"no text yet"`, `"changed":"2020-06-01T12:00:00`, `"created":"2019-10-27T01:30:00`,
+		},
+		members + "2019-10-27T00:10:00&endDateTime=2019-10-27T00:10:01": {`"memberCode":"0042"`}, // changed before it was created
+		"/Consumer/GetWsdl?externalId=the+current+one":                  {"current/"},
+		"/Consumer/GetWsdl?externalId=the+other+one":                    {"current/"},
+		"/Consumer/GetWsdl?externalId=once+SOAP":                        {"once/"},
+		"/Consumer/GetWsdl?externalId=3001":                             {"removed-service_7-1-4-removed-wsdl"},
+		"/Consumer/GetOpenAPI?externalId=3004":                          {"openapi"},
+		"/Consumer/GetOpenAPI?externalId=no+text+yet":                   {"openapi"},
+		"/api/listErrors/dev-cs/COM/0042?startDate=2022-02-01&endDate=2022-02-02": {
+			`"id":7001`, `"Fetch of SOAP services failed: down"`, `"created":"2022-02-01T23:59:59.5"`, `"serviceCode":""`, `"serviceVersion":null`, `"xroadInstance":"dev-cs"`,
+		},
+	} {
+		reply := s.Do("GET", path, "")
+		for _, want := range wants {
+			if reply.Status != 200 || !strings.Contains(reply.Body, want) {
+				t.Errorf("%s lacks %s: %d %s", path, want, reply.Status, reply.Body)
+			}
+		}
+	}
+	since := members + "2024-01-01&endDateTime=" + time.Now().AddDate(0, 0, 2).Format(time.DateOnly)
+	if reply := s.Do("GET", since, ""); reply.Status != 200 || strings.Contains(reply.Body, "memberCode") {
+		t.Errorf("the import shows as a change: %d %s", reply.Status, reply.Body)
 	}
 }
 

@@ -310,6 +310,9 @@ func (t *translator) registries() {
 func (t *translator) serving() {
 	t.Settings.Listen = net.JoinHostPort(strings.Trim(t.get("server.address"), "[]"), "8070")
 	t.Settings.SharedParams = t.get(own + "shared-params-file")
+	if t.Settings.SharedParams != "" {
+		t.toDo("Let xrcat read shared-params (it needs the group xroad), or delete that line to list the servers that xrcat collects.")
+	}
 	t.carry("server.address", own+"shared-params-file")
 	t.toDo("listen is the old lister's address. While both run on one host, give xrcat another port.")
 }
