@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -21,8 +22,8 @@ import (
 	"github.com/xrcat/xrcat/persistence"
 )
 
-// demoDays is how much history the demo starts with.
-const demoDays = 12
+// demoDays says how many days ago each run of the demo's history was.
+var demoDays = []int64{21, 18, 14, 11, 8, 5, 2, 0}
 
 type demoCmd struct {
 	// The settings' database is never used: it may be a real one.
@@ -97,17 +98,54 @@ func demoHistory(ctx context.Context, config actors.Config, store *persistence.S
 	config.Store = store
 	collector := actors.New(config)
 	defer collector.Close()
-	for day := int64(demoDays); day >= 0; day -= 2 {
+	late := latecomers(ecosystem)
+	for i, day := range demoDays {
 		daysAgo.Store(day)
-		if day < demoDays {
-			ecosystem.Step()
+		for range 3 * min(i, 1) {
 			ecosystem.Step()
 		}
+		if day == 2 { // the status page needs something to show, until the script's next outage replaces it
+			ecosystem.Fail(simulator.Rule{Fault: simulator.Down, Server: "maritime-1"})
+		}
+		restore := withhold(ecosystem, late[len(late)*i/(len(demoDays)-1):])
 		if _, err := collector.Run(ctx, ""); err != nil {
 			return err
 		}
+		restore()
 	}
 	return nil
+}
+
+// latecomers are members that join during the history, so that the ecosystem is seen to grow.
+func latecomers(ecosystem *simulator.DemoServer) (ids []string) {
+	records := ecosystem.Records()
+	for _, r := range records {
+		itsServer := func(s catalog.Record) bool { return s.Kind == catalog.KindServer && s.ID.Under(r.ID) }
+		if r.Kind == catalog.KindMember && r.ID.Member().Class != "GOV" && !slices.ContainsFunc(records, itsServer) {
+			ids = append(ids, string(r.ID))
+		}
+	}
+	return ids
+}
+
+// withhold hides members from one run. The script needs them back before its next step.
+func withhold(ecosystem *simulator.DemoServer, ids []string) (restore func()) {
+	var hidden []string
+	ecosystem.Edit(func(e *simulator.Ecosystem) {
+		for _, id := range ids {
+			if e.Member(id) != nil {
+				e.Remove(id)
+				hidden = append(hidden, id)
+			}
+		}
+	})
+	return func() {
+		ecosystem.Edit(func(e *simulator.Ecosystem) {
+			for _, id := range hidden {
+				e.Restore(id)
+			}
+		})
+	}
 }
 
 func (c *demoCmd) keepChanging(ctx context.Context, s *service, ecosystem *simulator.DemoServer) {

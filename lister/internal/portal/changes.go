@@ -25,7 +25,7 @@ type log struct {
 // log reads entries from before a seq or, with 0, from the visit's moment.
 func (v *visit) log(ctx context.Context, before int64, filter ops.Filter, limit int) (l log, err error) {
 	if before == 0 && v.past() {
-		cursor, err := v.Store.Since(ctx, instant(v.at.Add(tick)))
+		cursor, err := v.Store.Since(ctx, instant(v.moment().Add(tick)))
 		if err != nil {
 			return l, err
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/access"
 	"github.com/xrcat/xrcat/internal/insight"
 	"github.com/xrcat/xrcat/internal/ops"
@@ -34,9 +35,12 @@ func (p *portal) home(ctx context.Context, v *visit) (screen, error) {
 	if first := slices.IndexFunc(days, func(d insight.Day) bool { return d.Counts != ops.Counts{} }); first >= 0 {
 		h.days = days[first:]
 	}
-	if h.breaking, err = v.log(ctx, 0, ops.Filter{Breaking: true}, 5); err != nil {
+	if h.breaking, err = v.log(ctx, 0, ops.Filter{Breaking: true}, pageSize); err != nil {
 		return screen{}, err
 	}
+	// One entry speaks for a provider that withdraws many services at once.
+	latest := slices.CompactFunc(h.breaking.changes, func(a, b catalog.Change) bool { return a.ID.Member() == b.ID.Member() && a.Op == b.Op })
+	h.breaking.changes = latest[:min(len(latest), 5)]
 	for _, c := range h.breaking.changes {
 		findings, err := p.insight.Explain(ctx, c)
 		if err != nil {
@@ -60,13 +64,16 @@ type chart struct {
 	values    []int
 }
 
-// chartOf spans the values with a little room, since a catalogue grows by a few in thousands.
+// chartOf spans round numbers about the values, and not from zero, since a catalogue grows by a few in thousands.
 func chartOf(days []insight.Day, value func(insight.Day) int) chart {
 	values := each(days, value)
 	low, high := slices.Min(values), slices.Max(values)
-	room := (high-low)/4 + 1
-	low, high = max(0, low-room), high+room
-	return chart{low, high + (high-low)%2, values}
+	step := 1
+	for step*20 <= high-low {
+		step *= 10
+	}
+	low, high = max(0, (low/step-1)*step), (high/step+1)*step
+	return chart{low, high + (high-low)%(2*step), values}
 }
 
 // x is the middle of a day's column.

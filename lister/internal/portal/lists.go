@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/search"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -109,9 +111,28 @@ func ofKind(records []catalog.Record, kind catalog.Kind) []catalog.Record {
 	return slices.DeleteFunc(slices.Clone(records), func(r catalog.Record) bool { return r.Kind != kind })
 }
 
+// members are few enough to read whole, and so to list by name.
 func (p *portal) members(ctx context.Context, v *visit) (screen, error) {
-	l, err := v.list(ctx, ops.Query{Kind: catalog.KindMember})
+	under, err := web.OptionalID("under", v.query.Get("under"))
 	if err != nil {
+		return screen{}, err
+	}
+	all, err := p.Store.Records(ctx, ops.Query{Kind: catalog.KindMember, At: v.at, Removed: v.query.Get("removed") == "true"})
+	if err != nil {
+		return screen{}, err
+	}
+	classes := []link{{"All", ""}}
+	for _, group := range runs(all, classOf) {
+		classes = append(classes, link{classOf(group[0]), classOf(group[0])})
+	}
+	all = slices.DeleteFunc(all, func(r catalog.Record) bool { return under != "" && !r.ID.Under(under) })
+	order := map[catalog.ID]string{}
+	for _, r := range all {
+		order[r.ID] = search.Fold(nameOf(r))
+	}
+	slices.SortStableFunc(all, func(a, b catalog.Record) int { return strings.Compare(order[a.ID], order[b.ID]) })
+	var l listing
+	if l.records, l.next, err = cutAt(v, all); err != nil {
 		return screen{}, err
 	}
 	var below []catalog.Record
@@ -123,28 +144,11 @@ func (p *portal) members(ctx context.Context, v *visit) (screen, error) {
 		below = append(below, records...)
 	}
 	health, err := v.health(ctx, ofKind(below, catalog.KindSubsystem)...)
-	if err != nil {
-		return screen{}, err
-	}
-	classes, err := v.classes(ctx)
 	return screen{title: "Members", section: "/members", dated: true, body: membersPage(l, offers(below, health), classes)}, err
 }
 
-// classes finds the member classes by jumping from each to the first identifier past it.
-func (v *visit) classes(ctx context.Context) ([]link, error) {
-	classes := []link{{"All", ""}}
-	for after := catalog.ID(""); len(classes) <= 16; {
-		first, err := v.Store.Records(ctx, ops.Query{Kind: catalog.KindMember, At: v.at, After: after, Limit: 1})
-		if err != nil || len(first) == 0 {
-			return classes, err
-		}
-		member := first[0].ID.Member()
-		class := catalog.MemberID{Instance: member.Instance, Class: member.Class}.ID()
-		class = class[:len(class)-1]
-		classes = append(classes, link{string(class), string(class)})
-		after = class + "0" // the character after the slash
-	}
-	return classes, nil
+func classOf(member catalog.Record) string {
+	return string(member.ID[:strings.LastIndexByte(string(member.ID), '/')])
 }
 
 var typeChoices = []link{{"All", ""}, {"SOAP", string(catalog.SOAP)}, {"OpenAPI", string(catalog.OpenAPI)}, {"REST", string(catalog.REST)}}

@@ -11,6 +11,7 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/control"
 	"github.com/xrcat/xrcat/internal/ops"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
@@ -20,6 +21,7 @@ type runView struct {
 	ops.Measures
 	// run is the present or the last one. Its ID is 0 before the first.
 	run ops.Run
+	advice control.Advice
 }
 
 func (p *portal) mountRun() {
@@ -39,6 +41,7 @@ func (p *portal) mountRun() {
 	})
 	p.order("/manage/pool", "/manage", p.resize)
 	p.order("/manage/limits", "/manage", p.limit)
+	p.order("/manage/advice", "/manage", p.followAdvice)
 	p.order("/manage/untune", "/manage", func(ctx context.Context, _ url.Values) (string, error) {
 		return "Sizes and limits are those of the settings again.", p.Desk.Untune(ctx)
 	})
@@ -56,6 +59,9 @@ func (p *portal) run(ctx context.Context, _ *visit) (templ.Component, error) {
 	if r.Control, err = p.Store.Control(ctx); err != nil {
 		return nil, err
 	}
+	if r.advice, err = p.Desk.Advice(ctx); err != nil {
+		return nil, err
+	}
 	r.Measures, err = p.Desk.Pools(ctx)
 	return runPage(r), err
 }
@@ -67,6 +73,18 @@ func (p *portal) resize(ctx context.Context, form url.Values) (string, error) {
 	}
 	pool := ops.Pool(form.Get("pool"))
 	return fmt.Sprintf("The pool %s now has %s.", pool, count(size, "worker")), p.Desk.Tune(ctx, ops.Tuning{Sizes: map[ops.Pool]int{pool: size}})
+}
+
+// followAdvice applies only the advice that the administrator has read, which is that of one run.
+func (p *portal) followAdvice(ctx context.Context, form url.Values) (string, error) {
+	advice, err := p.Desk.Advice(ctx)
+	if err != nil {
+		return "", err
+	}
+	if advice.Suggested == nil || strconv.FormatInt(advice.Run, 10) != form.Get("run") {
+		return "", fmt.Errorf("%w: a later run has changed the advice: read it again", control.ErrRefused)
+	}
+	return "The advice is applied.", p.Desk.Tune(ctx, *advice.Suggested)
 }
 
 func (p *portal) limit(ctx context.Context, form url.Values) (string, error) {

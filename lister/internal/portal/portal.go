@@ -152,7 +152,7 @@ func (p *portal) refuse(w http.ResponseWriter, r *http.Request, status int, reas
 
 // unknown answers what no route takes: with a page, or with a problem where programs call.
 func (p *portal) unknown(w http.ResponseWriter, r *http.Request) {
-	problem := huma.Error404NotFound("there is nothing at this address")
+	problem := huma.Error404NotFound("xrcat has nothing at this address: check it for a typing mistake")
 	if allowed := p.Allowed(r); len(allowed) > 0 {
 		w.Header().Set("Allow", strings.Join(allowed, ", "))
 		problem = huma.Error405MethodNotAllowed("this address takes " + strings.Join(allowed, " or "))

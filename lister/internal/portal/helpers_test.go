@@ -1,0 +1,162 @@
+package portal_test
+
+import (
+	"io"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"strings"
+
+	"golang.org/x/net/html"
+
+	"github.com/xrcat/xrcat/internal/simulator"
+	"github.com/xrcat/xrcat/internal/story"
+)
+
+const (
+	member    = "ZZ/GOV/1"
+	subsystem = member + "/land"
+	getParcel = subsystem + "/getParcel:v1"
+)
+
+var ecosystem = []string{getParcel, subsystem + "/listOwners", "ZZ/COM/2/bank/pay"}
+
+// describe gives getParcel a WSDL whose request has these fields.
+func describe(s *story.Story, input ...simulator.Field) {
+	s.Sim.Edit(func(e *simulator.Ecosystem) {
+		e.Service(getParcel).Description = simulator.WSDL("urn:land", simulator.Operation{Name: "getParcel", Version: "v1", Title: "Parcel details", Input: input})
+	})
+}
+
+var (
+	cadastralID = simulator.Field{Name: "cadastralId", Required: true, Documentation: "As on the title deed."}
+	purpose     = simulator.Field{Name: "purposeOfUse", Required: true}
+)
+
+// A reader is a browser without JavaScript.
+type reader struct {
+	*story.Story
+	client *http.Client
+}
+
+func newReader(s *story.Story) reader {
+	jar, err := cookiejar.New(nil)
+	s.Must(err)
+	return reader{s, &http.Client{Jar: jar}}
+}
+
+// A page is what a reader ends up with, after redirects.
+type page struct {
+	reader
+	status int
+	header http.Header
+	path   string
+	root   *html.Node
+	text   string
+}
+
+func (r reader) open(path string) page {
+	r.T.Helper()
+	return r.read(r.client.Get(r.URL + path)) //nolint:bodyclose // read closes it
+}
+
+// post sends pairs of names and values as a form.
+func (r reader) post(path string, pairs ...string) page {
+	r.T.Helper()
+	form := url.Values{}
+	for i := 0; i < len(pairs); i += 2 {
+		form.Set(pairs[i], pairs[i+1])
+	}
+	return r.read(r.client.PostForm(r.URL+path, form)) //nolint:bodyclose // read closes it
+}
+
+func (r reader) signIn() reader {
+	r.T.Helper()
+	r.post("/sign-in", "token", story.AdminToken).shows("Sign out")
+	return r
+}
+
+func (r reader) read(response *http.Response, err error) page {
+	r.T.Helper()
+	r.Must(err)
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	r.Must(err)
+	root, err := html.Parse(strings.NewReader(string(body)))
+	r.Must(err)
+	return page{r, response.StatusCode, response.Header, response.Request.URL.RequestURI(), root, textOf(root)}
+}
+
+func textOf(root *html.Node) string {
+	var text strings.Builder
+	for n := range root.Descendants() {
+		if n.Type == html.TextNode {
+			text.WriteString(n.Data)
+		}
+	}
+	return strings.Join(strings.Fields(text.String()), " ")
+}
+
+func attribute(n *html.Node, name string) string {
+	for _, a := range n.Attr {
+		if a.Key == name {
+			return a.Val
+		}
+	}
+	return ""
+}
+
+func (p page) all(tag string) (nodes []*html.Node) {
+	for n := range p.root.Descendants() {
+		if n.Type == html.ElementNode && n.Data == tag {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
+}
+
+func (p page) shows(texts ...string) page {
+	p.T.Helper()
+	for _, text := range texts {
+		if !strings.Contains(p.text, text) {
+			p.T.Errorf("%s (%d) lacks %q: %.1500s", p.path, p.status, text, p.text)
+		}
+	}
+	return p
+}
+
+func (p page) hides(text string) page {
+	p.T.Helper()
+	if strings.Contains(p.text, text) {
+		p.T.Errorf("%s shows %q: %.1500s", p.path, text, p.text)
+	}
+	return p
+}
+
+// follow opens the first link that has the text.
+func (p page) follow(text string) page {
+	p.T.Helper()
+	for _, a := range p.all("a") {
+		if strings.Contains(textOf(a), text) {
+			return p.open(attribute(a, "href"))
+		}
+	}
+	p.T.Fatalf("%s has no link %q: %.1500s", p.path, text, p.text)
+	return p
+}
+
+// press sends the first form whose button has the text, as it stands.
+func (p page) press(text string) page {
+	p.T.Helper()
+	for _, form := range p.all("form") {
+		if textOf(form) == text {
+			var pairs []string
+			for _, input := range (page{root: form}).all("input") {
+				pairs = append(pairs, attribute(input, "name"), attribute(input, "value"))
+			}
+			return p.post(attribute(form, "action"), pairs...)
+		}
+	}
+	p.T.Fatalf("%s has no button %q: %.1500s", p.path, text, p.text)
+	return p
+}

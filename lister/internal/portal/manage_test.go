@@ -1,0 +1,126 @@
+package portal_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/routing"
+	"github.com/xrcat/xrcat/internal/simulator"
+	"github.com/xrcat/xrcat/internal/story"
+	"github.com/xrcat/xrcat/internal/testdb"
+)
+
+func TestASessionLastsAcrossProcessesUntilItEndsOrTheTokenChanges(t *testing.T) {
+	story.Each(t, ecosystem, func(t *testing.T, s *story.Story) {
+		r := newReader(s)
+		if p := r.open("/manage/holds").shows("Sign in"); p.path != "/sign-in?next=%2Fmanage%2Fholds" {
+			t.Errorf("a stranger is sent to %s", p.path)
+		}
+		r.post("/manage/pause").shows("Sign in").hides("paused")
+		r.post("/sign-in", "token", "wrong").shows("That is not the token")
+		for next, want := range map[string]string{"/manage/holds": "/manage/holds", "//127.0.0.1:0/": "/manage", `/\127.0.0.1:0/`: "/manage"} {
+			if p := r.post("/sign-in", "token", " "+story.AdminToken+"\n", "next", next); p.path != want {
+				t.Errorf("signing in for %s led to %s", next, p.path)
+			}
+		}
+
+		// A jar gives the cookies of a host to all its ports.
+		reader{story.New(t, s.DB, s.Sim), r.client}.open("/manage").shows("Sign out")
+		for token, want := range map[string]string{"another-token": "Sign in", "": "--admin-token"} {
+			other := story.New(t, s.DB, s.Sim, func(setup *story.Setup) { setup.Lister.AdminToken = token })
+			reader{other, r.client}.open("/manage").shows(want).hides("Sign out")
+		}
+		if p := r.open("/admin/webhooks"); p.status != http.StatusUnauthorized {
+			t.Errorf("the cookie got %d from the JSON API", p.status)
+		}
+		s.Pass(13 * time.Hour)
+		r.open("/manage").hides("Sign out")
+		r.signIn().open("/manage").press("Sign out").open("/manage").hides("Sign out")
+	})
+}
+
+func TestTheCookieIsHiddenFromScriptsAndOtherSites(t *testing.T) {
+	t.Parallel()
+	s := story.New(t, testdb.SQLite(t), simulator.New(simulator.Build(ecosystem...)))
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL+"/sign-in", strings.NewReader("token="+url.QueryEscape(story.AdminToken)))
+	s.Must(err)
+	request.Header = http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "X-Forwarded-Proto": {"https"}}
+	response, err := http.DefaultTransport.RoundTrip(request)
+	s.Must(err)
+	defer response.Body.Close()
+	cookie := response.Cookies()[0]
+	if !cookie.HttpOnly || !cookie.Secure || cookie.SameSite != http.SameSiteStrictMode || cookie.MaxAge <= 0 || strings.Contains(cookie.Value, story.AdminToken) {
+		t.Errorf("cookie = %v", cookie)
+	}
+	for _, header := range [][2]string{{"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Site", "same-site"}, {"Origin", "https://elsewhere.example"}} {
+		if reply := s.Do(http.MethodPost, "/manage/pause", "", "Cookie", cookie.Name+"="+cookie.Value, header[0], header[1]); reply.Status != http.StatusForbidden {
+			t.Errorf("%v: status %d", header, reply.Status)
+		}
+	}
+	for value, admitted := range map[string]bool{cookie.Value: true, "9" + cookie.Value: false, "": false} {
+		if reply := s.Do(http.MethodGet, "/manage", "", "Cookie", cookie.Name+"="+value); strings.Contains(reply.Body, "Pause the schedule") != admitted {
+			t.Errorf("cookie %q: admitted is not %v", value, admitted)
+		}
+	}
+}
+
+func TestAnAdministratorSteersTheCollector(t *testing.T) {
+	story.Each(t, ecosystem, func(t *testing.T, s *story.Story) {
+		r := newReader(s).signIn()
+		r.open("/manage").shows("No run yet").press("Pause the schedule").shows("Schedule paused").press("Resume the schedule").hides("Schedule paused")
+		s.Collect()
+		r.post("/manage/pool", "pool", "fetch-wsdl", "size", "3").shows("fetch-wsdl now has 3 workers", "0 of 3")
+		r.post("/manage/pool", "pool", "fetch-wsdl", "size", "999").shows("cannot have 999 workers", "0 of 3")
+		r.post("/manage/limits", "max_calls", "many").shows("want a whole number")
+		r.post("/manage/limits", "max_calls", "5", "max_rate", "0").shows("The limits are set")
+		if _, limits := s.Collector.Pools(); limits.MaxCalls != 5 {
+			t.Errorf("the collector's limits = %+v", limits)
+		}
+		r.open("/manage").hides("The limits are set").press("Go back to the settings").hides("0 of 3")
+		r.post("/manage/advice", "run", "77").shows("read it again")
+
+		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Remove(member); e.Remove("ZZ/COM/2") })
+		s.Collect()
+		holds := r.open("/manage/holds").shows("much shorter", member)
+		for strings.Contains(holds.text, "Confirm the removal") && !t.Failed() {
+			holds = holds.press("Confirm the removal").shows("The next run carries")
+		}
+		s.Collect()
+		r.open("/members/" + member).shows("Removed on")
+		r.post("/manage/collect", "scope", "ZZ").shows("no member or subsystem")
+		r.post("/manage/collect").shows("A run of everything")
+		if control, err := s.Store.Control(t.Context()); err != nil || len(control.Requests) == 0 || control.Tuning.Sizes[ops.FetchWSDL] != 0 {
+			t.Errorf("control = %+v, %v", control, err)
+		}
+	})
+}
+
+func TestAnAdministratorRoutesClientsAndKeepsWebhooks(t *testing.T) {
+	story.Each(t, ecosystem, func(t *testing.T, s *story.Story) {
+		r := newReader(s).signIn()
+		s.Must(s.Store.CountCutover(t.Context(), []routing.Usage{{Client: member, Row: routing.Default, Tally: routing.Tally{
+			Operation: "ListMembers", Counts: routing.Counts{Calls: 2, Differed: 2}, Examples: []routing.Example{{Path: "name", Old: markup, New: "other"}},
+		}}}))
+		r.post("/manage/cutover/set", "client", "nobody", "route", "new").shows("Cannot route")
+		r.post("/manage/cutover/set", "client", member, "route", "shadow").shows("ListMembers", markup).press("New").shows("is now new")
+		if table, err := s.Store.Routing(t.Context()); err != nil || table.Match(routing.Caller{ID: subsystem}).Route != routing.New {
+			t.Errorf("table = %+v, %v", table, err)
+		}
+		r.open("/manage/cutover").press("Delete").press("Count anew").shows("No calls yet").hides(member)
+
+		receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusAccepted) }))
+		defer receiver.Close()
+		r.post("/manage/webhooks", "url", receiver.URL, "under", "ZZ//").shows("Under:", "No webhooks yet")
+		secret := textOf(r.post("/manage/webhooks", "url", receiver.URL, "name", "Alerts", "breaking", "on").shows("whsec_").all("pre")[0])
+		hooks := r.open("/manage/webhooks").shows("Alerts", "Breaking changes").hides(secret)
+		hooks.press("Send a test").shows(fmt.Sprint("status ", http.StatusAccepted))
+		hooks.press("Rotate the secret").shows("whsec_").hides(secret)
+		hooks.press("Delete").shows("No webhooks yet")
+	}, func(setup *story.Setup) { setup.Lister.Feeds.Webhooks.AllowPrivate = true })
+}

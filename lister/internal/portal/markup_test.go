@@ -1,0 +1,104 @@
+package portal_test
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+
+	"golang.org/x/net/html"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/simulator"
+	"github.com/xrcat/xrcat/internal/story"
+	"github.com/xrcat/xrcat/internal/testdb"
+)
+
+// markup would make an element or an attribute named blink, wherever it was not kept as text.
+const markup = `"' blink=1><blink>&amp;?#`
+
+func markedUp(t *testing.T) *story.Story {
+	odd := catalog.SubsystemID{Member: catalog.MemberID{Instance: "ZZ", Class: "GOV", Code: "1" + markup}, Code: ".."}
+	soap := string(catalog.ServiceID{Subsystem: odd, Code: "get", Version: "v" + markup}.ID())
+	e := simulator.Build(soap, "ZZ/COM/2/bank/pay")
+	e.Member(soap).Name, e.Subsystem(soap).Name = "member"+markup, "subsystem"+markup
+	rest := &simulator.Service{Code: "rest" + markup, Type: catalog.OpenAPI, Endpoints: []catalog.Endpoint{{Method: "GET", Path: "/endpoint" + markup}}}
+	e.Subsystem(soap).Services = append(e.Subsystem(soap).Services, rest)
+	s := story.New(t, testdb.SQLite(t), simulator.New(e))
+	for _, required := range []bool{false, true} {
+		s.Sim.Edit(func(e *simulator.Ecosystem) {
+			op := simulator.Operation{
+				Name: "get", Version: "v" + markup, Title: "title" + markup, Notes: "notes" + markup, Titles: map[string]string{"fi": "otsikko" + markup},
+				Path: "/path" + markup, Input: []simulator.Field{{Name: "id", Required: required, Documentation: "documentation" + markup}},
+			}
+			e.Service(soap).Description = simulator.WSDL("urn:odd", op)
+			op.Input[0].Name = "field" + markup
+			rest.Description = simulator.OpenAPI("api"+markup, op)
+		})
+		s.Collect()
+	}
+
+	// What no simulated provider writes goes in as a run would commit it.
+	run, err := s.Store.BeginRun(t.Context(), "")
+	s.Must(err)
+	text := func(name string) []catalog.Text { return []catalog.Text{{Language: markup, Value: name + markup}} }
+	_, err = s.Store.Commit(t.Context(), run, ops.Update{
+		Seen: catalog.Seen{Records: []catalog.Record{{
+			Kind: catalog.KindOrganization, ID: "ytj:1", Name: "company" + markup, Source: catalog.Source{Call: "ytj", Subject: catalog.ID(odd.Member.Code)},
+			Organization: catalog.Organization{
+				Code: odd.Member.Code, Registry: "ytj", LegalForm: "form" + markup, Names: text("alias"), Descriptions: text("business"),
+				Addresses: []catalog.PostalAddress{{Street: "street" + markup}},
+				Contacts:  []catalog.Contact{{Type: "web", Value: "javascript:void(0)"}, {Type: "web", Value: "https://example.org/web" + markup}},
+				Licence:   catalog.Licence{Name: "licence" + markup, URL: "data:text/html,x", Credit: "credit" + markup},
+			},
+		}, {
+			Kind: catalog.KindServer, ID: catalog.ServerID{Owner: odd.Member, Code: "server" + markup}.ID(), Server: catalog.Server{Address: "address" + markup},
+			Source: catalog.Source{Call: catalog.GlobalConf, Subject: "ZZ"},
+		}}},
+		Failures: []ops.Failure{{
+			Question: ops.Question{Source: catalog.Source{Call: catalog.ListSOAP, Subject: odd.ID()}},
+			Fault:    ops.Fault{Class: ops.Down, Cause: "it is down", Code: "fault" + markup, Detail: "detail" + markup},
+		}},
+	})
+	s.Must(err)
+	return s
+}
+
+func TestMarkupStaysTextOnEveryPageThatLinksLeadTo(t *testing.T) {
+	t.Parallel()
+	r := newReader(markedUp(t))
+	r.open("/status").hides("detail" + markup)
+	r.signIn()
+	var read strings.Builder
+	queue, seen := []string{"/", "/search?q=blink", "/search?q=" + url.QueryEscape(markup)}, map[string]bool{}
+	for ; len(queue) > 0; queue = queue[1:] {
+		p := r.open(queue[0])
+		read.WriteString(p.text)
+		if policy := p.header.Get("Content-Security-Policy"); p.status != http.StatusOK || !strings.HasPrefix(policy, "default-src 'none'") {
+			t.Errorf("%s: status %d, policy %q", p.path, p.status, policy)
+		}
+		for n := range p.root.Descendants() {
+			if n.Type == html.ElementNode && n.Data == "blink" || attribute(n, "blink") != "" {
+				t.Fatalf("%s has a member's markup in a %s", p.path, n.Parent.Data)
+			}
+		}
+		for _, a := range p.all("a") {
+			href := attribute(a, "href")
+			path, _, _ := strings.Cut(href, "?")
+			switch {
+			case strings.HasPrefix(href, "https://example.org/"), href[0] == '#', strings.HasPrefix(href, "/v1/"), strings.HasPrefix(href, "/reference"):
+			case href[0] != '/':
+				t.Errorf("%s links to %s", p.path, href)
+			case !seen[path]:
+				seen[path], queue = true, append(queue, href)
+			}
+		}
+	}
+	for _, name := range strings.Fields(`member subsystem rest endpoint title notes otsikko path documentation field api
+		company form alias business street web licence credit server address fault detail`) {
+		if !strings.Contains(read.String(), name+markup) {
+			t.Errorf("no page showed the %s as it was written", name)
+		}
+	}
+}
