@@ -25,6 +25,10 @@ func Mount(site *web.Site) {
 	a.mountRuns()
 	a.mountReports()
 	a.mountInsight()
+	a.mountOverview()
+	a.mountRedactions()
+	a.mountMirror()
+	a.mountAnnotations()
 
 	document := sync.OnceValues(func() ([]byte, error) { return json.Marshal(site.API.OpenAPI()) })
 	for _, path := range []string{"/v1/openapi.json", "/openapi.json"} {

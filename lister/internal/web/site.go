@@ -15,6 +15,7 @@ import (
 
 	"github.com/xrcat/xrcat/internal/control"
 	"github.com/xrcat/xrcat/internal/description"
+	"github.com/xrcat/xrcat/internal/overview"
 	"github.com/xrcat/xrcat/internal/webhook"
 	"github.com/xrcat/xrcat/persistence"
 )
@@ -38,6 +39,10 @@ type Options struct {
 	// MaxRequest bounds a request's body, and MaxWaiting the long polls that wait at a time.
 	MaxRequest int64
 	MaxWaiting int
+	// Mirror takes records from a replicator, in place of a collector.
+	Mirror bool
+	// Overview is how providers are asked live.
+	Overview overview.Config
 }
 
 // A Site is the lister's routes. A route cannot be added without saying who may call it.
@@ -50,6 +55,8 @@ type Site struct {
 	Routes []Route
 	// Webhooks is set by the feeds, before the portal is mounted.
 	Webhooks *webhook.Service
+	// Live is set by the API, likewise.
+	Live *overview.Service
 
 	mux        *http.ServeMux
 	background sync.WaitGroup
