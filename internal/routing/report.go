@@ -85,12 +85,8 @@ type Standing struct {
 	Operations []Tally `json:"operations"`
 }
 
-// Contract is the operation of fetching services.wsdl. Ours is written anew, so it is never
-// compared, like Other, which is any call that names no known operation.
-const (
-	Contract = "services.wsdl"
-	Other    = "other"
-)
+// Other stands for any operation that the old interfaces do not have.
+const Other = "other"
 
 // Report groups tallies by client.
 func (t Table) Report(usages []Usage) []Standing {
@@ -112,7 +108,7 @@ func (t Table) Report(usages []Usage) []Standing {
 }
 
 func (t Tally) untried() bool {
-	return t.Agreed+t.Explained == 0 && t.Operation != Contract && t.Operation != Other
+	return t.Agreed+t.Explained == 0 && t.Operation != Other
 }
 
 // caller is one whom the name covers.

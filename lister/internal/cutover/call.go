@@ -74,8 +74,6 @@ func readCall(r *http.Request, limit int64) (c call, ok bool) {
 	switch {
 	case c.face == restFace:
 		known = restOperations
-	case c.face == soapFace && r.Method != http.MethodPost:
-		known = []string{routing.Contract}
 	case c.face == soapFace:
 		c.envelope = readEnvelope(body, r.Header.Get("Content-Type"))
 		c.operation, c.values, c.caller.ID = c.envelope.operation, c.envelope.values, c.envelope.client

@@ -51,10 +51,7 @@ func newProxy(site *web.Site, flag, address string) (http.Handler, error) {
 				return "/" + strings.TrimLeft(strings.TrimPrefix(strings.TrimLeft(path, "/"), "rest-adapter-service"), "/")
 			}
 			to.Path, to.RawPath = trim(to.Path), trim(to.EscapedPath())
-			contract := r.In.Method != http.MethodPost && strings.HasPrefix(to.Path, string(soapFace))
-			if r.SetURL(base); contract {
-				r.Out.Host = r.In.Host // the WSDL names the host that was asked, and must lead clients here
-			}
+			r.SetURL(base)
 			// Replies are read here, so they must come plain. The lister compresses for the caller.
 			for _, name := range []string{"Authorization", "Cookie", "Accept-Encoding", "Connection", "Upgrade", "Expect"} {
 				r.Out.Header.Del(name)

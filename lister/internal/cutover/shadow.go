@@ -54,7 +54,7 @@ func (s *shadow) beside(old http.Handler, j job) http.Handler {
 		}()
 		old.ServeHTTP(j.old, r)
 		j.old.copy.header = w.Header().Clone()
-		if j.old.copy.long || j.old.copy.status == http.StatusBadGateway || j.call.operation == routing.Contract || r.Method == http.MethodHead {
+		if j.old.copy.long || j.old.copy.status == http.StatusBadGateway || r.Method == http.MethodHead {
 			return
 		}
 		select {
