@@ -20,8 +20,8 @@ const (
 	// heartbeat is how often a run's figures are stored while it has nothing else to commit.
 	heartbeat = time.Second
 	// No visit starts while this much waits to be committed, which bounds the memory of a run.
-	maxPendingRecords = 4000
-	maxPendingBytes   = 16 << 20
+	maxPendingRecords = 1500
+	maxPendingBytes   = 8 << 20
 )
 
 // The messages of a supervisor.

@@ -3,7 +3,6 @@ package persistence
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -37,14 +36,13 @@ func (s *Store) write(ctx context.Context, do func(*writer) error) error {
 	w := &writer{}
 	err := s.writer.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
 		w.DB = tx
-		if s.engine.types().Postgres {
-			// A process that freezes in mid-commit must not hold up the one that takes over.
-			if err := tx.Exec(fmt.Sprintf("SET LOCAL idle_in_transaction_session_timeout = %d", lease.Milliseconds())).Error; err != nil {
-				return err
-			}
-		}
 		if err := tx.Clauses(clause.Locking{Strength: "UPDATE"}).Take(&w.head).Error; err != nil {
 			return err
+		}
+		if s.engine.types().Postgres {
+			if err := checkLock(ctx, tx); err != nil {
+				return err
+			}
 		}
 		w.now = max(microsOf(s.Now()), w.head.Time+1).time()
 		before := w.head

@@ -36,6 +36,8 @@ type cli struct {
 	operatingCommands
 	migrationCommands
 	cutoverCommands
+	Clients   clientsCmd   `cmd:"" help:"Register clients, and say what each may see."`
+	Replicate replicateCmd `cmd:"" help:"Keep a mirror or a CKAN site in step with a catalogue, both ways."`
 }
 
 const about = `A catalogue of an X-Road ecosystem's services, and of how they change.

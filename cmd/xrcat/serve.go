@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/actors"
+	"github.com/xrcat/xrcat/internal/cluster"
 	"github.com/xrcat/xrcat/internal/control"
 	"github.com/xrcat/xrcat/internal/metrics"
 	"github.com/xrcat/xrcat/internal/settings"
@@ -33,6 +34,8 @@ type listerFlags struct {
 	legacyFlags
 	cutoverFlags
 	feedsFlags
+	accessFlags
+	overviewFlags
 }
 
 func (f *listerFlags) config(a *app) (config lister.Config, err error) {
@@ -49,15 +52,18 @@ func (f *listerFlags) config(a *app) (config lister.Config, err error) {
 	}
 	return config, wrongCall(errors.Join(
 		atLeast("--max-waiting", f.MaxWaiting, 0), atLeast("--stale-after", f.StaleAfter, time.Second),
-		f.legacyFlags.apply(&config), f.cutoverFlags.apply(&config), f.feedsFlags.apply(&config)))
+		f.legacyFlags.apply(&config), f.cutoverFlags.apply(&config), f.feedsFlags.apply(&config),
+		f.accessFlags.apply(&config), f.overviewFlags.apply(&config)))
 }
 
 type serveCmd struct {
 	databaseFlag
 	Schedule string `default:"0 3 * * *" help:"When to collect: cron fields in UTC, or after CRON_TZ=Zone; \"@every 30m\"; or off, for runs on request only."`
+	Mirror   bool   `help:"Take records from xrcat replicate, and do not collect."`
 	listerFlags
 	tlsFlags
 	collectorFlags
+	clusterFlags
 }
 
 // service checks the settings of serving. It opens nothing.
@@ -71,6 +77,17 @@ func (c *serveCmd) service(a *app) (s *service, err error) {
 	}
 	if s.tls, err = c.tlsConfig(a.log); err != nil {
 		return nil, err
+	}
+	if s.cluster, err = c.clusterConfig(a); err != nil {
+		return nil, err
+	}
+	if s.lister.Mirror = c.Mirror; c.Mirror && c.Server != "" {
+		return nil, wrongCall(errors.New("a mirror does not collect: drop --server, or --mirror"))
+	}
+	if s.tls != nil {
+		if err := c.trustClients(s.tls); err != nil {
+			return nil, wrongCall(err)
+		}
 	}
 	s.lister.Reader, err = c.Reading.reader()
 	return s, err
@@ -107,6 +124,8 @@ type service struct {
 	tls *tls.Config
 	// collector is nil for the lister alone.
 	collector *actors.Config
+	// cluster is nil for a process on its own.
+	cluster *cluster.Config
 	// ready, if set, is told the address once it is listened on.
 	ready func(url string)
 }
@@ -121,7 +140,10 @@ func (s *service) serve() error {
 	ctx, stop := context.WithCancel(s.ctx)
 	defer stop()
 	s.lister.Store, s.lister.Desk = s.store, &control.Desk{Store: s.store}
-	var collector *actors.Collector
+	var (
+		collector *actors.Collector
+		node      *cluster.Node
+	)
 	if s.collector != nil {
 		activity := metrics.NewActivity()
 		s.collector.Store, s.lister.Admin.Activity = s.store, activity
@@ -129,6 +151,14 @@ func (s *service) serve() error {
 		collector = actors.New(*s.collector)
 		defer collector.Close()
 		s.lister.Desk.Collector = collector
+		live, rules := &s.lister.Overview, s.collector.Harvest
+		live.Do, live.Breaker, live.Exclude = collector.Do, rules.Breaker, rules.Exclude
+	}
+	if s.cluster != nil {
+		if node, err = cluster.Start(*s.cluster, s.store, collector); err != nil {
+			return err
+		}
+		s.lister.Overview.Do = node.Do
 	}
 	handler, wait, err := lister.New(ctx, s.lister)
 	defer func() { stop(); wait() }()
@@ -148,7 +178,9 @@ func (s *service) serve() error {
 		s.ready(url)
 	}
 	var work sync.WaitGroup
-	if collector != nil {
+	if node != nil {
+		work.Go(func() { node.Run(ctx, func(lease context.Context) { s.lead(lease, collector) }) })
+	} else if collector != nil {
 		work.Go(func() { s.collect(ctx, collector) })
 	}
 	work.Go(func() {

@@ -28,6 +28,8 @@ func Mount(site *web.Site, options Options) error {
 	a := admin{site}
 	a.mountPools()
 	a.mountRuns()
+	a.mountCluster()
+	a.mountClients()
 	site.Handle("GET /readyz", web.Open, http.HandlerFunc(a.ready))
 	exposed := metrics.Handler(metrics.Sources{
 		Store: site.Store, Desk: site.Desk, StaleAfter: site.StaleAfter, Version: site.Version, Activity: options.Activity,

@@ -1,0 +1,7 @@
+package main
+
+import "errors"
+
+type replicateCmd struct{}
+
+func (c *replicateCmd) Run(*app) error { return errors.ErrUnsupported }
