@@ -57,6 +57,7 @@ type Collector struct {
 	config Config
 	system *actor.ActorSystem
 	pools  map[ops.Pool]*actor.PID
+	closed chan struct{}
 	// gate is that of our own Security Server.
 	gate *fair.Gate
 	// workers is the sum of the pools that call a Security Server.
@@ -72,7 +73,7 @@ type Collector struct {
 
 // New starts the pools. The caller must Close.
 func New(config Config) *Collector {
-	c := &Collector{config: config, pools: map[ops.Pool]*actor.PID{}, gate: &fair.Gate{}}
+	c := &Collector{config: config, pools: map[ops.Pool]*actor.PID{}, gate: &fair.Gate{}, closed: make(chan struct{})}
 	c.gates = map[string]*fair.Gate{config.Server: c.gate}
 	// The library's own log says nothing that ours does not.
 	c.system = actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }))
@@ -85,6 +86,7 @@ func New(config Config) *Collector {
 
 // Close stops the pools. No run may be going on.
 func (c *Collector) Close() {
+	close(c.closed)
 	c.unrecorded.Store(nil)
 	for _, pid := range c.pools {
 		_ = c.system.Root.StopFuture(pid).Wait() // it can only time out, and then there is nothing more to do
@@ -167,9 +169,12 @@ func (c *Collector) Pools() (pools []ops.PoolMeasures, limits ops.Limits) {
 	limits = c.tuning.Limits()
 	c.mu.Unlock()
 	for _, name := range ops.Pools {
-		answer, _ := c.system.Root.RequestFuture(c.pools[name], measure{}, 5*time.Second).Result()
-		if pool, ok := answer.(ops.PoolMeasures); ok {
+		answer := make(measure, 1)
+		c.system.Root.Send(c.pools[name], answer)
+		select {
+		case pool := <-answer:
 			pools = append(pools, pool)
+		case <-c.closed:
 		}
 	}
 	return pools, limits

@@ -40,7 +40,7 @@ type (
 	}
 	// resize names every crew. Our own is "", and each other member of a cluster is one more.
 	resize  map[string]share
-	measure struct{}
+	measure chan ops.PoolMeasures
 	// runBegan and runEnded bound what is measured.
 	runBegan struct{}
 	runEnded struct{}
@@ -132,7 +132,7 @@ func (p *pool) Receive(c actor.Context) {
 	case measure:
 		measures := p.meter.read()
 		measures.Name, measures.Size, measures.Busy, measures.Queue = p.name, p.crews[""].size, len(p.held), p.queue.Len()
-		c.Respond(measures)
+		m <- measures
 	default:
 		return
 	}

@@ -58,11 +58,15 @@ func (c *Collector) Run(ctx context.Context, scope catalog.ID) (ops.Run, error) 
 		stop(errors.New("it took longer than --run-timeout: raise that, or the sizes of the pools"))
 	})
 	defer timer.Stop()
-	var obeying sync.WaitGroup
-	obeying.Go(func() { c.obey(working, run.ID, stop) })
 
 	s := &supervisor{collector: c, ctx: working, stop: stop, run: run, log: log, ended: make(chan struct{})}
-	pid := c.system.Root.Spawn(actor.PropsFromProducer(func() actor.Actor { return s }, actor.WithSupervisor(stopOnPanic())))
+	// Every run uses the same names, since protoactor's registry keeps a little for each new one.
+	pid, err := c.system.Root.SpawnNamed(actor.PropsFromProducer(func() actor.Actor { return s }, actor.WithSupervisor(stopOnPanic())), "supervisor")
+	if err != nil {
+		return run, err
+	}
+	var obeying sync.WaitGroup
+	obeying.Go(func() { c.obey(working, run.ID, stop) })
 	<-s.ended
 	_ = c.system.Root.StopFuture(pid).Wait()
 	run = s.conclusion()

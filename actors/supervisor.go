@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"runtime/debug"
+	"strconv"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
@@ -50,6 +52,7 @@ type supervisor struct {
 	agenda  *harvest.Agenda
 	// children holds what to do if each one crashes, by its id.
 	children map[string]func()
+	spawned  int
 	// visits counts those in flight, and open is true from the directory's commit until the last has ended.
 	visits int
 	open   bool
@@ -64,6 +67,7 @@ type supervisor struct {
 }
 
 func (s *supervisor) Receive(c actor.Context) {
+	defer s.survive()
 	flush := false
 	switch m := c.Message().(type) {
 	case *actor.Started:
@@ -93,16 +97,34 @@ func (s *supervisor) Receive(c actor.Context) {
 	}
 }
 
+// survive ends the run if the supervisor itself crashes, since nothing else would.
+func (s *supervisor) survive() {
+	if reason := recover(); reason != nil {
+		s.log.Error("the supervisor crashed", "reason", reason, "stack", string(debug.Stack()))
+		s.abort()
+		s.end()
+	}
+}
+
+func (s *supervisor) end() {
+	if s.stopTicks != nil {
+		s.stopTicks()
+		s.stopTicks = nil
+		close(s.ended)
+	}
+}
+
 // spawn runs work in a child. The function that work returns is run by the supervisor.
 func (s *supervisor) spawn(c actor.Context, work func() func(actor.Context), crashed func()) {
+	s.spawned++
 	// The child stops only when told, so that Terminated cannot overtake its result.
-	child := c.Spawn(actor.PropsFromFunc(func(child actor.Context) {
+	child, _ := c.SpawnNamed(actor.PropsFromFunc(func(child actor.Context) {
 		if _, ok := child.Message().(*actor.Started); ok {
 			defer logPanic(s.log)
 			apply, self := work(), child.Self()
 			child.Send(child.Parent(), ended{self, func(c actor.Context) { c.Stop(self); apply(c) }})
 		}
-	}))
+	}), strconv.Itoa(s.spawned)) // a name that is new in this run cannot be refused
 	s.children[child.Id] = crashed
 }
 
@@ -140,9 +162,7 @@ func (s *supervisor) advance(c actor.Context, flush bool) {
 	case !s.broken && s.harvest != nil && (flush || full || idle && s.dirty):
 		s.commit(c, nil)
 	case idle:
-		s.stopTicks()
-		s.stopTicks = nil
-		close(s.ended)
+		s.end()
 	}
 }
 

@@ -101,5 +101,12 @@ func (s *Store) Backup(ctx context.Context, file string) error {
 		_ = os.Remove(partial)
 		return fmt.Errorf("write %s: %w; check that its folder exists and has room", file, err)
 	}
+	written, err := os.OpenFile(partial, os.O_WRONLY, 0)
+	if err == nil {
+		err = errors.Join(written.Sync(), written.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("write %s: %w", file, err)
+	}
 	return os.Rename(partial, file)
 }
