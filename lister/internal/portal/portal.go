@@ -110,7 +110,7 @@ func (p *portal) failure(ctx context.Context, err error) screen {
 
 func errorScreen(status int, reason string) screen {
 	title := cmp.Or(map[int]string{
-		http.StatusNotFound:            "Nothing is here",
+		http.StatusNotFound:            "Page not found",
 		http.StatusForbidden:           "That is not allowed",
 		http.StatusUnprocessableEntity: "This address cannot be read",
 		http.StatusServiceUnavailable:  "The catalogue is not available",
@@ -152,7 +152,7 @@ func (p *portal) refuse(w http.ResponseWriter, r *http.Request, status int, reas
 
 // unknown answers what no route takes: with a page, or with a problem where programs call.
 func (p *portal) unknown(w http.ResponseWriter, r *http.Request) {
-	problem := huma.Error404NotFound("xrcat has nothing at this address: check it for a typing mistake")
+	problem := huma.Error404NotFound("nothing is at this address: check it for a typing mistake")
 	if allowed := p.Allowed(r); len(allowed) > 0 {
 		w.Header().Set("Allow", strings.Join(allowed, ", "))
 		problem = huma.Error405MethodNotAllowed("this address takes " + strings.Join(allowed, " or "))

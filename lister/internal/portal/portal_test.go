@@ -56,7 +56,7 @@ func TestWrongAddressesGetAPageThatSaysWhy(t *testing.T) {
 	story.Each(t, ecosystem, func(t *testing.T, s *story.Story) {
 		s.Collect()
 		for path, want := range map[string]string{
-			"/nothing": "404 nothing at this address", "/members/ZZ/GOV/9": "404 has no member", "/changes/999": "404 not found",
+			"/nothing": "404 typing mistake", "/members/ZZ/GOV/9": "404 has no member", "/changes/999": "404 not found",
 			"/members/" + member + "?at=2001-01-01": "404 had no member", "/reference/x": "404 no such operation", "/?at=soon": "422 At:",
 			"/members/ZZ/%00/1": "422 control character", "/services?after=%FF": "422 UTF-8", "/search?kind=x": "422 want one of",
 			"/changes?after=-1": "422 whole number", "/changes/x": "422 its number", "/members/" + getParcel: "200 Call it",
