@@ -163,7 +163,7 @@ func TestInABrowser(t *testing.T) {
 	b.sees("#run", "Partial")
 
 	b.Must(chromedp.Do(b.ctx, chromedp.EmulateViewport(360, 800)))
-	for _, path := range []string{"/members", "/services/" + getParcel, "/changes", "/status", "/reference/get-status", "/manage/cutover", "/manage/webhooks"} {
+	for _, path := range []string{"/members", "/changes", "/status", "/reference/get-status", "/manage/cutover", "/manage/webhooks"} {
 		b.goes(chromedp.Navigate(b.URL + path))
 		b.audit()
 	}

@@ -3,10 +3,12 @@ package portal
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/aymanbagabas/go-udiff"
+	anchored "github.com/rogpeppe/go-internal/diff"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/xrcat/xrcat/catalog"
@@ -32,32 +34,49 @@ type diffLine struct {
 	text         string
 }
 
+// compare reads a unified diff. It is anchored on the lines that occur once, which stays
+// quick and short where a large document has changed in many places.
 func compare(old, changed string) (d diff) {
-	unified, _ := udiff.ToUnifiedDiff("", "", old, udiff.Lines(old, changed), 3) // the edits are its own, so they fit
-	shown := 0
-	for _, hunk := range unified.Hunks {
-		var lines []diffLine
-		from, to := hunk.FromLine, hunk.FromLine+d.added-d.removed
-		for _, l := range hunk.Lines {
-			line := diffLine{from, to, shorten(strings.TrimSuffix(l.Content, "\n"), longLine)}
-			switch l.Kind {
-			case udiff.Insert:
-				line.old, to, d.added = 0, to+1, d.added+1
-			case udiff.Delete:
-				line.changed, from, d.removed = 0, from+1, d.removed+1
-			default:
-				from, to = from+1, to+1
-			}
-			if shown++; shown <= mostDiffLines {
-				lines = append(lines, line)
-			}
+	var from, to, shown int
+	for text := range strings.Lines(string(anchored.Diff("", []byte(old), "", []byte(changed)))) {
+		line := diffLine{from, to, shorten(strings.TrimSuffix(text[1:], "\n"), longLine)}
+		switch {
+		case text[0] == '@':
+			var length int
+			_, _ = fmt.Sscanf(text, "@@ -%d,%d +%d", &from, &length, &to) // the library's own form
+			d.hunks = append(d.hunks, nil)
+			continue
+		case len(d.hunks) == 0 || text[0] == '\\': // the heading, or a note of a missing newline
+			continue
+		case text[0] == '+':
+			line.old, to, d.added = 0, to+1, d.added+1
+		case text[0] == '-':
+			line.changed, from, d.removed = 0, from+1, d.removed+1
+		default:
+			from, to = from+1, to+1
 		}
-		if len(lines) > 0 {
-			d.hunks = append(d.hunks, lines)
+		if shown++; shown <= mostDiffLines {
+			d.hunks[len(d.hunks)-1] = append(d.hunks[len(d.hunks)-1], line)
 		}
 	}
-	d.cut = shown > mostDiffLines
+	d.hunks, d.cut = slices.DeleteFunc(d.hunks, func(hunk []diffLine) bool { return hunk == nil }), shown > mostDiffLines
+	for _, hunk := range d.hunks {
+		outdent(hunk)
+	}
 	return d
+}
+
+// outdent takes away the indentation that all lines share, which can be half of a screen.
+func outdent(lines []diffLine) {
+	shared := longLine
+	for _, line := range lines {
+		if rest := strings.TrimLeft(line.text, " \t"); rest != "" {
+			shared = min(shared, len(line.text)-len(rest))
+		}
+	}
+	for i, line := range lines {
+		lines[i].text = line.text[min(shared, len(line.text)):]
+	}
 }
 
 // readable gives a description in lines, since many are sent as a single one.

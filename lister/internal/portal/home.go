@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/access"
 	"github.com/xrcat/xrcat/internal/insight"
@@ -27,35 +29,46 @@ type homeView struct {
 
 func (p *portal) home(ctx context.Context, v *visit) (screen, error) {
 	var h homeView
-	last := v.moment().In(p.Timezone)
-	days, err := p.insight.Statistics(ctx, last.AddDate(0, 0, -chartDays), last, p.Timezone, "")
-	if err != nil {
+	reads, ctx := errgroup.WithContext(ctx)
+	reads.Go(func() error { return h.readDays(ctx, v) })
+	reads.Go(func() error { return h.readBreaking(ctx, v) })
+	if v.grant.Has(access.Operations) && !v.past() {
+		reads.Go(func() error {
+			fresh, err := p.Store.Freshness(ctx, p.StaleAfter)
+			h.fresh = &fresh
+			return err
+		})
+	}
+	if err := reads.Wait(); err != nil {
 		return screen{}, err
 	}
+	return screen{title: "X-Road catalogue", section: "/", dated: true, feed: "/v1/changes.atom", body: homePage(h)}, nil
+}
+
+func (h *homeView) readDays(ctx context.Context, v *visit) error {
+	last := v.moment().In(v.Timezone)
+	days, err := v.insight.Statistics(ctx, last.AddDate(0, 0, -chartDays), last, v.Timezone, "")
 	if first := slices.IndexFunc(days, func(d insight.Day) bool { return d.Counts != ops.Counts{} }); first >= 0 {
 		h.days = days[first:]
 	}
+	return err
+}
+
+func (h *homeView) readBreaking(ctx context.Context, v *visit) (err error) {
 	if h.breaking, err = v.log(ctx, 0, ops.Filter{Breaking: true}, pageSize); err != nil {
-		return screen{}, err
+		return err
 	}
 	// One entry speaks for a provider that withdraws many services at once.
 	latest := slices.CompactFunc(h.breaking.changes, func(a, b catalog.Change) bool { return a.ID.Member() == b.ID.Member() && a.Op == b.Op })
 	h.breaking.changes = latest[:min(len(latest), 5)]
 	for _, c := range h.breaking.changes {
-		findings, err := p.insight.Explain(ctx, c)
+		findings, err := v.insight.Explain(ctx, c)
 		if err != nil {
-			return screen{}, err
+			return err
 		}
 		h.reasons = append(h.reasons, cmp.Or(shorten(firstBreak(findings), 160), summary(c)))
 	}
-	if v.grant.Has(access.Operations) && !v.past() {
-		fresh, err := p.Store.Freshness(ctx, p.StaleAfter)
-		if err != nil {
-			return screen{}, err
-		}
-		h.fresh = &fresh
-	}
-	return screen{title: "X-Road catalogue", section: "/", dated: true, feed: "/v1/changes.atom", body: homePage(h)}, nil
+	return nil
 }
 
 // A chart is drawn in a square of 100, which the page stretches.
@@ -98,7 +111,9 @@ func (c chart) bar(day, part, whole int) string {
 
 // activity is each day's number of entries. The first day is the base: its own would dwarf the rest if it is the first harvest.
 func activity(days []insight.Day) []int {
-	totals := each(days, func(d insight.Day) int { return d.Changes.Created + d.Changes.Changed + d.Changes.Removed + d.Changes.Restored })
+	totals := each(days, func(d insight.Day) int {
+		return d.Changes.Created + d.Changes.Changed + d.Changes.Removed + d.Changes.Restored
+	})
 	totals[0] = 0
 	return totals
 }

@@ -20,7 +20,7 @@ type runView struct {
 	ops.Control
 	ops.Measures
 	// run is the present or the last one. Its ID is 0 before the first.
-	run ops.Run
+	run    ops.Run
 	advice control.Advice
 }
 

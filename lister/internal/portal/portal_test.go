@@ -35,7 +35,7 @@ func TestAnIntegratorFindsAServiceAndSeesWhatBrokeIt(t *testing.T) {
 		}
 		service := hits.follow("getParcel:v1").shows("As on the title deed.", "<id:serviceVersion>v1</id:serviceVersion>", "broke clients")
 		service.follow("Follow").shows("getParcel")
-		change := service.follow("See what changed").shows("request-required-field-added", `+ <xs:element name="purposeOfUse"`)
+		change := service.follow("See what changed").shows("request-required-field-added", `<xs:element name="purposeOfUse"`)
 		change.follow("As it was before").shows("as it stood on", "cadastralId").hides("purposeOfUse")
 
 		r.open("/members").follow("Member 1").follow("land").shows("Removed").follow("listOwners").shows("Removed on")

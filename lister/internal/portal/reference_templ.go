@@ -52,7 +52,7 @@ func referencePage(groups [][]route) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = heading("API reference", "Everything on these pages is also JSON. Times are RFC 3339 in UTC, errors are RFC 9457 problem documents, and a list gives the next page’s after as next.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = heading("API reference", "Everything on these pages is also JSON. Times are RFC 3339 in UTC, and errors are RFC 9457 problem documents.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
