@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/ops"
 	"github.com/xrcat/xrcat/internal/search"
@@ -37,7 +39,7 @@ func (v *visit) list(ctx context.Context, q ops.Query) (l listing, err error) {
 	if l.health, err = v.health(ctx, l.records...); err != nil {
 		return l, err
 	}
-	l.names, err = v.memberNames(ctx, each(l.records, func(r catalog.Record) catalog.ID { return r.ID }))
+	l.names, err = v.memberNames(ctx, each(l.records, idOf))
 	return l, err
 }
 
@@ -117,8 +119,19 @@ func (p *portal) members(ctx context.Context, v *visit) (screen, error) {
 	if err != nil {
 		return screen{}, err
 	}
-	all, err := p.Store.Records(ctx, ops.Query{Kind: catalog.KindMember, At: v.at, Removed: v.query.Get("removed") == "true"})
-	if err != nil {
+	var (
+		all, subsystems []catalog.Record
+		reads           errgroup.Group
+	)
+	reads.Go(func() (err error) {
+		all, err = p.Store.Records(ctx, ops.Query{Kind: catalog.KindMember, At: v.at, Removed: v.query.Get("removed") == "true"})
+		return err
+	})
+	reads.Go(func() (err error) {
+		subsystems, err = p.Store.Records(ctx, ops.Query{Kind: catalog.KindSubsystem, At: v.at, Under: under})
+		return err
+	})
+	if err := reads.Wait(); err != nil {
 		return screen{}, err
 	}
 	classes := []link{{"All", ""}}
@@ -135,17 +148,18 @@ func (p *portal) members(ctx context.Context, v *visit) (screen, error) {
 	if l.records, l.next, err = cutAt(v, all); err != nil {
 		return screen{}, err
 	}
-	var below []catalog.Record
-	for _, member := range l.records {
-		records, err := p.Store.Records(ctx, ops.Query{Under: member.ID, At: v.at})
-		if err != nil {
-			return screen{}, err
-		}
-		below = append(below, records...)
+	shown := each(l.records, idOf)
+	subsystems = slices.DeleteFunc(subsystems, func(r catalog.Record) bool { return !slices.Contains(shown, r.ID.Parent()) })
+	services, err := p.Store.Records(ctx, ops.Query{Kind: catalog.KindService, At: v.at, Subjects: each(subsystems, idOf)})
+	if err != nil {
+		return screen{}, err
 	}
-	health, err := v.health(ctx, ofKind(below, catalog.KindSubsystem)...)
+	below := slices.Concat(subsystems, services)
+	health, err := v.health(ctx, subsystems...)
 	return screen{title: "Members", section: "/members", dated: true, body: membersPage(l, offers(below, health), classes)}, err
 }
+
+func idOf(r catalog.Record) catalog.ID { return r.ID }
 
 func classOf(member catalog.Record) string {
 	return string(member.ID[:strings.LastIndexByte(string(member.ID), '/')])

@@ -44,7 +44,7 @@ func TestAnIntegratorFindsAServiceAndSeesWhatBrokeIt(t *testing.T) {
 		r.open("/changes?at=" + then).shows("Service added").hides("Service removed")
 		r.open("/changes?breaking=true&under=" + subsystem).shows("Service removed").hides("Service added")
 
-		r.open("/members").shows("Unreachable since")
+		r.open("/members").shows("Unreachable since", member+"11") // one subsystem, and one service left
 		r.open("/services/ZZ/COM/2/bank/pay").shows("Unreachable since")
 		r.open("/status").shows("Partial", "Member 2", "ZZ/COM/2/bank")
 		r.open("/servers").follow("ss-GOV-1-land").shows(subsystem)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"html"
+	"net/http"
 	"net/url"
 	"strings"
 
@@ -23,7 +24,7 @@ func request(service catalog.Record, operation *contract.Operation, input []cont
 			{"curl", `curl "$SECURITY_SERVER" -H 'Content-Type: text/xml' --data-binary @request.xml`},
 		}
 	}
-	call := catalog.Endpoint{Method: "GET", Path: "/"}
+	call := catalog.Endpoint{Method: http.MethodGet, Path: "/"}
 	if operation != nil {
 		call = catalog.Endpoint{Method: operation.Method, Path: operation.Path}
 	} else if len(service.Endpoints) > 0 && service.Endpoints[0].Method != "*" {
@@ -48,7 +49,7 @@ func curl(id catalog.ServiceID, call catalog.Endpoint, input []contract.Field, b
 		options = append(options, "--json "+quoted(strings.TrimSpace(body)))
 	}
 	command := "curl"
-	if call.Method != "GET" {
+	if call.Method != http.MethodGet {
 		command += " -X " + quoted(call.Method)
 	}
 	target := address(path+"/"+strings.TrimPrefix(call.Path, "/"), query)
