@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"crypto/subtle"
 	"net/http"
@@ -19,6 +20,8 @@ type Rule struct {
 	Scopes []access.Scope
 	// Refuse marks a page for browsers, and answers in place of a problem document.
 	Refuse Refusal
+	// MaxBody, if set, bounds the request's body in place of MaxRequest.
+	MaxBody int64
 }
 
 // A Refusal tells a caller why the guard did not let them in.
@@ -66,7 +69,7 @@ func (s *Site) guard(rule Rule, next http.Handler) http.Handler {
 		case rule.Admin && !grant.Admin:
 			refuse(w, r, http.StatusUnauthorized, "send the administrator's token as Authorization: Bearer TOKEN")
 		default:
-			r.Body = http.MaxBytesReader(w, r.Body, s.MaxRequest+1)
+			r.Body = http.MaxBytesReader(w, r.Body, cmp.Or(rule.MaxBody, s.MaxRequest)+1)
 			next.ServeHTTP(w, r)
 		}
 	})

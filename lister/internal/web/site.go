@@ -3,6 +3,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -103,7 +104,7 @@ func Register[I, O any](s *Site, rule Rule, op huma.Operation, handler func(cont
 		op.Security = []map[string][]string{{"token": {}}}
 	}
 	if op.MaxBodyBytes == 0 {
-		op.MaxBodyBytes = s.MaxRequest
+		op.MaxBodyBytes = cmp.Or(rule.MaxBody, s.MaxRequest)
 	}
 	huma.Register(s.API, op, func(ctx context.Context, input *I) (*O, error) {
 		output, err := handler(ctx, input)
