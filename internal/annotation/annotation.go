@@ -1,0 +1,183 @@
+// Package annotation holds the rules for what people write about a member, a subsystem or a
+// service: what an edit is, what it may say, and what its author is told.
+package annotation
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/xrcat/xrcat/catalog"
+)
+
+// The limits, in characters, and the most tags on a record.
+const (
+	MaxTitle   = 200
+	MaxNotes   = 10000
+	MaxContact = 500
+	MaxTag     = 100
+	MaxTags    = 30
+	maxAuthor  = 200
+)
+
+// States are the lifecycle states that a record can be given.
+var States = []string{"planned", "experimental", "active", "deprecated", "retired"}
+
+// Why an edit is not made, beside a Refusal.
+var (
+	ErrForbidden = errors.New("this needs the annotate scope over the record")
+	ErrKind      = errors.New("only members, subsystems and services take annotations")
+	ErrRemoved   = errors.New("the record is removed, and takes no annotations until it comes back")
+	ErrStale     = errors.New("someone else changed the annotations meanwhile: read them again, and repeat the edit")
+)
+
+// A Refusal gives, by field, the rule that an edit breaks.
+type Refusal map[string]string
+
+func (r Refusal) Error() string {
+	var reasons []string
+	for _, field := range slices.Sorted(maps.Keys(r)) {
+		reasons = append(reasons, field+": "+r[field])
+	}
+	return strings.Join(reasons, "; ")
+}
+
+// An Edit sets the fields that are not nil. An empty value clears one.
+type Edit struct {
+	Title     *string   `json:"title,omitempty"`
+	Notes     *string   `json:"notes,omitempty"`
+	Contact   *string   `json:"contact,omitempty"`
+	Tags      *[]string `json:"tags,omitempty"`
+	Lifecycle *string   `json:"lifecycle,omitempty"`
+	// Author is the person for whom the caller writes. The log names both.
+	Author string `json:"author,omitempty"`
+	// IfMatch, unless empty, is an If-Match header: the ETag that the editor saw.
+	IfMatch string `json:"-"`
+}
+
+// A Sheet is a record's annotations as an editor sees them.
+type Sheet struct {
+	ID catalog.ID `json:"id"`
+	catalog.Annotations
+	// Author made the last edit.
+	Author string `json:"author,omitempty"`
+	// Notices are the newest first.
+	Notices []Notice `json:"notices"`
+}
+
+// A Notice tells an author why an edit did not last, and keeps what they wrote.
+type Notice struct {
+	Time  time.Time `json:"time,omitzero"`
+	Field string    `json:"field"`
+	Value string    `json:"value"`
+	// Refused is false where the value lost to an edit of the same field in another catalogue.
+	Refused bool   `json:"refused"`
+	Reason  string `json:"reason"`
+	Author  string `json:"author,omitempty"`
+}
+
+// Takes reports whether records of a kind can be annotated.
+func Takes(kind catalog.Kind) bool {
+	return kind == catalog.KindMember || kind == catalog.KindSubsystem || kind == catalog.KindService
+}
+
+// ETag changes with every edit, and with no harvest. It has its quotes.
+func ETag(a catalog.Annotations) string {
+	text, _ := json.Marshal(a) // plain data
+	sum := sha256.Sum256(text)
+	return fmt.Sprintf(`"%x"`, sum[:12])
+}
+
+// Matches reports whether the editor saw the annotations as they are. A tag that a proxy
+// made weak, or that lost its quotes in a shell, still counts.
+func (e Edit) Matches(a catalog.Annotations) bool {
+	return e.IfMatch == "" || e.IfMatch == "*" || strings.Contains(e.IfMatch, strings.Trim(ETag(a), `"`))
+}
+
+// By names the author for the log. The client is always named, so that none can pass for another.
+func (e Edit) By(client string) string {
+	author := []rune(line(e.Author))
+	if len(author) == 0 {
+		return client
+	}
+	return string(author[:min(len(author), maxAuthor)]) + " via " + client
+}
+
+// Apply gives the annotations after the edit, tidied, or a Refusal.
+func (e Edit) Apply(a catalog.Annotations) (catalog.Annotations, error) {
+	refusal := Refusal{}
+	set := func(field string, to, value *string, tidy func(string) string, limit int) {
+		if value != nil {
+			*to = tidy(*value)
+			if problem := textProblem(*to, limit); problem != "" {
+				refusal[field] = problem
+			}
+		}
+	}
+	set("title", &a.Title, e.Title, line, MaxTitle)
+	set("notes", &a.Notes, e.Notes, paragraphs, MaxNotes)
+	set("contact", &a.Contact, e.Contact, line, MaxContact)
+	if e.Lifecycle != nil {
+		if a.Lifecycle = strings.ToLower(line(*e.Lifecycle)); a.Lifecycle != "" && !slices.Contains(States, a.Lifecycle) {
+			refusal["lifecycle"] = "want " + strings.Join(States, ", ") + ", or nothing"
+		}
+	}
+	if e.Tags != nil {
+		a.Tags = nil
+		for _, tag := range *e.Tags {
+			if tag = line(tag); tag != "" {
+				a.Tags = append(a.Tags, tag)
+			}
+			if problem := textProblem(tag, MaxTag); problem != "" {
+				refusal["tags"] = "a tag " + problem
+			} else if strings.Contains(tag, ",") {
+				refusal["tags"] = "a tag holds a comma: make it two"
+			}
+		}
+		slices.Sort(a.Tags)
+		if a.Tags = slices.Compact(a.Tags); len(a.Tags) > MaxTags {
+			refusal["tags"] = fmt.Sprintf("there are %d: the limit is %d", len(a.Tags), MaxTags)
+		}
+	}
+	if len(refusal) > 0 {
+		return a, refusal
+	}
+	return a, nil
+}
+
+func line(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+func paragraphs(text string) string { return strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")) }
+
+func textProblem(text string, limit int) string {
+	switch n := utf8.RuneCountInString(text); {
+	case n > limit:
+		return fmt.Sprintf("has %d characters: the limit is %d", n, limit)
+	case !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }):
+		return "holds a control character or is not UTF-8"
+	}
+	return ""
+}
+
+// Differences names the fields in which two sets of annotations disagree, as the log does.
+func Differences(a, b catalog.Annotations) (fields []string) {
+	for _, part := range []struct {
+		name string
+		same bool
+	}{
+		{"title", a.Title == b.Title}, {"notes", a.Notes == b.Notes}, {"contact", a.Contact == b.Contact},
+		{"tags", slices.Equal(a.Tags, b.Tags)}, {"lifecycle", a.Lifecycle == b.Lifecycle},
+	} {
+		if !part.same {
+			fields = append(fields, "annotations."+part.name)
+		}
+	}
+	return fields
+}

@@ -1,0 +1,133 @@
+package persistence
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"gorm.io/gorm"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/annotation"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+type noticeRow struct {
+	ID     catalog.ID     `gorm:"primaryKey"`
+	Digest catalog.Digest `gorm:"primaryKey"`
+	Time   micros
+	Notice annotation.Notice `gorm:"serializer:json"`
+}
+
+func (noticeRow) TableName() string { return "notices" }
+
+// Annotations gives a record's annotations, with their last author and their notices, to a
+// caller who may edit them.
+func (s *Store) Annotations(ctx context.Context, id catalog.ID) (annotation.Sheet, error) {
+	record, err := annotatable(ctx, s.read(ctx), id)
+	if err != nil {
+		return annotation.Sheet{}, err
+	}
+	return sheetOf(s.read(ctx), record)
+}
+
+// Annotate makes an edit, and logs it unless it changes nothing. It gives the errors of
+// package annotation, or ops.ErrNotFound.
+func (s *Store) Annotate(ctx context.Context, id catalog.ID, edit annotation.Edit) (sheet annotation.Sheet, err error) {
+	err = s.write(ctx, func(w *writer) error {
+		record, err := annotatable(ctx, w.DB, id)
+		switch {
+		case err != nil:
+			return err
+		case !record.Active():
+			return annotation.ErrRemoved
+		case !edit.Matches(record.Annotations):
+			return annotation.ErrStale
+		}
+		edited, err := edit.Apply(record.Annotations)
+		if err != nil {
+			return err
+		}
+		if err := w.log(w.annotate(&record, edited, edit.By(access.From(ctx).Client))); err != nil {
+			return err
+		}
+		sheet, err = sheetOf(w.DB, record)
+		return err
+	})
+	return sheet, err
+}
+
+// annotate sets a record's annotations, and gives the entry to log if they differ. The
+// record's own stamps stay.
+func (w *writer) annotate(record *catalog.Record, edited catalog.Annotations, author string) []catalog.Change {
+	fields := annotation.Differences(record.Annotations, edited)
+	if len(fields) == 0 {
+		return nil
+	}
+	edited.Changed = w.now
+	record.Annotations = edited
+	return []catalog.Change{{Time: w.now, Kind: record.Kind, Op: catalog.Changed, ID: record.ID, Fields: fields, Author: author, Data: *record}}
+}
+
+// annotatable loads a record that the caller may edit. The scope is checked first, so that
+// the answer does not tell what exists outside it.
+func annotatable(ctx context.Context, db *gorm.DB, id catalog.ID) (catalog.Record, error) {
+	switch {
+	case !access.From(ctx).Covers(access.Annotate, id):
+		return catalog.Record{}, annotation.ErrForbidden
+	case !annotation.Takes(id.Kind()):
+		return catalog.Record{}, annotation.ErrKind
+	}
+	records, err := findRecords(db, ops.Query{IDs: []catalog.ID{id}, Removed: true})
+	if err == nil && len(records) == 0 {
+		err = ops.ErrNotFound
+	}
+	if err != nil {
+		return catalog.Record{}, fmt.Errorf("%s: %w", id, err)
+	}
+	return records[0], nil
+}
+
+func sheetOf(db *gorm.DB, record catalog.Record) (annotation.Sheet, error) {
+	var rows []noticeRow
+	err1 := db.Where("id = ?", record.ID).Order("time DESC, digest").Find(&rows).Error
+	authors, err2 := lastAuthors(db, []catalog.Record{record})
+	notices := convert(rows, func(r noticeRow) annotation.Notice {
+		r.Notice.Time = r.Time.time()
+		return r.Notice
+	})
+	return annotation.Sheet{ID: record.ID, Annotations: record.Annotations, Author: authors[record.ID], Notices: notices},
+		failed("read annotations", errors.Join(err1, err2))
+}
+
+// lastAuthors says who last edited the annotations of records.
+func lastAuthors(db *gorm.DB, records []catalog.Record) (map[catalog.ID]string, error) {
+	var (
+		edited  []catalog.ID
+		id      catalog.ID
+		author  string
+		authors = map[catalog.ID]string{}
+	)
+	for _, r := range records {
+		if !r.Annotations.Changed.IsZero() {
+			edited = append(edited, r.ID)
+		}
+	}
+	return authors, inBatches(edited, func(batch []catalog.ID) error {
+		entries := db.Table("changes").Select("id, author").Where("id IN ? AND author <> '' AND fields LIKE '%annotations%'", batch).Order("seq")
+		return eachRow(entries, func() { authors[id] = author }, &id, &author)
+	})
+}
+
+// notify keeps notices for the authors of a record's annotations.
+func (w *writer) notify(id catalog.ID, notices []annotation.Notice) error {
+	rows := convert(notices, func(n annotation.Notice) noticeRow {
+		n.Time = time.Time{}
+		text, _ := json.Marshal(n) // plain data
+		return noticeRow{id, catalog.DigestOf(text), microsOf(w.now), n}
+	})
+	return upsert(w.DB, lastOfEach(rows, func(r noticeRow) catalog.Digest { return r.Digest }))
+}
