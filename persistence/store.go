@@ -23,6 +23,7 @@ type Store struct {
 	engine         engine
 	clock          func() time.Time
 	watch          watch
+	roster         heldRoster
 }
 
 // An engine is what differs between the two databases.

@@ -25,6 +25,9 @@ const (
 // Everything is the root that covers the whole catalogue.
 const Everything catalog.ID = ""
 
+// Nobody is an anonymous caller's name in logs.
+const Nobody = "anonymous"
+
 // A Grant is one caller's rights.
 type Grant struct {
 	// Client is the caller's name. It is empty for an anonymous one.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/xrcat/xrcat/internal/access"
 	"github.com/xrcat/xrcat/internal/control"
 	"github.com/xrcat/xrcat/internal/ops"
 )
@@ -26,7 +27,9 @@ func (s *Site) Problem(ctx context.Context, err error) huma.StatusError {
 		return huma.Error410Gone(ops.ErrGone.Error())
 	case errors.Is(err, ops.ErrBadCursor):
 		return Bad("since", err)
-	case errors.Is(err, control.ErrRefused):
+	case errors.Is(err, access.ErrTaken):
+		return huma.Error409Conflict(err.Error())
+	case errors.Is(err, control.ErrRefused), errors.Is(err, access.ErrInvalid):
 		return huma.Error422UnprocessableEntity(err.Error())
 	case ctx.Err() == nil:
 		s.Log.ErrorContext(ctx, "a request failed", "error", err)
