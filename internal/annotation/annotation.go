@@ -57,7 +57,7 @@ type Edit struct {
 	Tags      *[]string `json:"tags,omitempty"`
 	Lifecycle *string   `json:"lifecycle,omitempty"`
 	// Author is the person for whom the caller writes. The log names both.
-	Author string `json:"author,omitempty"`
+	Author string `json:"on_behalf_of,omitempty"`
 	// IfMatch, unless empty, is an If-Match header: the ETag that the editor saw.
 	IfMatch string `json:"-"`
 }
@@ -152,6 +152,13 @@ func (e Edit) Apply(a catalog.Annotations) (catalog.Annotations, error) {
 	return a, nil
 }
 
+// Verbatim reports whether Apply gave a by taking every value as it was written.
+func (e Edit) Verbatim(a catalog.Annotations) bool {
+	same := func(given *string, stored string) bool { return given == nil || *given == stored }
+	return same(e.Title, a.Title) && same(e.Notes, a.Notes) && same(e.Contact, a.Contact) &&
+		same(e.Lifecycle, a.Lifecycle) && (e.Tags == nil || slices.Equal(*e.Tags, a.Tags))
+}
+
 func line(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 func paragraphs(text string) string { return strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")) }
@@ -180,4 +187,16 @@ func Differences(a, b catalog.Annotations) (fields []string) {
 		}
 	}
 	return fields
+}
+
+// Fields names those that the edit sets.
+func (e Edit) Fields() (names []string) {
+	for name, set := range map[string]bool{
+		"title": e.Title != nil, "notes": e.Notes != nil, "contact": e.Contact != nil, "tags": e.Tags != nil, "lifecycle": e.Lifecycle != nil,
+	} {
+		if set {
+			names = append(names, name)
+		}
+	}
+	return names
 }
