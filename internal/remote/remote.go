@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,18 +34,14 @@ type End struct {
 }
 
 // New contacts nobody. The token may be empty.
-func New(address, token string) (*End, error) {
-	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
-		return nil, errors.New("want an xrcat's address, such as https://catalog.example.org, without a password or a query")
-	}
+func New(address, token string) *End {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = 2 * carriers
-	return &End{base: strings.TrimRight(u.String(), "/"), token: token, client: &http.Client{
+	return &End{base: strings.TrimRight(address, "/"), token: token, client: &http.Client{
 		Transport: transport, Timeout: 5 * time.Minute,
 		// Only the address that was set is contacted.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}, nil
+	}}
 }
 
 // A problem is a reply that is no success.
