@@ -199,7 +199,9 @@ func (m *merge) deadlock(s Side, field, reason string) {
 	}
 	_, stuck := m.refused[offer{s, field, ""}]
 	if stuck || field == Presence || m.value(s, field) == "" || !m.changed(Left, field) || !m.changed(Right, field) {
-		m.err = fmt.Errorf("each end refuses the other's %s: %s", field, reason)
+		left, _ := m.refusal(Left, field)
+		right, _ := m.refusal(Right, field)
+		m.err = fmt.Errorf("each end refuses the other's %s (left: %s; right: %s)", field, left, right)
 		return
 	}
 	m.set(s, field)
