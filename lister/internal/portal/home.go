@@ -15,9 +15,6 @@ import (
 	"github.com/xrcat/xrcat/internal/ops"
 )
 
-// chartDays is how far the front page looks back.
-const chartDays = 30
-
 type homeView struct {
 	// days start with the first that has anything, and end with the day that the page shows.
 	days     []insight.Day
@@ -46,8 +43,7 @@ func (p *portal) home(ctx context.Context, v *visit) (screen, error) {
 }
 
 func (h *homeView) readDays(ctx context.Context, v *visit) error {
-	last := v.moment().In(v.Timezone)
-	days, err := v.insight.Statistics(ctx, last.AddDate(0, 0, -chartDays), last, v.Timezone, "")
+	days, err := v.days(ctx)
 	if first := slices.IndexFunc(days, func(d insight.Day) bool { return d.Counts != ops.Counts{} }); first >= 0 {
 		h.days = days[first:]
 	}

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/ops"
 	"github.com/xrcat/xrcat/internal/search"
@@ -119,19 +117,8 @@ func (p *portal) members(ctx context.Context, v *visit) (screen, error) {
 	if err != nil {
 		return screen{}, err
 	}
-	var (
-		all, subsystems []catalog.Record
-		reads           errgroup.Group
-	)
-	reads.Go(func() (err error) {
-		all, err = p.Store.Records(ctx, ops.Query{Kind: catalog.KindMember, At: v.at, Removed: v.query.Get("removed") == "true"})
-		return err
-	})
-	reads.Go(func() (err error) {
-		subsystems, err = p.Store.Records(ctx, ops.Query{Kind: catalog.KindSubsystem, At: v.at, Under: under})
-		return err
-	})
-	if err := reads.Wait(); err != nil {
+	all, err := p.Store.Records(ctx, ops.Query{Kind: catalog.KindMember, At: v.at, Removed: v.query.Get("removed") == "true"})
+	if err != nil {
 		return screen{}, err
 	}
 	classes := []link{{"All", ""}}
@@ -148,14 +135,12 @@ func (p *portal) members(ctx context.Context, v *visit) (screen, error) {
 	if l.records, l.next, err = cutAt(v, all); err != nil {
 		return screen{}, err
 	}
-	shown := each(l.records, idOf)
-	subsystems = slices.DeleteFunc(subsystems, func(r catalog.Record) bool { return !slices.Contains(shown, r.ID.Parent()) })
-	services, err := p.Store.Records(ctx, ops.Query{Kind: catalog.KindService, At: v.at, Subjects: each(subsystems, idOf)})
+	ids, err := p.Store.Below(ctx, each(l.records, idOf), v.at)
 	if err != nil {
 		return screen{}, err
 	}
-	below := slices.Concat(subsystems, services)
-	health, err := v.health(ctx, subsystems...)
+	below := each(ids, func(id catalog.ID) catalog.Record { return catalog.Record{Kind: id.Kind(), ID: id} })
+	health, err := v.health(ctx, ofKind(below, catalog.KindSubsystem)...)
 	return screen{title: "Members", section: "/members", dated: true, body: membersPage(l, offers(below, health), classes)}, err
 }
 

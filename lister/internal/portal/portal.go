@@ -34,6 +34,7 @@ type Options struct{}
 type portal struct {
 	*web.Site
 	insight *insight.Insight
+	figures *figures
 	// routes are the API's. They are read at first use, when every face has been mounted.
 	routes func() [][]route
 	// tabs are the administration's pages.
@@ -57,7 +58,7 @@ type page func(context.Context, *visit) (screen, error)
 
 // Mount adds the routes.
 func Mount(site *web.Site, _ Options) error {
-	p := &portal{Site: site, insight: insight.New(site.Store, site.Reader)}
+	p := &portal{Site: site, insight: insight.New(site.Store, site.Reader), figures: newFigures()}
 	p.routes = sync.OnceValue(func() [][]route { return readRoutes(site.API.OpenAPI()) })
 	browse, operate := web.Needs(access.Catalog), web.Needs(access.Operations)
 	p.page("GET /{$}", browse, p.home)

@@ -54,6 +54,14 @@ func (v *visit) readQuery() (err error) {
 
 func (v *visit) past() bool { return !v.at.IsZero() }
 
+// dayNote warns of a bare date, which the API reads otherwise.
+func (v *visit) dayNote() string {
+	if v.query.Get("at") != v.date(v.at) {
+		return ""
+	}
+	return ". A date means the end of that day here, and its start in the API"
+}
+
 // moment is the time that the page speaks of.
 func (v *visit) moment() time.Time {
 	if v.past() && v.at.Before(v.now) {

@@ -1,0 +1,45 @@
+package portal
+
+import (
+	"context"
+	"fmt"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/xrcat/xrcat/internal/insight"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+// chartDays is how far the front page looks back.
+const chartDays = 30
+
+// Counting the days reads every record, but gives the same to the same grant until the log moves.
+type figures = lru.Cache[figuresKey, []insight.Day]
+
+type figuresKey struct {
+	head       ops.Cursor
+	grant, day string
+}
+
+func newFigures() *figures {
+	kept, _ := lru.New[figuresKey, []insight.Day](256) // the size is positive
+	return kept
+}
+
+// days gives the figures of the days up to the visit's. They must not be modified.
+func (v *visit) days(ctx context.Context) ([]insight.Day, error) {
+	head, err := v.Store.Head(ctx)
+	if err != nil {
+		return nil, err
+	}
+	last := v.moment().In(v.Timezone)
+	key := figuresKey{head, fmt.Sprintf("%t %q %q", v.grant.Admin, v.grant.Client, v.grant.Roots), v.date(last)}
+	if days, known := v.figures.Get(key); known {
+		return days, nil
+	}
+	days, err := v.insight.Statistics(ctx, last.AddDate(0, 0, -chartDays), last, v.Timezone, "")
+	if err == nil {
+		v.figures.Add(key, days)
+	}
+	return days, err
+}

@@ -1,0 +1,30 @@
+package persistence
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+// Below names the active subsystems and services of some members, now or as of a time. It is
+// for counting them, and reads none of their data.
+func (s *Store) Below(ctx context.Context, members []catalog.ID, at time.Time) (ids []catalog.ID, err error) {
+	err = inBatches(members, func(batch []catalog.ID) error {
+		db := s.read(ctx).Table("records r").Where("r.active")
+		if !at.IsZero() {
+			db = selectRecords(s.read(ctx), ops.Query{At: at})
+		}
+		var bounds []any
+		for _, member := range batch {
+			bounds = append(bounds, member+"/", member+"0") // "/" is followed by "0"
+		}
+		ranges := strings.Join(slices.Repeat([]string{"r.id > ? AND r.id < ?"}, len(batch)), " OR ")
+		var id catalog.ID
+		return eachRow(db.Select("r.id").Where("("+ranges+")", bounds...).Where(visible(ctx, "r")), func() { ids = append(ids, id) }, &id)
+	})
+	return ids, failed("count records", err)
+}
