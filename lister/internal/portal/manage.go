@@ -9,6 +9,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"github.com/xrcat/xrcat/internal/access"
 	"github.com/xrcat/xrcat/internal/control"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
@@ -34,15 +35,22 @@ func (p *portal) order(path, back string, carryOut func(context.Context, url.Val
 		form, err := v.form()
 		var done string
 		if err == nil {
+			access.Touched(ctx, objectOf(form))
 			done, err = carryOut(ctx, form)
 		}
 		if err != nil {
+			access.Declined(ctx)
 			v.leaveNotice(notice{"bad", p.refusal(ctx, err)})
 		} else {
 			v.leaveNotice(notice{"good", done})
 		}
 		return v.redirect(back)
 	})
+}
+
+// objectOf says what an order is about, for the record of acts. None of these fields holds a secret.
+func objectOf(form url.Values) string {
+	return joined(" ", each([]string{"client", "id", "scope", "pool", "size", "route", "subject"}, form.Get)...)
 }
 
 func (p *portal) refusal(ctx context.Context, err error) string {

@@ -20,8 +20,9 @@ type runView struct {
 	ops.Control
 	ops.Measures
 	// run is the present or the last one. Its ID is 0 before the first.
-	run    ops.Run
-	advice control.Advice
+	run     ops.Run
+	advice  control.Advice
+	cluster []ops.Member
 }
 
 func (p *portal) mountRun() {
@@ -60,6 +61,9 @@ func (p *portal) run(ctx context.Context, _ *visit) (templ.Component, error) {
 		return nil, err
 	}
 	if r.advice, err = p.Desk.Advice(ctx); err != nil {
+		return nil, err
+	}
+	if r.cluster, err = p.Store.Members(ctx); err != nil {
 		return nil, err
 	}
 	r.Measures, err = p.Desk.Pools(ctx)

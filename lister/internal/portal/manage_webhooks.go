@@ -10,6 +10,7 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/access"
 	"github.com/xrcat/xrcat/internal/control"
 	"github.com/xrcat/xrcat/internal/webhook"
 	"github.com/xrcat/xrcat/lister/internal/web"
@@ -59,6 +60,7 @@ func (p *portal) issue(path string, carryOut func(context.Context, url.Values) (
 		}
 		issued, refused := carryOut(ctx, form)
 		if refused == nil {
+			access.Touched(ctx, issued.ID)
 			return manageScreen("Webhooks", webhooksTab, secretPage(issued)), nil
 		}
 		hooks, err := p.Webhooks.List(ctx)

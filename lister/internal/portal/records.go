@@ -21,6 +21,7 @@ type subject struct {
 	above  []catalog.Record
 	health ops.Health
 	recent log
+	editor *editor
 }
 
 // record makes the page of the record that the path names.
@@ -62,6 +63,9 @@ func (v *visit) subject(ctx context.Context, id catalog.ID) (s subject, err erro
 		return s, err
 	}
 	s.health = health[id]
+	if s.editor, err = v.editor(ctx, id); err != nil {
+		return s, err
+	}
 	s.recent, err = v.log(ctx, 0, historyOf(id), 6)
 	return s, err
 }

@@ -14,12 +14,14 @@ func (p *portal) mountSignIn() {
 		return screen{title: "Sign in", body: signInPage(v.query.Get("next"), "")}, nil
 	})
 	p.page("POST /sign-in", web.Open, func(_ context.Context, v *visit) (screen, error) {
-		next := v.r.PostFormValue("next")
-		if !p.SignIn(v.w, v.r, strings.TrimSpace(v.r.PostFormValue("token"))) {
-			return screen{title: "Sign in", status: http.StatusUnauthorized, body: signInPage(next, "That is not the token.")}, nil
+		next, token := v.r.PostFormValue("next"), strings.TrimSpace(v.r.PostFormValue("token"))
+		if !p.SignIn(v.w, v.r, token) {
+			return screen{title: "Sign in", status: http.StatusUnauthorized, body: signInPage(next, "That token is not known. It may have been revoked.")}, nil
 		}
 		if !isLocal(next) {
-			next = "/manage"
+			if next = "/"; p.IsAdminToken(token) {
+				next = "/manage"
+			}
 		}
 		return v.redirect(next)
 	})

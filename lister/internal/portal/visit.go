@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -53,6 +54,19 @@ func (v *visit) readQuery() (err error) {
 }
 
 func (v *visit) past() bool { return !v.at.IsZero() }
+
+// opens reports whether a link to a record is worth showing. The store decides what is seen.
+func (v *visit) opens(id catalog.ID) bool {
+	switch id.Kind() {
+	case "":
+		return false
+	case catalog.KindServer:
+		return v.grant.Covers(access.Operations, id)
+	case catalog.KindOrganization:
+		return v.grant.Has(access.Catalog)
+	}
+	return v.grant.Covers(access.Catalog, id) || slices.ContainsFunc(v.grant.Roots[access.Catalog], func(root catalog.ID) bool { return root.Parent() == id })
+}
 
 // dayNote warns of a bare date, which the API reads otherwise.
 func (v *visit) dayNote() string {

@@ -1,0 +1,178 @@
+package portal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/a-h/templ"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/lister/internal/web"
+)
+
+const clientsTab = "/manage/clients"
+
+func clientPath(name string) string { return clientsTab + "/" + url.PathEscape(name) }
+
+// A refused form is shown again as it was typed.
+type refused struct {
+	// form is the last part of its address.
+	form    string
+	typed   url.Values
+	problem string
+}
+
+// or gives what was typed in a form, or else what it begins with.
+func (r refused) or(form string, fresh url.Values) url.Values {
+	if r.form == form {
+		return r.typed
+	}
+	return fresh
+}
+
+func (p *portal) mountClients() {
+	p.tab("Clients", clientsTab, func(ctx context.Context, v *visit) (templ.Component, error) { return v.clients(ctx, refused{}) })
+	p.page("POST "+clientsTab, web.Admin, p.register)
+	p.page("GET "+clientsTab+"/{name}", web.Admin, func(ctx context.Context, v *visit) (screen, error) {
+		c, err := p.Store.Client(ctx, v.r.PathValue("name"))
+		return manageScreen(c.Name, clientsTab, clientPage(c, refused{})), err
+	})
+	p.page("POST "+clientsTab+"/{name}/token", web.Admin, func(ctx context.Context, v *visit) (screen, error) {
+		var token string
+		c, err := p.Store.EditClient(ctx, v.r.PathValue("name"), func(c *access.Client) error {
+			token, _ = c.IssueToken(v.now)
+			return nil
+		})
+		return manageScreen(c.Name, clientsTab, tokenPage(c, token)), err
+	})
+	p.clientOrder("revoke", "The token is revoked, and its sessions have ended.", func(_ *visit, c *access.Client, form url.Values) error {
+		return c.RevokeToken(form.Get("id"))
+	})
+	p.clientOrder("agree", "The agreement is added.", (*visit).agree)
+	p.clientOrder("end", "The agreement has ended.", func(_ *visit, c *access.Client, form url.Values) error {
+		return c.EndAgreement(form.Get("id"))
+	})
+	p.clientOrder("profile", "The details are saved.", (*visit).setProfile)
+	p.order(clientsTab+"/delete", clientsTab, func(ctx context.Context, form url.Values) (string, error) {
+		return "The client is deleted, with its tokens and agreements.", p.Store.RemoveClient(ctx, form.Get("client"))
+	})
+}
+
+func (v *visit) clients(ctx context.Context, r refused) (templ.Component, error) {
+	all, err := v.Store.Clients(ctx)
+	if err != nil {
+		return nil, err
+	}
+	shown, next, err := cutAt(v, all)
+	return clientsPage(shown, next, r), err
+}
+
+// register answers with the token itself, since no redirect or cookie may carry it.
+func (p *portal) register(ctx context.Context, v *visit) (screen, error) {
+	form, err := v.form()
+	if err != nil {
+		return screen{}, err
+	}
+	c, token := access.Client{Name: form.Get("name"), Profile: access.Profile{Note: form.Get("note")}}, ""
+	if form.Has("token") {
+		token, _ = c.IssueToken(v.now)
+	}
+	if c, err = p.Store.AddClient(ctx, c); err != nil {
+		body, readErr := v.clients(ctx, refused{"register", form, p.refusal(ctx, err)})
+		return p.refusedScreen(ctx, clientsTab, body, err), readErr
+	}
+	if access.Touched(ctx, c.Name); token == "" {
+		return v.redirect(clientPath(c.Name))
+	}
+	return manageScreen(c.Name, clientsTab, tokenPage(c, token)), nil
+}
+
+func (p *portal) refusedScreen(ctx context.Context, tab string, body templ.Component, why error) screen {
+	s := manageScreen("Not saved", tab, body)
+	s.status = p.Problem(ctx, why).GetStatus()
+	return s
+}
+
+// clientOrder mounts a form of a client's page.
+func (p *portal) clientOrder(name, done string, edit func(*visit, *access.Client, url.Values) error) {
+	p.page("POST "+clientsTab+"/{name}/"+name, web.Admin, func(ctx context.Context, v *visit) (screen, error) {
+		form, err := v.form()
+		if err != nil {
+			return screen{}, err
+		}
+		c, err := p.Store.EditClient(ctx, v.r.PathValue("name"), func(c *access.Client) error { return edit(v, c, form) })
+		if err != nil {
+			c, readErr := p.Store.Client(ctx, v.r.PathValue("name"))
+			return p.refusedScreen(ctx, clientsTab, clientPage(c, refused{name, form, p.refusal(ctx, err)}), err), readErr
+		}
+		access.Touched(ctx, joined(" ", c.Name, form.Get("id")))
+		v.leaveNotice(notice{"good", done})
+		return v.redirect(clientPath(c.Name))
+	})
+}
+
+func (v *visit) agree(c *access.Client, form url.Values) error {
+	terms := access.Terms{Scopes: each(form["scope"], func(s string) access.Scope { return access.Scope(s) })}
+	for line := range strings.Lines(form.Get("under")) {
+		if strings.TrimSpace(line) != "" {
+			terms.Under = append(terms.Under, catalog.ID(line))
+		}
+	}
+	if form.Get("last_day") != "" {
+		day, err := time.ParseInLocation(time.DateOnly, form.Get("last_day"), v.Timezone)
+		if err != nil {
+			return web.Bad("the last day", errors.New("want a date such as 2031-04-05"))
+		}
+		terms.Expires = day.AddDate(0, 0, 1)
+	}
+	_, err := c.Agree(terms, v.now)
+	return err
+}
+
+// certificates finds each in a text: a block of PEM, or a fingerprint on a line.
+var certificates = regexp.MustCompile(`(?s)-----BEGIN .*?-----END [A-Z ]+-----|\S[^\r\n]*`)
+
+func (*visit) setProfile(c *access.Client, form url.Values) error {
+	rate, err := strconv.Atoi(cmp.Or(form.Get("rate_limit"), "0"))
+	if err != nil {
+		return web.Bad("the rate limit", errors.New("want a whole number of requests a minute"))
+	}
+	c.Profile = access.Profile{
+		Note: form.Get("note"), XRoad: catalog.ID(form.Get("xroad_id")), RateLimit: rate,
+		Certificates: certificates.FindAllString(form.Get("certificates"), -1),
+	}
+	return nil
+}
+
+func profileForm(c access.Client) url.Values {
+	return url.Values{
+		"note": {c.Note}, "xroad_id": {string(c.XRoad)}, "rate_limit": {strconv.Itoa(c.RateLimit)}, "certificates": {strings.Join(c.Certificates, "\n")},
+	}
+}
+
+// knownBy says what identifies a client.
+func knownBy(c access.Client) string {
+	some := func(n int, noun string) string {
+		if n == 0 {
+			return ""
+		}
+		return count(n, noun)
+	}
+	return cmp.Or(joined(", ", some(len(c.Tokens), "token"), some(len(c.Certificates), "certificate"), string(c.XRoad)), "Nothing yet")
+}
+
+var scopeNotes = map[access.Scope]string{
+	access.Catalog:      "Members, services and their changes",
+	access.Descriptions: "Contracts, their operations and findings",
+	access.Operations:   "Servers, runs and failures",
+	access.Overview:     "Asking providers live",
+	access.Annotate:     "Writing titles, notes and contacts",
+	access.Replicate:    "Feeding a mirror",
+}
