@@ -23,7 +23,7 @@ func TestASessionLastsAcrossProcessesUntilItEndsOrTheTokenChanges(t *testing.T) 
 			t.Errorf("a stranger is sent to %s", p.path)
 		}
 		r.post("/manage/pause").shows("Sign in").hides("paused")
-		r.post("/sign-in", "token", "wrong").shows("That is not the token")
+		r.post("/sign-in", "token", "wrong").shows("That token is not known")
 		for next, want := range map[string]string{"/manage/holds": "/manage/holds", "//127.0.0.1:0/": "/manage", `/\127.0.0.1:0/`: "/manage"} {
 			if p := r.post("/sign-in", "token", " "+story.AdminToken+"\n", "next", next); p.path != want {
 				t.Errorf("signing in for %s led to %s", next, p.path)
