@@ -85,6 +85,10 @@ func sighting(old *Record, record Record, now time.Time) (Change, bool) {
 		}
 	}
 	record.Annotations = last.Annotations
+	added := slices.DeleteFunc(slices.Clone(record.Redacted), func(r Redaction) bool { return slices.ContainsFunc(last.Redacted, r.Same) })
+	if record.Redacted = slices.Concat(last.Redacted, added); old != nil && len(added) > 0 {
+		change.Fields = append(change.Fields, "redacted")
+	}
 	record.DescriptionCreated, record.DescriptionChanged = last.DescriptionCreated, last.DescriptionChanged
 	if record.Description != last.Description {
 		record.DescriptionCreated, record.DescriptionChanged = cmp.Or(last.DescriptionCreated, now), now

@@ -18,9 +18,25 @@ type Record struct {
 	Organization
 	// Annotations are written by people. No harvest touches them.
 	Annotations Annotations `json:"annotations,omitzero"`
+	// Redacted lists what an administrator has blanked in this record, now or in its past. It only grows.
+	Redacted []Redaction `json:"redacted,omitempty"`
 	Stamps
 	// Source is the question whose answer last held this record. Only that one can remove it.
 	Source Source `json:"-"`
+}
+
+// A Redaction tells whoever keeps a copy of a record what to erase from it.
+type Redaction struct {
+	Field string `json:"field" enum:"name,description"`
+	// Description is the document that was erased. A name is not identified, since its hash
+	// could be guessed: any text that the record no longer has may be the one.
+	Description Digest    `json:"description,omitempty"`
+	Time        time.Time `json:"time"`
+}
+
+// Same reports whether both tell of one act.
+func (r Redaction) Same(other Redaction) bool {
+	return r.Field == other.Field && r.Description == other.Description && r.Time.Equal(other.Time)
 }
 
 // Stamps say when a record was first seen, last different, last seen and removed.

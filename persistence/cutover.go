@@ -45,6 +45,10 @@ func (s *Store) CountCutover(ctx context.Context, usages []routing.Usage) error 
 		if err := w.Model(&tallyRow{}).Distinct().Pluck("client", &clients).Error; err != nil {
 			return err
 		}
+		bans, err := loadBans(w.DB)
+		if err != nil {
+			return err
+		}
 		known := map[routing.Client]bool{}
 		for _, client := range clients {
 			known[client] = true
@@ -59,6 +63,7 @@ func (s *Store) CountCutover(ctx context.Context, usages []routing.Usage) error 
 				return err
 			}
 			row.Tally.Add(u.Tally)
+			blankExamples(row.Tally.Examples, bans.Quoted) // the old system still has what was redacted here
 			if err := upsert(w.DB, []tallyRow{row}); err != nil {
 				return err
 			}

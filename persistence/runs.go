@@ -60,10 +60,14 @@ func (s *Store) Commit(ctx context.Context, run ops.Run, u ops.Update) (changes 
 		if w.head.Run != run.ID {
 			return ops.ErrFenced
 		}
-		if err := saveDescriptions(w.DB, descriptions, u.Reread); err != nil {
+		seen, allowed, err := w.withhold(u.Seen, descriptions)
+		if err != nil {
 			return err
 		}
-		logged, err := w.compare(u.Seen)
+		if err := saveDescriptions(w.DB, allowed, u.Reread); err != nil {
+			return err
+		}
+		logged, err := w.compare(seen)
 		if err != nil {
 			return err
 		}

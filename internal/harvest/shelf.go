@@ -3,6 +3,7 @@ package harvest
 import (
 	"bytes"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/xrcat/xrcat/catalog"
@@ -131,6 +132,9 @@ func (s *shelf) body(ctx context.Context, digest catalog.Digest) ([]byte, error)
 		return body, nil
 	}
 	doc, err := s.h.store.Description(ctx, digest)
+	if errors.Is(err, ops.ErrNotFound) { // redacted during this run, which leaves nothing to compare with
+		return nil, nil
+	}
 	return doc.Body, err
 }
 

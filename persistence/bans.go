@@ -1,0 +1,98 @@
+package persistence
+
+import (
+	"context"
+	"slices"
+
+	"gorm.io/gorm"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/redaction"
+)
+
+func loadBans(db *gorm.DB) (redaction.Bans, error) {
+	var rows []redactionRow
+	err := db.Omit("act").Find(&rows).Error
+	return convert(rows, func(r redactionRow) *redaction.Ban { return r.Ban }), err
+}
+
+// Redacted reports whether a document, given with its body, has a meaning that was redacted.
+func (s *Store) Redacted(ctx context.Context, doc ops.Document) (bool, error) {
+	bans, err := loadBans(s.read(ctx))
+	for _, ban := range bans {
+		if forbidden, err := ban.Forbids(doc, func() ([]byte, error) { return doc.Body, nil }); forbidden || err != nil {
+			return forbidden, err
+		}
+	}
+	return false, failed("read redactions", err)
+}
+
+// widen adds to a ban the stored documents of its meaning. With reread it also reads those
+// whose fingerprints were made by other rules.
+func widen(db *gorm.DB, ban *redaction.Ban, reread bool) error {
+	var rows []descriptionRow
+	if err := db.Select("digest, fingerprint, rules, variant").Find(&rows).Error; err != nil {
+		return err
+	}
+	for _, row := range rows {
+		forbidden, err := ban.Forbids(row.document(), func() ([]byte, error) {
+			if !reread {
+				return nil, nil
+			}
+			if err := db.Select("body").Find(&row).Error; err != nil {
+				return nil, err
+			}
+			return decompressor().DecodeAll(row.Body, nil)
+		})
+		if err != nil {
+			return err
+		}
+		if forbidden {
+			ban.Add(row.document())
+		}
+	}
+	return nil
+}
+
+// withhold takes redacted content out of what a run is about to commit. It is done with the
+// head held, so it also catches what was fetched before the redaction.
+func (w *writer) withhold(seen catalog.Seen, docs []descriptionRow) (catalog.Seen, []descriptionRow, error) {
+	var rows []redactionRow
+	if len(seen.Records)+len(docs) == 0 {
+		return seen, docs, nil
+	}
+	if err := w.Omit("act").Order("number").Find(&rows).Error; err != nil || len(rows) == 0 {
+		return seen, docs, err
+	}
+	seen.Records, seen.Breaking = slices.Clone(seen.Records), slices.Clone(seen.Breaking)
+	for _, row := range rows {
+		var allowed []descriptionRow
+		var refused []catalog.Digest
+		for _, doc := range docs {
+			forbidden, err := row.Ban.Forbids(doc.document(), func() ([]byte, error) { return decompressor().DecodeAll(doc.Body, nil) })
+			if forbidden && row.Ban.Learn(doc.document()) { // so that the ban also covers what the present rules take for noise
+				err = w.Model(&row).Select("ban").Updates(&row).Error
+			}
+			if err != nil {
+				return seen, nil, err
+			}
+			if forbidden {
+				refused = append(refused, doc.Digest)
+			} else {
+				allowed = append(allowed, doc)
+			}
+		}
+		docs = allowed
+		for i, r := range seen.Records {
+			if slices.Contains(refused, r.Description) {
+				r.Description = row.Ban.Digests[0]
+			}
+			var had bool
+			if seen.Records[i], had = row.Ban.Blank(r); had {
+				seen.Breaking = slices.DeleteFunc(seen.Breaking, func(id catalog.ID) bool { return id == r.ID })
+			}
+		}
+	}
+	return seen, docs, nil
+}

@@ -1,0 +1,176 @@
+package persistence
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/description"
+	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/redaction"
+)
+
+type redactionRow struct {
+	Number int64          `gorm:"primaryKey;autoIncrement:false"`
+	Act    redaction.Act  `gorm:"serializer:json"`
+	Ban    *redaction.Ban `gorm:"serializer:json"`
+}
+
+func (redactionRow) TableName() string { return "redactions" }
+
+// Redact erases a description or a name from the present, from history and from search, tells
+// followers, and keeps later runs from storing it again. Its errors include ops.ErrNotFound and
+// redaction.ErrRefused.
+func (s *Store) Redact(ctx context.Context, reader *description.Reader, request redaction.Request) (act redaction.Act, err error) {
+	act = redaction.Act{
+		Author: access.From(ctx).Client, Description: catalog.Digest(strings.ToLower(string(request.Description))),
+		ID: request.ID, Reason: request.Reason,
+	}
+	var ban *redaction.Ban
+	switch {
+	case !access.From(ctx).Admin:
+		err = fmt.Errorf("%w: only the administrator may", redaction.ErrRefused)
+	case act.Description != "" && request.ID == "" && request.Text == "":
+		act.Field = redaction.Description
+		ban, err = s.banDescription(ctx, reader, act.Description)
+	case act.Description == "" && request.ID != "":
+		act.Field = redaction.Name
+		ban, err = s.banName(ctx, request)
+	default:
+		err = fmt.Errorf("%w: give either description, or id with an optional text", redaction.ErrRefused)
+	}
+	if err != nil {
+		return act, err
+	}
+	if ban.Phrase.In(act.Reason) {
+		act.Reason = "(left out, since it quoted the name)"
+	}
+	if err := s.write(ctx, func(w *writer) error { return w.redact(&act, ban) }); err != nil {
+		return act, err
+	}
+	if !s.scrub(context.WithoutCancel(ctx)) {
+		act.Warning = "A long read kept SQLite's write-ahead log in use, so the files may still hold the content: stop and start every xrcat on this database."
+	}
+	return act, nil
+}
+
+// banDescription finds the stored documents of one meaning. That can take reading all that
+// were stored under other rules, so it is done before the head is held.
+func (s *Store) banDescription(ctx context.Context, reader *description.Reader, digest catalog.Digest) (*redaction.Ban, error) {
+	doc, err := s.Description(ctx, digest)
+	if errors.Is(err, ops.ErrNotFound) {
+		return nil, fmt.Errorf("%w; it was never stored, or is redacted already", err)
+	} else if err != nil {
+		return nil, err
+	}
+	ban := redaction.OfDescription(doc, reader)
+	return ban, failed("find descriptions of the same meaning", widen(s.read(ctx), ban, true))
+}
+
+func (s *Store) banName(ctx context.Context, request redaction.Request) (*redaction.Ban, error) {
+	r, err := s.Record(ctx, request.ID)
+	if err != nil {
+		return nil, err
+	}
+	ban := redaction.OfName(r, cmp.Or(request.Text, r.Name))
+	switch {
+	case r.Kind == catalog.KindService || r.Kind == catalog.KindServer:
+		err = fmt.Errorf("%w: a %s has no name; give a member, a subsystem or an organisation", redaction.ErrRefused, r.Kind)
+	case ban.Phrase.Words == 0:
+		err = fmt.Errorf("%w: there is no name with a letter or a digit; give an earlier name as text", redaction.ErrRefused)
+	}
+	return ban, err
+}
+
+// redact carries out a ban, and completes the act.
+func (w *writer) redact(act *redaction.Act, ban *redaction.Ban) (err error) {
+	act.Time, ban.Time = w.now, w.now
+	var ids []catalog.ID
+	if act.Field == redaction.Name {
+		if ids, err = w.namesakes(ban); err == nil {
+			err = w.eraseExamples(ban.Phrase.In)
+		}
+	} else if err = widen(w.DB, ban, false); err == nil { // for what a run has stored meanwhile
+		if err = w.Model(&changeRow{}).Where("description IN ? AND description <> ''", ban.Digests).Distinct().Pluck("id", &ids).Error; err == nil {
+			act.Documents, err = w.eraseDescriptions(ban.Digests)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	slices.Sort(ids)
+	var changes []catalog.Change
+	act.Records = []catalog.ID{}
+	err = inBatches(ids, func(batch []catalog.ID) error {
+		records, err := findRecords(w.DB, ops.Query{IDs: batch, Removed: true})
+		for _, r := range records {
+			marks, entries, err := w.blankHistory(r.ID, ban.Blank)
+			if err != nil {
+				return err
+			}
+			if entries > 0 {
+				act.Records, act.Entries = append(act.Records, r.ID), act.Entries+entries
+				changes = append(changes, w.announce(r, ban, marks, act.Author))
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if act.Entries+act.Documents == 0 {
+		return fmt.Errorf("%w: that is nowhere in the record's history, or is redacted already; a text must be whole words", redaction.ErrRefused)
+	}
+	if err := w.log(changes); err != nil {
+		return err
+	}
+	if err := w.Raw("SELECT coalesce(max(number), 0) + 1 FROM redactions").Row().Scan(&act.Number); err != nil {
+		return err
+	}
+	return w.Create(&redactionRow{act.Number, *act, ban}).Error
+}
+
+// announce makes the entry that tells followers. The record's stamps move only if its present does.
+func (w *writer) announce(old catalog.Record, ban *redaction.Ban, marks []catalog.Redaction, author string) catalog.Change {
+	r, _ := ban.Blank(old)
+	r = redaction.Marked(r, slices.DeleteFunc(marks, func(m catalog.Redaction) bool { return !m.Time.Equal(ban.Time) })...)
+	fields := catalog.Differences(old, r)
+	if len(fields) > 0 {
+		r.Changed = w.now
+	}
+	if r.Description != old.Description {
+		r.DescriptionChanged = w.now
+	}
+	if a, b := old.Annotations, r.Annotations; a.Title != b.Title || a.Notes != b.Notes || a.Contact != b.Contact || len(a.Tags) != len(b.Tags) {
+		fields, r.Annotations.Changed = append(fields, "annotations"), w.now
+	}
+	return catalog.Change{Time: w.now, Kind: r.Kind, ID: r.ID, Op: catalog.Changed, Fields: append(fields, redaction.Field), Author: author, Data: r}
+}
+
+// namesakes lists the records that a banned name is looked for in.
+func (w *writer) namesakes(ban *redaction.Ban) (ids []catalog.ID, err error) {
+	db := selectRecords(w.DB, ops.Query{Removed: true}).Where("r.kind IN ?", []catalog.Kind{catalog.KindMember, catalog.KindSubsystem, catalog.KindOrganization})
+	err = scanRecords(db, func(r catalog.Record) error {
+		if ban.Reaches(r) {
+			ids = append(ids, r.ID)
+		}
+		return nil
+	})
+	return ids, err
+}
+
+// Redactions gives up to limit acts, newest first, from before a number or, with 0, from the
+// latest. It is empty but for an administrator.
+func (s *Store) Redactions(ctx context.Context, before int64, limit int) ([]redaction.Act, error) {
+	if !access.From(ctx).Admin {
+		return nil, nil
+	}
+	var rows []redactionRow
+	err := s.read(ctx).Omit("ban").Where("number < ?", cmp.Or(before, 1<<62)).Order("number DESC").Limit(limit).Find(&rows).Error
+	return convert(rows, func(r redactionRow) redaction.Act { return r.Act }), failed("read redactions", err)
+}
