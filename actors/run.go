@@ -69,11 +69,11 @@ func (c *Collector) Run(ctx context.Context, scope catalog.ID) (ops.Run, error) 
 	obeying.Go(func() { c.obey(working, run.ID, stop) })
 	<-s.ended
 	_ = c.system.Root.StopFuture(pid).Wait()
-	run = s.conclusion()
+	ended := s.conclusion()
 	stop(nil)
 	obeying.Wait()
 	c.tellPools(runEnded{})
-	return c.finish(ctx, run, log), nil
+	return c.finish(ctx, ended, log), nil
 }
 
 // controlInterval is how soon an order given to another process is obeyed.

@@ -60,7 +60,7 @@ func (c *changesCmd) Run(a *app) error {
 
 func (c *changesCmd) start(a *app, store *persistence.Store) (ops.Cursor, error) {
 	since, source := c.Since, "--since"
-	if age, err := time.ParseDuration(since); err == nil {
+	if age, err := time.ParseDuration(since); err == nil && age > 0 {
 		since = store.Now().Add(-age).Format(time.RFC3339Nano)
 	}
 	if text, err := settings.ReadText(c.CursorFile); err == nil && strings.TrimSpace(text) != "" {

@@ -15,20 +15,32 @@ const requestInterval = 250 * time.Millisecond
 
 // collect makes the runs of the schedule and those that administrators ask for, until ctx ends.
 func (s *service) collect(ctx context.Context, collector *actors.Collector) {
-	head, err := s.store.Head(ctx)
-	empty := err == nil && head.Seq == 0
 	if control, err := s.store.Control(ctx); err == nil && len(control.Tuning.Sizes) > 0 {
 		s.log.Info("stored pool sizes outrank the settings, until xrcat pools --reset", "sizes", control.Tuning.Sizes)
 	}
 	wake := time.NewTicker(requestInterval)
 	defer wake.Stop()
-	s.schedule.Follow(ctx, empty, func() { s.scheduled(ctx, collector) }, wake.C, func() { s.requested(ctx, collector) })
+	s.schedule.Follow(ctx, s.cannotWait(ctx), func() { s.scheduled(ctx, collector) }, wake.C, func() { s.requested(ctx, collector) })
+}
+
+// cannotWait reports whether the catalogue is empty, or was left half collected.
+func (s *service) cannotWait(ctx context.Context) bool {
+	status, err := s.store.Freshness(ctx, 0)
+	if last := status.LastRun; last != nil {
+		return status.LastGoodRun == nil || last.Status == ops.Running
+	}
+	return err == nil && status.Counts == ops.Counts{}
 }
 
 func (s *service) scheduled(ctx context.Context, collector *actors.Collector) {
 	control, err := s.store.Control(ctx)
 	if err == nil && !control.Paused {
 		_, err = collector.Run(ctx, "")
+	}
+	if errors.Is(err, ops.ErrBusy) { // which stands in for ours, unless it is for one member only
+		if runs, _ := s.store.Runs(ctx, 0, 1); len(runs) > 0 && runs[0].Scope != "" {
+			err = s.lister.Desk.Start(ctx, "")
+		}
 	}
 	if err != nil && ctx.Err() == nil {
 		s.log.Error("a scheduled run did not begin", "error", err)
@@ -53,10 +65,10 @@ func (s *service) requested(ctx context.Context, collector *actors.Collector) {
 	}); err != nil {
 		return
 	}
-	if _, err = collector.Run(ctx, scope); errors.Is(err, ops.ErrBusy) {
-		err = s.lister.Desk.Start(ctx, scope)
+	if _, err = collector.Run(ctx, scope); err == nil {
+		return
 	}
-	if err != nil && ctx.Err() == nil {
+	if lost := s.lister.Desk.Start(ctx, scope); ctx.Err() == nil && (lost != nil || !errors.Is(err, ops.ErrBusy)) {
 		s.log.Error("a requested run did not begin", "scope", scope, "error", err)
 	}
 }

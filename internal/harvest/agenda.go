@@ -40,6 +40,7 @@ func (h *Harvest) newAgenda(visits []*Visit) *Agenda {
 			l = &lane{breaker: h.memory.Breakers[v.lane], flowing: v.unhosted}
 			l.breaker.Key, a.lanes[v.lane] = v.lane, l
 		}
+		v.silent, v.broken = h.wasSilent(v.ID)
 		v.tried = slices.Contains(l.breaker.Tried, v.ID)
 		v.lastAnswer = latest(h.lastSuccess(question(catalog.ListSOAP, v.ID)), h.lastSuccess(question(catalog.ListREST, v.ID)))
 		untried[v.lane] = untried[v.lane] || !v.tried
@@ -57,8 +58,8 @@ func (h *Harvest) newAgenda(visits []*Visit) *Agenda {
 		return cmp.Or(
 			falseFirst(!a.lanes[v.lane].breaker.Open(), !a.lanes[w.lane].breaker.Open()),
 			falseFirst(v.tried, w.tried),
+			falseFirst(v.broken, w.broken),
 			w.lastAnswer.Compare(v.lastAnswer),
-			falseFirst(h.wasSilent(v.ID), h.wasSilent(w.ID)),
 			cmp.Compare(v.ID, w.ID))
 	})
 	for _, v := range visits {
@@ -93,7 +94,7 @@ func (a *Agenda) Answered(v *Visit) (u ops.Update) {
 func (a *Agenda) Stepped(v *Visit, o Outcome) ops.Update {
 	a.queue.Done(v.lane)
 	// A subsystem that is known to be broken says nothing of a server that has just answered.
-	if l := a.lanes[v.lane]; o.silence != nil && (!l.alive || !a.h.wasSilent(v.ID)) {
+	if l := a.lanes[v.lane]; o.silence != nil && (!l.alive || !v.silent) {
 		l.flowing, l.fault = false, o.silence
 		l.breaker.Fail(a.h.Breaker, a.h.store.Now())
 		if !slices.Contains(l.breaker.Tried, v.ID) {
@@ -141,11 +142,15 @@ func notAsked(why string, earlier *ops.Fault) *ops.Fault {
 	}
 }
 
-func (h *Harvest) wasSilent(subsystem catalog.ID) bool {
-	return slices.ContainsFunc(h.failing[subsystem], func(q ops.Question) bool {
-		fault := h.memory.Failures[q].Fault
-		return q.Subject == subsystem && q.Server == "" && fault.Silences()
-	})
+// wasSilent reports whether a listing of the subsystem was missing in the last run, and
+// whether that was though it was asked.
+func (h *Harvest) wasSilent(subsystem catalog.ID) (silent, asked bool) {
+	for _, call := range protocols {
+		if failure, open := h.memory.Failures[question(call, subsystem)]; open && failure.Silences() {
+			silent, asked = true, asked || failure.Reason != ops.BreakerIsOpen
+		}
+	}
+	return silent, asked
 }
 
 // lastSuccess is when a question was last answered, as far as earlier runs know.

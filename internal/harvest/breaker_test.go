@@ -84,3 +84,40 @@ func TestOneHangingDescriptionCostsOneTimeoutAndStarvesNoOther(t *testing.T) {
 		}
 	}, story.Impatient(land+"/a", land+"/b"))
 }
+
+func TestHalfBrokenSubsystemsGoLastThoughTheyAnsweredLast(t *testing.T) {
+	story.Each(t, crowded(), func(t *testing.T, s *story.Story) {
+		share(s)
+		for _, id := range []catalog.ID{"ZZ/COM/004", "ZZ/COM/005"} {
+			s.Sim.Fail(simulator.Rule{Fault: simulator.CannotSign, Call: catalog.ListSOAP, Under: id})
+		}
+		s.Collect()
+		s.Collect()
+		for range 3 {
+			if run, _ := s.Collect(); run.Failures != 2 {
+				t.Errorf("failures = %+v", failures(s))
+			}
+		}
+	})
+}
+
+func TestTheDeadServerOfAPairIsCalledOnceARun(t *testing.T) {
+	story.Each(t, subsystems(6), func(t *testing.T, s *story.Story) {
+		s.Sim.Edit(func(e *simulator.Ecosystem) {
+			for _, id := range subsystems(6) {
+				e.Subsystem(id).Servers = []string{"a", "b"}
+			}
+		})
+		s.Collect()
+		s.Sim.Fail(simulator.Rule{Fault: simulator.Down, Server: "b"})
+		s.Sim.Edit(func(e *simulator.Ecosystem) {
+			for _, id := range subsystems(6) {
+				e.Remove(id)
+			}
+		})
+		s.Sim.ResetStats()
+		if s.Expect(ops.Partial); s.Sim.Stats().Calls[catalog.ListSOAP] != 6+6+1 {
+			t.Errorf("calls = %v, want each listing, each again from a, and one to b", s.Sim.Stats().Calls)
+		}
+	})
+}

@@ -3,6 +3,7 @@ package harvest
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/ops"
@@ -19,6 +20,7 @@ func (s *survey) confirm(ctx context.Context, call catalog.Call, services map[ca
 		return r.ID != "" && len(catalog.Differences(s.stored[r.ID], r)) == 0
 	}
 	disputed := slices.DeleteFunc(s.active(call), func(id catalog.ID) bool { return asStored(services[id]) })
+	awaited := map[catalog.ID]bool{} // the other servers are still asked, so that their graces run together
 	for _, server := range s.visit.servers {
 		q := question(call, s.visit.ID)
 		q.Server = server
@@ -30,39 +32,70 @@ func (s *survey) confirm(ctx context.Context, call catalog.Call, services map[ca
 		if err != nil {
 			return err
 		}
-		awaited := fault != nil && s.awaits(q, fault)
+		silent := fault != nil && s.awaits(q, fault)
 		disputed = slices.DeleteFunc(disputed, func(id catalog.ID) bool {
-			there, stays := seen.services[id], awaited
-			if fault := seen.faults[id]; fault != nil {
-				stays = s.awaits(ops.Question{Source: catalog.Source{Call: descriptionCall(call), Subject: id}, Server: server}, fault)
-			} else if asStored(there) {
-				stays = true
-			}
-			if _, listed := services[id]; stays {
+			there, fault := seen.services[id], seen.faults[id]
+			here, listed := services[id]
+			switch {
+			case silent:
+				awaited[id] = true
+			case !asStored(there):
+				if !listed && there.ID != "" {
+					services[id] = there
+				}
+			case fault != nil && listed && slices.Equal(catalog.Differences(there, here), []string{"description"}):
+				fetch := ops.Question{Source: catalog.Source{Call: descriptionCall(call), Subject: id}, Server: server}
+				awaited[id] = s.awaits(fetch, fault) || awaited[id]
+			default:
 				services[id] = s.stored[id]
-			} else if !listed && there.ID != "" {
-				services[id] = there
+				return true
 			}
-			return stays
+			return false
 		})
+	}
+	for id, waits := range awaited {
+		if waits {
+			services[id] = s.stored[id]
+		}
 	}
 	return nil
 }
 
+// A witness is a server that is asked by name. It gets one call at a time until it has
+// answered, and no more in a run once it has been found down.
+type witness struct {
+	mu       sync.Mutex
+	answered bool
+	fault    *ops.Fault
+}
+
 // askServer lists one server's services, and describes the wanted ones.
 func (s *survey) askServer(ctx context.Context, q ops.Question, wanted []catalog.ID) (sight, *ops.Fault, error) {
-	if fault, silent := s.h.silent.Load(q.Server); silent {
-		return sight{}, notAsked("this server has timed out", fault.(*ops.Fault)), nil
-	}
-	reply, err := s.h.askProvider(ctx, q, string(q.Server))
-	if fault := reply.Fault; err != nil || fault != nil {
-		if err == nil && fault.Reason == ops.TimedOut {
-			s.h.silent.Store(q.Server, fault)
-		}
-		return sight{}, fault, err
+	reply, err := s.h.askWitness(ctx, q)
+	if err != nil || reply.Fault != nil {
+		return sight{}, reply.Fault, err
 	}
 	seen, err := s.describe(ctx, q, slices.DeleteFunc(reply.Records, func(r catalog.Record) bool { return !slices.Contains(wanted, r.ID) }))
 	return seen, nil, err
+}
+
+func (h *Harvest) askWitness(ctx context.Context, q ops.Question) (Reply, error) {
+	known, _ := h.witnesses.LoadOrStore(q.Server, &witness{})
+	w := known.(*witness)
+	w.mu.Lock()
+	if w.answered {
+		w.mu.Unlock()
+		return h.askProvider(ctx, q, string(q.Server))
+	}
+	defer w.mu.Unlock()
+	if w.fault != nil {
+		return Reply{Fault: notAsked("this one of its servers is down", w.fault)}, nil
+	}
+	reply, err := h.askProvider(ctx, q, string(q.Server))
+	if w.answered = !reply.Fault.Silences(); !w.answered {
+		w.fault = reply.Fault
+	}
+	return reply, err
 }
 
 // awaits records a server's silence, and reports whether its word is still waited for.

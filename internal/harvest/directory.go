@@ -51,7 +51,7 @@ func (h *Harvest) Directory(ctx context.Context) (Directory, error) {
 		if err != nil {
 			return Directory{}, err
 		}
-		n.clients(instance, clients[instance], stored)
+		whole = n.clients(instance, clients[instance], stored) && whole
 		hosts, current := n.servers(instance, conf, stored)
 		servers = servers || len(hosts) > 0
 		for _, r := range clients[instance].Records {
@@ -61,6 +61,9 @@ func (h *Harvest) Directory(ctx context.Context) (Directory, error) {
 				d.Codes = append(d.Codes, r.ID.Member().Code)
 			default:
 				visits = append(visits, newVisit(r.ID, hosts[r.ID], current))
+				if len(hosts[r.ID]) > 0 { // whether or not it gets asked
+					n.release(catalog.Source{Call: ops.Hosting, Subject: r.ID})
+				}
 			}
 		}
 	}
@@ -115,8 +118,9 @@ func (h *Harvest) asks(id catalog.ID) bool {
 	return (h.run.Scope == "" || id.Under(h.run.Scope)) && !slices.ContainsFunc(h.Exclude, id.Under)
 }
 
-// clients takes in an instance's client list. What it adds is believed even while what it lacks is held.
-func (n *notes) clients(instance catalog.ID, list Reply, stored []catalog.Record) {
+// clients takes in an instance's client list, and reports whether all of it is believed. What
+// it adds is, even while what it lacks is held.
+func (n *notes) clients(instance catalog.ID, list Reply, stored []catalog.Record) bool {
 	source := catalog.Source{Call: catalog.ListClients, Subject: instance}
 	n.see(source, list.Records...)
 	seen := idsOf(list.Records, "")
@@ -126,9 +130,11 @@ func (n *notes) clients(instance catalog.ID, list Reply, stored []catalog.Record
 	_, answeredBefore := n.h.memory.Answers[source]
 	shrunk := len(seen) == 0 && (len(lost) > 0 || !answeredBefore) ||
 		shrinks(len(members), len(lostMembers)) || shrinks(len(subsystems), len(lostSubsystems))
-	if n.believe(source, doubt(shrunk, list.Odd, len(lost)), lost, "") {
+	believed := n.believe(source, doubt(shrunk, list.Odd, len(lost)), lost, "")
+	if believed {
 		n.complete(source, "")
 	}
+	return believed
 }
 
 // servers takes in an instance's part of the global configuration, and gives the servers of

@@ -60,8 +60,8 @@ type Harvest struct {
 	// cpu bounds the descriptions being parsed, and so the memory of their trees.
 	cpu   chan struct{}
 	calls atomic.Int64
-	// silent holds the fault of each server that timed out when asked by name.
-	silent sync.Map
+	// witnesses holds a *witness for each server that has been asked by name.
+	witnesses sync.Map
 }
 
 // New prepares a run. submit makes one call, and always returns.

@@ -1,6 +1,7 @@
 package harvest_test
 
 import (
+	"log/slog"
 	"slices"
 	"testing"
 	"time"
@@ -144,4 +145,47 @@ func TestExcludedMembersAreListedAndNeverAsked(t *testing.T) {
 		s.Sim.Fail(simulator.Rule{Fault: simulator.Down, Under: member})
 		s.Expect(ops.OK, "created "+member, "created "+land, "created ZZ/GOV/2", "created ZZ/GOV/2/tax", "created "+tax)
 	}, func(setup *story.Setup) { setup.Collector.Harvest.Exclude = []catalog.ID{member} })
+}
+
+func TestWhileAListIsHeldNothingIsForgottenAndRunsForOneMemberDoNotCount(t *testing.T) {
+	story.Each(t, twoProviders, func(t *testing.T, s *story.Story) {
+		s.Sim.Fail(simulator.Rule{Fault: simulator.Description404, Under: land})
+		s.Collect()
+		keepMembers(s, 0)
+		s.Expect(ops.Partial)
+		for range 3 {
+			if run, err := s.Collector.Run(t.Context(), member); err != nil || run.Changes > 0 {
+				t.Fatalf("run = %+v, %v", run, err)
+			}
+		}
+		if health(s, parcel) != ops.Failing {
+			t.Error("the service's failure was forgotten")
+		}
+	}, func(setup *story.Setup) { setup.Collector.Log = slog.New(slog.DiscardHandler) })
+}
+
+func TestTheGraceStartsAgainAfterASubsystemWasHosted(t *testing.T) {
+	story.Each(t, crowded(), func(t *testing.T, s *story.Story) {
+		share(s)
+		s.Collect()
+		unhost := func(e *simulator.Ecosystem) { e.Subsystem(subsystems(1)[0]).Servers = nil }
+		s.Sim.Edit(unhost)
+		s.Expect(ops.OK)
+		share(s)
+		s.Sim.Fail(simulator.Rule{Fault: simulator.Down, Server: "shared"}) // so it is not even asked
+		s.Expect(ops.Partial)
+		s.Pass(200 * time.Hour)
+		s.Sim.Edit(unhost)
+		s.Expect(ops.Partial)
+	})
+}
+
+func TestAFailingDescriptionHidesNoChangeThatAllServersList(t *testing.T) {
+	story.Each(t, twoProviders, func(t *testing.T, s *story.Story) {
+		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Subsystem(land).Servers = []string{"a", "b"} })
+		withREST(s)
+		s.Sim.Fail(simulator.Rule{Fault: simulator.Description404, Under: land})
+		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Service(maps).Endpoints = nil })
+		s.Expect(ops.Partial, "changed "+maps+" endpoints")
+	})
 }

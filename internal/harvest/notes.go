@@ -95,7 +95,9 @@ func (h *Harvest) nextHold(source catalog.Source, reason ops.HoldReason, records
 		hold = ops.Hold{Source: source, Records: records, Token: token, Since: h.store.Now()}
 	}
 	hold.Reason = reason
-	hold.Runs++
+	if h.run.Scope == "" || source.Subject.Under(h.run.Scope) { // a run for one member is no verdict on a list of all
+		hold.Runs++
+	}
 	return hold
 }
 

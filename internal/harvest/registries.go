@@ -172,7 +172,8 @@ func (s *sweep) conclude(codes []string, before int) ops.Update {
 		return n.Update // too few answers to judge by; these codes are asked again
 	}
 	shrunk := shrinks(before, len(s.lost)) || len(s.lost) == before && before > 1
-	if s.fault == nil && (s.h.run.Scope == "" || len(s.lost) > 0) && n.believe(whole.Source, doubt(shrunk, 0, 0), s.lost, "") {
+	_, held := s.h.memory.Holds[whole.Source] // which only a run for everyone may settle
+	if s.fault == nil && (s.h.run.Scope == "" || !held) && n.believe(whole.Source, doubt(shrunk, 0, 0), s.lost, "") {
 		for _, answer := range s.doubted {
 			n.see(answer.Source, s.stored[string(answer.Subject)]...)
 			n.complete(answer.Source, answer.Version)

@@ -19,11 +19,13 @@ type Visit struct {
 	servers []catalog.ID
 	lane    string
 	// unhosted is certain. A subsystem without servers is otherwise asked, to find out.
-	unhosted   bool
-	tried      bool
-	lastAnswer time.Time
-	unasked    []catalog.Call
-	listings   map[catalog.Call]Reply
+	unhosted bool
+	// These come from earlier runs, and decide its turn: see Agenda.
+	tried, silent, broken bool
+	lastAnswer            time.Time
+
+	unasked  []catalog.Call
+	listings map[catalog.Call]Reply
 }
 
 func newVisit(id catalog.ID, servers []catalog.ID, current bool) *Visit {
