@@ -163,7 +163,27 @@ func TestInABrowser(t *testing.T) {
 	b.sees("#run", "Partial")
 
 	b.Must(chromedp.Do(b.ctx, chromedp.EmulateViewport(360, 800)))
-	for _, path := range []string{"/members", "/changes", "/status", "/reference/get-status", "/manage/cutover", "/manage/webhooks"} {
+	b.goes(chromedp.Navigate(b.URL + "/subsystems/" + subsystem))
+	b.goes(chromedp.Click(css("#annotate summary")), chromedp.SendKeys(css("[name=title]"), "Land register\r"))
+	b.sees("main", "Land register")
+	b.Must(chromedp.Do(b.ctx, chromedp.Click(css("#annotate summary"))))
+	b.audit()
+	b.goes(chromedp.Navigate(b.URL + "/manage/clients"))
+	b.goes(chromedp.SendKeys(css("[name=name]"), "ann\r"))
+	b.sees("pre", "xrcat_")
+	b.audit()
+	b.goes(chromedp.Click(css("main .primary")))
+	b.goes(chromedp.Click(css("main .primary")))
+	b.sees("main", "The whole catalogue")
+	b.audit()
+	b.goes(chromedp.Navigate(b.URL + "/manage/redactions/" + getParcel))
+	b.audit()
+	b.goes(chromedp.Click(css("[name=confirmed]")), chromedp.Click(css("button.bad")))
+	b.sees("main", "It was redacted")
+	for _, path := range []string{
+		"/members", "/changes", "/status", "/reference/get-status",
+		"/manage/cutover", "/manage/webhooks", "/manage/clients", "/manage/redactions", "/manage/acts",
+	} {
 		b.goes(chromedp.Navigate(b.URL + path))
 		b.audit()
 	}

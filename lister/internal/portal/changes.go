@@ -12,6 +12,7 @@ import (
 	"github.com/xrcat/xrcat/internal/access"
 	"github.com/xrcat/xrcat/internal/contract"
 	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/redaction"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -72,8 +73,11 @@ func changeTone(c catalog.Change) string {
 }
 
 func summary(c catalog.Change) string {
+	if c.Op == catalog.Changed && slices.Contains(c.Fields, redaction.Field) {
+		return "Redacted"
+	}
 	if c.Op == catalog.Changed && len(c.Fields) > 0 {
-		return label(strings.Join(c.Fields, ", ")) + " changed"
+		return label(strings.ReplaceAll(strings.Join(c.Fields, ", "), "annotations.", "")) + " changed"
 	}
 	return label(c.Kind) + " " + strings.Replace(string(c.Op), "created", "added", 1)
 }

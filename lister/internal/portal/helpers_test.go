@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -145,18 +146,70 @@ func (p page) follow(text string) page {
 	return p
 }
 
-// press sends the first form whose button has the text, as it stands.
-func (p page) press(text string) page {
+// press sends the first form whose button has the text, after typing pairs of names and values into it.
+func (p page) press(text string, typed ...string) page {
 	p.T.Helper()
-	for _, form := range p.all("form") {
-		if textOf(form) == text {
-			var pairs []string
-			for _, input := range (page{root: form}).all("input") {
-				pairs = append(pairs, attribute(input, "name"), attribute(input, "value"))
-			}
-			return p.post(attribute(form, "action"), pairs...)
+	for _, node := range p.all("form") {
+		form := page{root: node}
+		if buttons := form.all("button"); len(buttons) > 0 && textOf(buttons[0]) == text {
+			return p.post(attribute(node, "action"), append(form.fields(), typed...)...)
 		}
 	}
 	p.T.Fatalf("%s has no button %q: %.1500s", p.path, text, p.text)
 	return p
+}
+
+// fields gives what a browser would send of a page's fields, as pairs of names and values.
+func (p page) fields() (pairs []string) {
+	has := func(n *html.Node, name string) bool {
+		return slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Key == name })
+	}
+	for n := range p.root.Descendants() {
+		switch kind := attribute(n, "type"); {
+		case n.Type != html.ElementNode:
+		case n.Data == "textarea" && n.FirstChild != nil:
+			pairs = append(pairs, attribute(n, "name"), n.FirstChild.Data)
+		case n.Data == "option" && has(n, "selected"):
+			pairs = append(pairs, attribute(n.Parent, "name"), attribute(n, "value"))
+		case n.Data == "input" && (kind != "checkbox" && kind != "radio" || has(n, "checked")):
+			pairs = append(pairs, attribute(n, "name"), attribute(n, "value"))
+		}
+	}
+	return pairs
+}
+
+// holds checks that a field has the value.
+func (p page) holds(name, value string) page {
+	p.T.Helper()
+	for pair := range slices.Chunk(p.fields(), 2) {
+		if pair[0] == name && pair[1] == value {
+			return p
+		}
+	}
+	p.T.Errorf("%s has no field %s with %q: %q", p.path, name, value, p.fields())
+	return p
+}
+
+func (p page) answers(status int) page {
+	p.T.Helper()
+	if p.status != status {
+		p.T.Errorf("%s: status %d, want %d: %.1500s", p.path, p.status, status, p.text)
+	}
+	return p
+}
+
+// crawl looks at each page that links lead to, once for a path. It leaves out the API and its reference.
+func (r reader) crawl(queue []string, look func(page)) {
+	r.T.Helper()
+	for seen := map[string]bool{}; len(queue) > 0; queue = queue[1:] {
+		p := r.open(queue[0])
+		look(p)
+		for _, a := range p.all("a") {
+			href := attribute(a, "href")
+			path, _, _ := strings.Cut(href, "?")
+			if href[0] == '/' && !seen[path] && !strings.HasPrefix(href, "/v1/") && !strings.HasPrefix(href, "/reference") {
+				seen[path], queue = true, append(queue, href)
+			}
+		}
+	}
 }

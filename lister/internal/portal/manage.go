@@ -35,7 +35,6 @@ func (p *portal) order(path, back string, carryOut func(context.Context, url.Val
 		form, err := v.form()
 		var done string
 		if err == nil {
-			access.Touched(ctx, objectOf(form))
 			done, err = carryOut(ctx, form)
 		}
 		if err != nil {
@@ -46,11 +45,6 @@ func (p *portal) order(path, back string, carryOut func(context.Context, url.Val
 		}
 		return v.redirect(back)
 	})
-}
-
-// objectOf says what an order is about, for the record of acts. None of these fields holds a secret.
-func objectOf(form url.Values) string {
-	return joined(" ", each([]string{"client", "id", "scope", "pool", "size", "route", "subject"}, form.Get)...)
 }
 
 func (p *portal) refusal(ctx context.Context, err error) string {

@@ -88,7 +88,7 @@ func (p *portal) register(ctx context.Context, v *visit) (screen, error) {
 		body, readErr := v.clients(ctx, refused{"register", form, p.refusal(ctx, err)})
 		return p.refusedScreen(ctx, clientsTab, body, err), readErr
 	}
-	if access.Touched(ctx, c.Name); token == "" {
+	if token == "" {
 		return v.redirect(clientPath(c.Name))
 	}
 	return manageScreen(c.Name, clientsTab, tokenPage(c, token)), nil
@@ -112,7 +112,6 @@ func (p *portal) clientOrder(name, done string, edit func(*visit, *access.Client
 			c, readErr := p.Store.Client(ctx, v.r.PathValue("name"))
 			return p.refusedScreen(ctx, clientsTab, clientPage(c, refused{name, form, p.refusal(ctx, err)}), err), readErr
 		}
-		access.Touched(ctx, joined(" ", c.Name, form.Get("id")))
 		v.leaveNotice(notice{"good", done})
 		return v.redirect(clientPath(c.Name))
 	})

@@ -9,7 +9,11 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/annotation"
+	"github.com/xrcat/xrcat/internal/mirror"
 	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/redaction"
 	"github.com/xrcat/xrcat/internal/simulator"
 	"github.com/xrcat/xrcat/internal/story"
 	"github.com/xrcat/xrcat/internal/testdb"
@@ -62,6 +66,27 @@ func markedUp(t *testing.T) *story.Story {
 		}},
 	})
 	s.Must(err)
+
+	// So does what editors, replicators and administrators write.
+	states, err := s.Store.States(t.Context(), []catalog.ID{"ZZ/COM/2"}, true)
+	s.Must(err)
+	_, err = s.Store.Receive(t.Context(), []mirror.Write{{
+		ID: "ZZ/COM/2", Seq: states[0].Seq,
+		Annotations: annotation.Edit{
+			Title: new("heading" + markup), Notes: new("</textarea>remark" + markup), Contact: new("javascript:contact" + markup),
+			Tags: &[]string{"tag" + markup}, Author: "author" + markup,
+		},
+		Notices: []annotation.Notice{{Field: markup, Value: "lost" + markup, Reason: "a reason" + markup, Author: markup, Refused: true}},
+	}}, false)
+	s.Must(err)
+	client := access.Client{Name: "ann", Profile: access.Profile{Note: "client" + markup, XRoad: odd.ID()}}
+	_, err = client.Agree(access.Terms{Scopes: access.Public, Under: []catalog.ID{catalog.ID("ZZ/GOV/root" + markup)}}, s.Store.Now())
+	s.Must(err)
+	_, err = s.Store.AddClient(t.Context(), client)
+	s.Must(err)
+	s.Must(s.Store.RecordAct(t.Context(), access.Act{Who: markup, From: markup, What: markup, Object: markup, Request: markup}))
+	_, err = s.Store.Redact(t.Context(), nil, redaction.Request{ID: "ZZ/COM/2", Reason: "why" + markup})
+	s.Must(err)
 	return s
 }
 
@@ -71,11 +96,9 @@ func TestMarkupStaysTextOnEveryPageThatLinksLeadTo(t *testing.T) {
 	r.open("/status").hides("detail" + markup)
 	r.signIn()
 	var read strings.Builder
-	queue, seen := []string{"/", "/search?q=blink", "/search?q=" + url.QueryEscape(markup)}, map[string]bool{}
-	for ; len(queue) > 0; queue = queue[1:] {
-		p := r.open(queue[0])
+	look := func(p page) {
 		read.WriteString(p.text)
-		if policy := p.header.Get("Content-Security-Policy"); p.status != http.StatusOK || !strings.HasPrefix(policy, "default-src 'none'") {
+		if policy := p.header.Get("Content-Security-Policy"); p.status != http.StatusOK && !strings.Contains(p.text, "Not saved") || !strings.HasPrefix(policy, "default-src 'none'") {
 			t.Errorf("%s: status %d, policy %q", p.path, p.status, policy)
 		}
 		for n := range p.root.Descendants() {
@@ -84,19 +107,19 @@ func TestMarkupStaysTextOnEveryPageThatLinksLeadTo(t *testing.T) {
 			}
 		}
 		for _, a := range p.all("a") {
-			href := attribute(a, "href")
-			path, _, _ := strings.Cut(href, "?")
-			switch {
-			case strings.HasPrefix(href, "https://example.org/"), href[0] == '#', strings.HasPrefix(href, "/v1/"), strings.HasPrefix(href, "/reference"):
-			case href[0] != '/':
+			if href := attribute(a, "href"); href[0] != '/' && href[0] != '#' && !strings.HasPrefix(href, "https://example.org/") {
 				t.Errorf("%s links to %s", p.path, href)
-			case !seen[path]:
-				seen[path], queue = true, append(queue, href)
 			}
 		}
 	}
+	r.crawl([]string{"/", "/search?q=blink", "/search?q=" + url.QueryEscape(markup)}, look)
+
+	// Refused forms repeat what was typed.
+	look(r.open("/members/ZZ/COM/2").press("Save", "version", markup, "title", markup, "notes", "</textarea>"+markup).holds("title", markup))
+	look(r.open("/manage/clients").press("Register", "name", markup).holds("name", markup))
+	look(r.open("/manage/clients/ann").press("Add the agreement", "under", "</textarea>"+markup))
 	for _, name := range strings.Fields(`member subsystem rest endpoint title notes otsikko path documentation field api
-		company form alias business street web licence credit server address fault detail`) {
+		company form alias business street web licence credit server address fault detail heading remark tag contact author lost reason client root why`) {
 		if !strings.Contains(read.String(), name+markup) {
 			t.Errorf("no page showed the %s as it was written", name)
 		}

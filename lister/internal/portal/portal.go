@@ -83,6 +83,7 @@ func Mount(site *web.Site, _ Options) error {
 	p.mountCutover()
 	p.mountWebhooks()
 	p.mountClients()
+	p.mountRedactions()
 	p.mountActs()
 	site.Handle("GET /assets/{name}", web.Open, http.HandlerFunc(serveAsset))
 	site.Handle("/", web.Open.Page(p.refuse), http.HandlerFunc(p.unknown))

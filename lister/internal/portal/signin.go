@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/xrcat/xrcat/internal/access"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -19,11 +20,19 @@ func (p *portal) mountSignIn() {
 			return screen{title: "Sign in", status: http.StatusUnauthorized, body: signInPage(next, "That token is not known. It may have been revoked.")}, nil
 		}
 		if !isLocal(next) {
-			if next = "/"; p.IsAdminToken(token) {
-				next = "/manage"
-			}
+			next = "/signed-in"
 		}
 		return v.redirect(next)
+	})
+	// Only the next request has the new grant, and so knows where its holder can begin.
+	p.page("GET /signed-in", web.Open, func(_ context.Context, v *visit) (screen, error) {
+		switch {
+		case v.grant.Admin:
+			return v.redirect("/manage")
+		case !v.grant.Has(access.Catalog) && v.grant.Has(access.Operations):
+			return v.redirect("/status")
+		}
+		return v.redirect("/")
 	})
 	p.page("POST /sign-out", web.Open, func(_ context.Context, v *visit) (screen, error) {
 		p.SignOut(v.w, v.r)
