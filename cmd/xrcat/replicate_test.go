@@ -57,10 +57,10 @@ func replicationShell(t testing.TB, left, right, rightToken string) shell {
 	}
 }
 
-func (env shell) replicateOnce(t testing.TB, args ...string) (report replicator.Report) {
+func (env shell) replicateOnce(t testing.TB) (report replicator.Report) {
 	t.Helper()
 	var stdout, stderr syncBuffer
-	status := run(t.Context(), append([]string{"replicate", "--once", "--json"}, args...), func(name string) string { return env[name] }, &stdout, &stderr)
+	status := run(t.Context(), []string{"replicate", "--once", "--json"}, func(name string) string { return env[name] }, &stdout, &stderr)
 	if err := json.Unmarshal([]byte(stdout.String()), &report); status != 0 || err != nil || report.Waiting > 0 {
 		t.Fatalf("replicate: exit %d, %v: %s%s", status, err, &stdout, &stderr)
 	}
