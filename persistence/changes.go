@@ -95,7 +95,7 @@ func (s *Store) Changes(ctx context.Context, after ops.Cursor, filter ops.Filter
 	if head.Seq <= after.Seq {
 		return page, ops.ErrGone
 	}
-	rows, err := scanChanges(s.selectChanges(ctx, filter).Where("c.seq > ? AND c.seq <= ?", after.Seq, head.Seq).Order("c.seq").Limit(limit + 1))
+	rows, err := scanChanges(ctx, s.selectChanges(ctx, filter).Where("c.seq > ? AND c.seq <= ?", after.Seq, head.Seq).Order("c.seq").Limit(limit + 1))
 	if page.More = len(rows) > limit; page.More {
 		rows = rows[:limit]
 		page.Cursor = ops.Cursor{Seq: rows[limit-1].Seq, Nonce: rows[limit-1].nonce}
@@ -110,13 +110,13 @@ func (s *Store) Latest(ctx context.Context, before int64, filter ops.Filter, lim
 	if before > 0 {
 		db = db.Where("c.seq < ?", before)
 	}
-	rows, err := scanChanges(db)
+	rows, err := scanChanges(ctx, db)
 	return convert(rows, func(e entry) catalog.Change { return e.Change }), failed("read the log", err)
 }
 
 // Change gives one entry, and the record as it was before, which is zero for a creation.
 func (s *Store) Change(ctx context.Context, seq int64) (change catalog.Change, before catalog.Record, err error) {
-	rows, err := scanChanges(s.selectChanges(ctx, ops.Filter{}).Where("c.seq = ?", seq))
+	rows, err := scanChanges(ctx, s.selectChanges(ctx, ops.Filter{}).Where("c.seq = ?", seq))
 	if err == nil && len(rows) == 0 {
 		err = ops.ErrNotFound
 	}
@@ -153,7 +153,7 @@ type entry struct {
 	nonce int64
 }
 
-func scanChanges(db *gorm.DB) ([]entry, error) {
+func scanChanges(ctx context.Context, db *gorm.DB) ([]entry, error) {
 	rows, err := db.Rows()
 	if err != nil {
 		return nil, err
@@ -176,6 +176,7 @@ func scanChanges(db *gorm.DB) ([]entry, error) {
 		if err := json.Unmarshal(data, &e.Data); err != nil {
 			return nil, err
 		}
+		hideClients(ctx, &e.Data)
 		entries = append(entries, e)
 	}
 	return entries, rows.Err()

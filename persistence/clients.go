@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -44,7 +45,8 @@ func (r clientRow) client() access.Client {
 
 func findClients(db *gorm.DB) ([]access.Client, error) {
 	var rows []clientRow
-	err := db.Order("name").Find(&rows).Error
+	err := db.Find(&rows).Error
+	slices.SortFunc(rows, func(a, b clientRow) int { return strings.Compare(a.Name, b.Name) })
 	return convert(rows, clientRow.client), err
 }
 

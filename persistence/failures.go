@@ -22,8 +22,12 @@ func (failureRow) TableName() string { return "failures" }
 
 // failure gives the row as the caller of ctx may see it.
 func (r failureRow) failure(ctx context.Context) ops.Failure {
-	if !access.From(ctx).Admin {
+	grant := access.From(ctx)
+	if !grant.Admin {
 		r.Fault.Detail = ""
+	}
+	if !grant.Covers(access.Operations, r.Server) { // a subsystem can be hosted by another member
+		r.Server = ""
 	}
 	return ops.Failure{
 		ID: r.ID, Run: r.Run, Question: ops.Question{Source: catalog.Source{Call: r.Call, Subject: r.Subject}, Server: r.Server},

@@ -205,7 +205,7 @@ func (s *Store) LastFetched(ctx context.Context) (heritage.Fetched, error) {
 func (s *Store) Pasts(ctx context.Context, ids []catalog.ID) (map[catalog.ID][]catalog.Record, error) {
 	versions := map[catalog.ID][]catalog.Record{}
 	err := inBatches(ids, func(batch []catalog.ID) error {
-		entries, err := scanChanges(s.selectChanges(ctx, ops.Filter{}).Where("c.id IN ?", batch).Order("c.id, c.seq"))
+		entries, err := scanChanges(ctx, s.selectChanges(ctx, ops.Filter{}).Where("c.id IN ?", batch).Order("c.id, c.seq"))
 		for _, e := range entries {
 			versions[e.ID] = append(versions[e.ID], e.Data)
 		}

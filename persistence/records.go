@@ -25,6 +25,9 @@ func (recordRow) TableName() string { return "records" }
 // Records gives the records that q selects.
 func (s *Store) Records(ctx context.Context, q ops.Query) ([]catalog.Record, error) {
 	records, err := findRecords(s.read(ctx).Where(visible(ctx, "r")), q)
+	for i := range records {
+		hideClients(ctx, &records[i])
+	}
 	return records, failed("read records", err)
 }
 

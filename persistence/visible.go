@@ -2,6 +2,7 @@ package persistence
 
 import (
 	"context"
+	"slices"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -35,4 +36,12 @@ func visible(ctx context.Context, table string) clause.Expr {
 			others, members, codes)
 	}
 	return gorm.Expr("("+table+".kind = 'server' AND ? OR "+table+".kind <> 'server' AND ?)", covered(ctx, access.Operations, id), others)
+}
+
+// hideClients leaves in a server's record only the clients that the caller may know of.
+func hideClients(ctx context.Context, r *catalog.Record) {
+	if len(r.Clients) > 0 {
+		grant := access.From(ctx)
+		r.Clients = slices.DeleteFunc(r.Clients, func(id catalog.ID) bool { return !grant.Sees(id) })
+	}
 }

@@ -2,13 +2,76 @@ package main
 
 import (
 	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/netip"
+	"os/user"
+	"strings"
 
+	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/settings"
 	"github.com/xrcat/xrcat/lister"
+	"github.com/xrcat/xrcat/persistence"
 )
 
-type accessFlags struct{}
+type accessFlags struct {
+	AnonymousScopes    []string `group:"Access" default:"catalog,descriptions,operations" placeholder:"SCOPE" help:"What callers may do without registering: catalog, descriptions, operations (the default is these three), overview, annotate, replicate; or none."`
+	TrustedServer      []string `group:"Access" placeholder:"ADDRESS" help:"A Security Server whose word on the calling X-Road client is believed: its IP address or network, or its TLS certificate as a PEM file or a SHA-256. Repeatable."`
+	ClientCertificates bool     `group:"Access" default:"true" negatable:"" help:"Ask callers over HTTPS for a certificate, which they need not have. On by default."`
+}
 
-func (accessFlags) apply(*lister.Config) error { return nil }
+func (f accessFlags) apply(config *lister.Config) (err error) {
+	names := f.AnonymousScopes
+	if len(names) == 1 && strings.EqualFold(strings.TrimSpace(names[0]), "none") {
+		names = nil
+	}
+	if config.AnonymousScopes, err = access.ParseScopes(names); err != nil {
+		return fmt.Errorf("--anonymous-scopes: %w; or none by itself", err)
+	}
+	for _, text := range f.TrustedServer {
+		text = strings.TrimSpace(text)
+		if address, err := netip.ParseAddr(text); err == nil {
+			address = address.Unmap()
+			config.Trusted.Networks = append(config.Trusted.Networks, netip.PrefixFrom(address, address.BitLen()))
+		} else if network, err := netip.ParsePrefix(text); err == nil {
+			config.Trusted.Networks = append(config.Trusted.Networks, network)
+		} else if sum, err := readCertificate(text); err == nil {
+			config.Trusted.Certificates = append(config.Trusted.Certificates, sum)
+		} else {
+			return fmt.Errorf("--trusted-server %q: want an IP address, a network such as 10.0.8.0/24, or a certificate as a PEM file or a SHA-256; a host name will not do", text)
+		}
+	}
+	return nil
+}
 
-// trustClients makes the lister's TLS ask for a client's certificate.
-func (accessFlags) trustClients(*tls.Config) error { return nil }
+// trustClients makes the lister's TLS ask for a client's certificate. It is known by its SHA-256, so no CA is checked.
+func (f accessFlags) trustClients(config *tls.Config) error {
+	if f.ClientCertificates {
+		config.ClientAuth = tls.RequestClientCert
+	}
+	return nil
+}
+
+// readCertificate gives the SHA-256 that text is, or that of the PEM file that it names.
+func readCertificate(text string) (string, error) {
+	if sum, err := access.ParseCertificate(text); err == nil {
+		return sum, nil
+	}
+	pem, err := settings.ReadText(text)
+	if err != nil {
+		return "", errors.Join(err, errors.New("want a certificate's PEM file, or its SHA-256"))
+	}
+	return access.ParseCertificate(pem)
+}
+
+// recordAct notes a change that a command has made, for /admin/audit.
+func (a *app) recordAct(store *persistence.Store, command, object string) error {
+	who := access.Administrator().Client
+	if u, err := user.Current(); err == nil {
+		who = u.Username
+	}
+	if err := store.RecordAct(a.ctx, access.Act{Who: who, From: "command", What: "xrcat " + command, Object: object}); err != nil {
+		return fmt.Errorf("the change was made, but: %w", err)
+	}
+	return nil
+}

@@ -1,7 +1,283 @@
 package main
 
-import "errors"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
 
-type clientsCmd struct{}
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/persistence"
+)
 
-func (c *clientsCmd) Run(*app) error { return errors.ErrUnsupported }
+type clientsCmd struct {
+	databaseFlag
+	jsonFlag
+	List   listClientsCmd  `cmd:"" default:"1" help:"List the clients, with their tokens and agreements."`
+	Add    addClientCmd    `cmd:"" help:"Register a client."`
+	Set    setClientCmd    `cmd:"" help:"Change how a client is known, or its rate limit."`
+	Remove removeClientCmd `cmd:"" help:"Remove a client, with its tokens and agreements."`
+	Token  issueTokenCmd   `cmd:"" help:"Issue a token and print it, this once."`
+	Revoke revokeTokenCmd  `cmd:"" help:"Revoke a token."`
+	Agree  agreeCmd        `cmd:"" help:"Give a client scopes."`
+	End    endAgreementCmd `cmd:"" help:"End an agreement."`
+	Audit  auditCmd        `cmd:"" help:"List the changes that administrators have made, newest first."`
+}
+
+func (c *clientsCmd) with(a *app, do func(*persistence.Store) error) error {
+	store, err := c.openExisting(a)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	if err = do(store); errors.Is(err, access.ErrInvalid) {
+		return wrongCall(err)
+	}
+	return err
+}
+
+// edit changes a client and records it. change gives the id of the token or agreement that it concerned.
+func (c *clientsCmd) edit(a *app, command, name string, change func(*access.Client, time.Time) (string, error)) (client access.Client, err error) {
+	err = c.with(a, func(store *persistence.Store) error {
+		var id string
+		client, err = store.EditClient(a.ctx, name, func(client *access.Client) error {
+			id, err = change(client, store.Now())
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		return a.recordAct(store, "clients "+command, strings.TrimSpace(client.Name+" "+id))
+	})
+	return client, err
+}
+
+// editAndShow is edit, and prints the client as it then is.
+func (c *clientsCmd) editAndShow(a *app, command, name string, change func(*access.Client, time.Time) (string, error)) error {
+	client, err := c.edit(a, command, name, change)
+	if err != nil {
+		return err
+	}
+	return c.show(a, client)
+}
+
+func (c *clientsCmd) show(a *app, client access.Client) error {
+	if c.JSON {
+		return a.printJSON(client)
+	}
+	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, client.Name)
+	if client.Note != "" {
+		fmt.Fprintf(table, "  note\t%q\n", client.Note)
+	}
+	if client.XRoad != "" {
+		fmt.Fprintf(table, "  X-Road\t%s\n", client.XRoad)
+	}
+	for _, sum := range client.Certificates {
+		fmt.Fprintf(table, "  certificate\t%s\n", sum)
+	}
+	if client.RateLimit > 0 {
+		fmt.Fprintf(table, "  rate limit\t%d a minute\n", client.RateLimit)
+	}
+	for _, token := range client.Tokens {
+		fmt.Fprintf(table, "  token %s\tissued %s\n", token.ID, token.Created.Format(time.RFC3339))
+	}
+	for _, g := range client.Agreements {
+		end := ""
+		if g.Expired(time.Now()) {
+			end = "; expired " + g.Expires.Format(time.RFC3339)
+		} else if !g.Expires.IsZero() {
+			end = "; until " + g.Expires.Format(time.RFC3339)
+		}
+		fmt.Fprintf(table, "  agreement %s\t%s over %s%s\n", g.ID, access.Join(g.Scopes), cmp.Or(access.Join(g.Under), "the whole catalogue"), end)
+	}
+	return table.Flush()
+}
+
+type listClientsCmd struct{}
+
+func (listClientsCmd) Run(a *app, c *clientsCmd) error {
+	return c.with(a, func(store *persistence.Store) error {
+		clients, err := store.Clients(a.ctx)
+		switch {
+		case err != nil:
+			return err
+		case c.JSON:
+			return a.printJSON(map[string][]access.Client{"items": clients})
+		case len(clients) == 0:
+			fmt.Fprintln(a.stderr, "No client is registered. Add one with xrcat clients add NAME.")
+		}
+		for _, client := range clients {
+			err = errors.Join(err, c.show(a, client))
+		}
+		return err
+	})
+}
+
+type clientArg struct {
+	Name string `arg:"" help:"The client's name."`
+}
+
+// profileFlags leave alone what is not given.
+type profileFlags struct {
+	Note        *string  `local:"" placeholder:"TEXT" help:"For the administrator, such as whom to contact."`
+	XRoadID     *string  `local:"" name:"xroad-id" placeholder:"ID" help:"Its X-Road member or subsystem, believed only from a --trusted-server; or none."`
+	Certificate []string `local:"" sep:"none" placeholder:"FILE" help:"Its TLS client certificate, as a PEM file or a SHA-256; or none. Repeatable, and replaces those it had."`
+	RateLimit   *int     `local:"" placeholder:"N" help:"Most requests a minute, or 0 for no limit."`
+}
+
+func (f profileFlags) apply(p *access.Profile) error {
+	if f.Note != nil {
+		p.Note = *f.Note
+	}
+	if f.XRoadID != nil {
+		if p.XRoad = catalog.ID(*f.XRoadID); p.XRoad == "none" {
+			p.XRoad = ""
+		}
+	}
+	if f.RateLimit != nil {
+		p.RateLimit = *f.RateLimit
+	}
+	if len(f.Certificate) > 0 {
+		p.Certificates = nil
+	}
+	for _, text := range f.Certificate {
+		if text == "none" {
+			continue
+		}
+		sum, err := readCertificate(text)
+		if err != nil {
+			return wrongCall(fmt.Errorf("--certificate: %w", err))
+		}
+		p.Certificates = append(p.Certificates, sum)
+	}
+	return nil
+}
+
+type addClientCmd struct {
+	clientArg
+	profileFlags
+}
+
+func (cmd *addClientCmd) Run(a *app, c *clientsCmd) error {
+	client := access.Client{Name: cmd.Name}
+	if err := cmd.apply(&client.Profile); err != nil {
+		return err
+	}
+	return c.with(a, func(store *persistence.Store) error {
+		client, err := store.AddClient(a.ctx, client)
+		if err != nil {
+			return err
+		}
+		return errors.Join(a.recordAct(store, "clients add", client.Name), c.show(a, client))
+	})
+}
+
+type setClientCmd struct {
+	clientArg
+	profileFlags
+}
+
+func (cmd *setClientCmd) Run(a *app, c *clientsCmd) error {
+	return c.editAndShow(a, "set", cmd.Name, func(client *access.Client, _ time.Time) (string, error) { return "", cmd.apply(&client.Profile) })
+}
+
+type removeClientCmd struct{ clientArg }
+
+func (cmd *removeClientCmd) Run(a *app, c *clientsCmd) error {
+	return c.with(a, func(store *persistence.Store) error {
+		if err := store.RemoveClient(a.ctx, cmd.Name); err != nil {
+			return err
+		}
+		return a.recordAct(store, "clients remove", access.TidyName(cmd.Name))
+	})
+}
+
+type issueTokenCmd struct{ clientArg }
+
+func (cmd *issueTokenCmd) Run(a *app, c *clientsCmd) error {
+	var issued access.IssuedToken
+	_, err := c.edit(a, "token", cmd.Name, func(client *access.Client, now time.Time) (string, error) {
+		issued.Text, issued.Token = client.IssueToken(now)
+		return issued.ID, nil
+	})
+	switch {
+	case err != nil:
+		return err
+	case c.JSON:
+		return a.printJSON(issued)
+	}
+	fmt.Fprintln(a.stdout, issued.Text)
+	fmt.Fprintf(a.stderr, "This token cannot be shown again. To end it: xrcat clients revoke %s %s\n", access.TidyName(cmd.Name), issued.ID)
+	return nil
+}
+
+type revokeTokenCmd struct {
+	clientArg
+	ID string `arg:"" help:"The token's id, as xrcat clients lists it."`
+}
+
+func (cmd *revokeTokenCmd) Run(a *app, c *clientsCmd) error {
+	return c.editAndShow(a, "revoke", cmd.Name, func(client *access.Client, _ time.Time) (string, error) { return cmd.ID, client.RevokeToken(cmd.ID) })
+}
+
+type agreeCmd struct {
+	clientArg
+	Scopes  []string     `arg:"" name:"scope" help:"catalog, descriptions, operations, overview, annotate or replicate."`
+	Under   []catalog.ID `local:"" sep:"none" placeholder:"ID" help:"A member or subsystem that it covers. Repeatable. Without one, the whole catalogue."`
+	Expires string       `local:"" placeholder:"TIME" help:"When it ends: a time, or a date as it begins in UTC. Without one, never."`
+}
+
+func (cmd *agreeCmd) Run(a *app, c *clientsCmd) (err error) {
+	terms := access.Terms{Under: cmd.Under}
+	if terms.Scopes, err = access.ParseScopes(strings.Split(strings.Join(cmd.Scopes, ","), ",")); err != nil {
+		return wrongCall(err)
+	}
+	if cmd.Expires != "" {
+		if terms.Expires, err = ops.ParseTime(cmd.Expires); err != nil {
+			return wrongCall(fmt.Errorf("--expires: %w", err))
+		}
+	}
+	return c.editAndShow(a, "agree", cmd.Name, func(client *access.Client, now time.Time) (string, error) {
+		agreement, err := client.Agree(terms, now)
+		return agreement.ID, err
+	})
+}
+
+type endAgreementCmd struct {
+	clientArg
+	ID string `arg:"" help:"The agreement's id, as xrcat clients lists it."`
+}
+
+func (cmd *endAgreementCmd) Run(a *app, c *clientsCmd) error {
+	return c.editAndShow(a, "end", cmd.Name, func(client *access.Client, _ time.Time) (string, error) { return cmd.ID, client.EndAgreement(cmd.ID) })
+}
+
+type auditCmd struct {
+	Limit int `local:"" default:"100" help:"How many to list."`
+}
+
+func (cmd *auditCmd) Run(a *app, c *clientsCmd) error {
+	if err := atLeast("--limit", cmd.Limit, 1); err != nil {
+		return wrongCall(err)
+	}
+	return c.with(a, func(store *persistence.Store) error {
+		acts, err := store.Acts(a.ctx, 0, cmd.Limit)
+		switch {
+		case err != nil:
+			return err
+		case c.JSON:
+			return a.printJSON(map[string][]access.Act{"items": acts})
+		}
+		table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+		fmt.Fprintln(table, "TIME\tWHO\tFROM\tWHAT\tOBJECT")
+		for _, act := range acts {
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%q\n", act.Time.Format(time.RFC3339), act.Who, act.From, act.What, act.Object)
+		}
+		return table.Flush()
+	})
+}

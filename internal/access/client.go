@@ -55,6 +55,12 @@ type Token struct {
 	Salt string `json:"-"`
 }
 
+// An IssuedToken is a token as it is shown, once.
+type IssuedToken struct {
+	Token
+	Text string `json:"token" doc:"Send it as Authorization: Bearer TOKEN. It cannot be shown again"`
+}
+
 // Key is what a session holds in place of its token. Tokens are random, so a fast hash is enough.
 func Key(token string) string { return Fingerprint([]byte(token)) }
 
@@ -79,7 +85,7 @@ func (c *Client) IssueToken(now time.Time) (text string, kept Token) {
 func (c *Client) RevokeToken(id string) error {
 	i := slices.IndexFunc(c.Tokens, func(t Token) bool { return t.ID == id })
 	if i < 0 {
-		return fmt.Errorf("token %q: %w", id, ops.ErrNotFound)
+		return fmt.Errorf("a token of %s with that id: %w", c.Name, ops.ErrNotFound) // what was given may be the token itself
 	}
 	c.Tokens = slices.Delete(c.Tokens, i, i+1)
 	return nil

@@ -60,6 +60,12 @@ func (g Grant) Covers(scope Scope, id catalog.ID) bool {
 	return g.Whole(scope) || slices.ContainsFunc(g.Roots[scope], id.Under)
 }
 
+// Sees reports whether the caller may know of a member or a subsystem. Whoever may see a subsystem may see its member.
+func (g Grant) Sees(id catalog.ID) bool {
+	return g.Covers(Catalog, id) || g.Covers(Operations, id) ||
+		slices.ContainsFunc(g.Roots[Catalog], func(root catalog.ID) bool { return root.Parent() == id })
+}
+
 type key struct{}
 
 // With attaches a grant to ctx.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/ops"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -41,28 +42,52 @@ func (a *api) changes(ctx context.Context, in *feedInput) (Feed, error) {
 	if in.Wait != "" && (err != nil || wait < 0 || wait > maxWait) {
 		return Feed{}, web.Bad("wait", errors.New("want a time with its unit, such as 30s, of at most 5m"))
 	}
-	cursor, err := a.Store.Since(ctx, in.Since)
+	since, err := access.From(ctx).Resume(in.Since)
+	if err != nil {
+		return Feed{}, err
+	}
+	cursor, err := a.Store.Since(ctx, since)
 	if err != nil {
 		return Feed{}, err
 	}
 	page, err := a.Store.Changes(ctx, cursor, filter, in.Limit)
 	if err == nil && len(page.Changes) == 0 && wait > 0 {
-		select {
-		case a.waiting <- struct{}{}:
-			defer func() { <-a.waiting }()
-		default:
-			return Feed{}, huma.Error429TooManyRequests(
-				"too many long polls are waiting; ask without wait, or raise --max-waiting")
-		}
-		waiting, stop := context.WithTimeout(ctx, wait)
-		defer stop()
-		defer context.AfterFunc(a.Life, stop)()
-		for err == nil && len(page.Changes) == 0 {
-			if a.Store.Await(waiting, page.Cursor); waiting.Err() != nil {
-				break
-			}
-			page, err = a.Store.Changes(ctx, page.Cursor, filter, in.Limit)
-		}
+		return a.await(ctx, page, filter, in.Limit, wait)
 	}
-	return Feed{page.Changes, page.Cursor.String(), page.More}, err
+	return feedOf(ctx, page), err
+}
+
+func feedOf(ctx context.Context, page ops.Page) Feed {
+	return Feed{page.Changes, access.From(ctx).Cursor(page.Cursor), page.More}
+}
+
+// await holds an empty page until there is more. Whenever it wakes, the caller is admitted anew.
+func (a *api) await(ctx context.Context, page ops.Page, filter ops.Filter, limit int, wait time.Duration) (Feed, error) {
+	select {
+	case a.waiting <- struct{}{}:
+		defer func() { <-a.waiting }()
+	default:
+		return Feed{}, huma.Error429TooManyRequests("too many long polls are waiting; ask without wait, or raise --max-waiting")
+	}
+	waiting, stop := context.WithTimeout(ctx, wait)
+	defer stop()
+	defer context.AfterFunc(a.Life, stop)()
+	feed := feedOf(ctx, page)
+	for len(feed.Changes) == 0 {
+		if a.Store.Await(waiting, page.Cursor); waiting.Err() != nil {
+			break
+		}
+		ctx, err := a.Readmit(ctx)
+		if err == nil {
+			_, err = access.From(ctx).Resume(feed.Cursor)
+		}
+		if err == nil {
+			page, err = a.Store.Changes(ctx, page.Cursor, filter, limit)
+		}
+		if err != nil {
+			return Feed{}, err
+		}
+		feed = feedOf(ctx, page)
+	}
+	return feed, nil
 }

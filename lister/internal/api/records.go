@@ -103,7 +103,7 @@ func (a *api) list(ctx context.Context, in *Selection, q ops.Query) (page Record
 	// The cursor is taken before the first page is read, and handed on in next. What changes
 	// while a client pages is then both in the lists and in the feed, but never in neither.
 	if in.After != "" {
-		q.After, page.Cursor, err = readNext(in.After)
+		q.After, page.Cursor, err = readNext(access.From(ctx), in.After)
 	} else {
 		page.Cursor, err = a.cursorAt(ctx, q.At)
 	}
@@ -117,19 +117,18 @@ func (a *api) list(ctx context.Context, in *Selection, q ops.Query) (page Record
 	return page, err
 }
 
-func readNext(next string) (after catalog.ID, cursor string, err error) {
-	text, err := base64.RawURLEncoding.DecodeString(next)
+func readNext(grant access.Grant, next string) (after catalog.ID, cursor string, err error) {
+	text, err1 := base64.RawURLEncoding.DecodeString(next)
 	cursor, last, _ := strings.Cut(string(text), " ")
-	if err == nil {
-		after, err = catalog.ParseID(last)
+	after, err2 := catalog.ParseID(last)
+	if cursor, err = grant.Resume(cursor); err != nil {
+		return "", "", err
 	}
-	if err == nil {
-		_, err = ops.ParseCursor(cursor)
-	}
-	if err != nil {
+	place, err3 := ops.ParseCursor(cursor)
+	if errors.Join(err1, err2, err3) != nil {
 		return "", "", web.ErrBadAfter
 	}
-	return after, cursor, nil
+	return after, grant.Cursor(place), nil
 }
 
 func (a *api) cursorAt(ctx context.Context, at time.Time) (string, error) {
@@ -138,7 +137,7 @@ func (a *api) cursorAt(ctx context.Context, at time.Time) (string, error) {
 		since = at.Add(time.Microsecond).Format(time.RFC3339Nano)
 	}
 	cursor, err := a.Store.Since(ctx, since)
-	return cursor.String(), err
+	return access.From(ctx).Cursor(cursor), err
 }
 
 func (a *api) one(ctx context.Context, kind catalog.Kind, in *One) (Item, error) {

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/net/html/charset"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/access"
 	"github.com/xrcat/xrcat/internal/routing"
 )
 
@@ -84,26 +85,11 @@ func readCall(r *http.Request, limit int64) (c call, ok bool) {
 		c.operation = routing.Other
 	}
 	if c.caller.ID == "" {
-		c.caller.ID = headerClient(r.Header.Get("X-Road-Client"))
+		c.caller.ID = access.HeaderClient(r.Header.Get("X-Road-Client"))
 	}
 	source, _ := netip.ParseAddrPort(r.RemoteAddr) // without one, the default row applies
 	c.caller.Address = source.Addr()
 	return c, true
-}
-
-// headerClient reads X-Road-Client, whose parts are percent-encoded.
-func headerClient(header string) catalog.ID {
-	parts := strings.Split(header, "/")
-	if len(parts) != 3 && len(parts) != 4 {
-		return ""
-	}
-	for i, part := range parts {
-		if plain, err := url.PathUnescape(part); err == nil {
-			parts[i] = plain
-		}
-	}
-	parts = append(parts, "")
-	return clientID(parts[0], parts[1], parts[2], parts[3])
 }
 
 func clientID(instance, class, member, subsystem string) catalog.ID {

@@ -29,6 +29,9 @@ func (c call) servers() ([]xroad.Server, error) {
 	if c.options.SharedParams != "" {
 		params, err := c.readSharedParams()
 		grant := access.From(c.ctx)
+		for i, server := range params.Servers {
+			params.Servers[i].Clients = slices.DeleteFunc(server.Clients, func(id catalog.SubsystemID) bool { return !grant.Sees(id.ID()) })
+		}
 		return slices.DeleteFunc(params.Servers, func(s xroad.Server) bool { return !grant.Covers(access.Operations, s.ID.ID()) }), err
 	}
 	records, err := c.Store.Records(c.ctx, ops.Query{Kind: catalog.KindServer})

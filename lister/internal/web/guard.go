@@ -2,10 +2,14 @@ package web
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"crypto/subtle"
+	"context"
+	"fmt"
+	"math"
 	"net/http"
-	"strings"
+	"strconv"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/xrcat/xrcat/internal/access"
 )
@@ -36,62 +40,101 @@ var (
 // Needs is the rule of a route for those who have the scopes.
 func Needs(scopes ...access.Scope) Rule { return Rule{Scopes: scopes} }
 
-// IsAdminToken compares in constant time.
-func (s *Site) IsAdminToken(token string) bool {
-	given, want := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(s.AdminToken))
-	return s.AdminToken != "" && subtle.ConstantTimeCompare(given[:], want[:]) == 1
-}
-
 // Page makes the rule that of a page: a session counts for its forms, and other sites cannot post them.
 func (r Rule) Page(refuse Refusal) Rule {
 	r.Refuse = refuse
 	return r
 }
 
+// A pass is what the guard let a request in by.
+type pass struct {
+	rule        Rule
+	credentials credentials
+}
+
+type passKey struct{}
+
 // guard identifies the caller, refuses one whom the rule does not admit, and puts the grant in the context.
-func (s *Site) guard(rule Rule, next http.Handler) http.Handler {
+func (s *Site) guard(pattern string, rule Rule, next http.Handler) http.Handler {
 	if !rule.Open && !rule.Admin && len(rule.Scopes) == 0 {
 		panic("a route needs a rule")
 	}
-	refuse := rule.Refuse
-	if refuse == nil {
-		refuse = refuseWithProblem
-	}
 	var origins http.CrossOriginProtection
+	quiet, audited := isQuiet(pattern), isAudited(pattern, rule)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		grant := s.identify(r, rule)
-		r = r.WithContext(access.With(r.Context(), grant))
+		p := pass{rule, s.credentials(r, rule)}
+		who, problem := s.identify(r.Context(), p.credentials, rosterAge)
+		r = r.WithContext(context.WithValue(access.With(r.Context(), who.Grant), passKey{}, p))
+		// A browser sends a cookie or a certificate whichever site made the form.
+		if problem == nil && (rule.Refuse != nil || p.credentials.certificate != "") && origins.Check(r) != nil {
+			problem = huma.Error403Forbidden("this form was sent from another site: open the page here and send it again")
+		}
+		if problem == nil && !quiet {
+			problem = s.throttle(w, who)
+		}
+		if problem == nil {
+			problem = s.admit(rule, who.Grant)
+		}
+		if !rule.Open { // the reply is this caller's own
+			w.Header().Set("Cache-Control", "private, no-cache")
+			w.Header().Add("Vary", "Authorization, Cookie, X-Road-Client")
+		}
+		e := w.(*exchange)
+		e.request, e.client, e.quiet = r, who.Client, quiet
+		access.Spent(r.Context(), "access", time.Since(e.began))
 		switch {
-		case rule.Refuse != nil && origins.Check(r) != nil:
-			refuse(w, r, http.StatusForbidden, "this form was sent from another site: open the page here and send it again")
-		case rule.Admin && s.AdminToken == "":
-			refuse(w, r, http.StatusNotFound, "/admin is off: start xrcat with --admin-token")
-		case rule.Admin && !grant.Admin:
-			refuse(w, r, http.StatusUnauthorized, "send the administrator's token as Authorization: Bearer TOKEN")
-		default:
-			r.Body = http.MaxBytesReader(w, r.Body, cmp.Or(rule.MaxBody, s.MaxRequest)+1)
+		case problem == nil:
+			e.audited = audited && r.Method != http.MethodGet && r.Method != http.MethodHead
+			// The server's own writer is told to close the connection after too long a body.
+			r.Body = http.MaxBytesReader(e.ResponseWriter, r.Body, cmp.Or(rule.MaxBody, s.MaxRequest)+1)
 			next.ServeHTTP(w, r)
+		case rule.Refuse != nil && problem != errWrongToken: // signing in would not mend the header
+			rule.Refuse(w, r, problem.GetStatus(), problem.Error())
+		default:
+			WriteProblem(w, problem.GetStatus(), problem.Error())
 		}
 	})
 }
 
-// identify says who calls. A browser sends its cookie unasked, so a session counts only for
-// pages, whose forms other sites cannot post, and for the downloads that pages link to.
-func (s *Site) identify(r *http.Request, rule Rule) access.Grant {
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") && s.IsAdminToken(token) {
-		return access.Administrator()
+// admit applies a rule to a grant.
+func (s *Site) admit(rule Rule, grant access.Grant) huma.StatusError {
+	switch {
+	case rule.Admin && s.AdminToken == "":
+		return huma.Error404NotFound("/admin is off: start xrcat with --admin-token")
+	case rule.Admin && !grant.Admin:
+		return huma.Error401Unauthorized("send the administrator's token as Authorization: Bearer TOKEN")
 	}
-	if rule.Refuse != nil || !rule.Admin && r.Method == http.MethodGet {
-		if grant, ok := s.session(r); ok {
-			return grant
+	for _, scope := range rule.Scopes {
+		switch {
+		case grant.Has(scope):
+		case grant.Client == "":
+			return huma.Error401Unauthorized(fmt.Sprintf(
+				"this needs the scope %s: register with the catalogue's administrator, and send your token as Authorization: Bearer TOKEN", scope))
+		default:
+			return huma.Error403Forbidden(fmt.Sprintf(
+				"this needs the scope %s, and %s has no agreement in force that gives it: ask the catalogue's administrator", scope, grant.Client))
 		}
 	}
-	return access.Anonymous(access.Catalog, access.Descriptions, access.Operations)
+	return nil
 }
 
-func refuseWithProblem(w http.ResponseWriter, _ *http.Request, status int, reason string) {
-	if status == http.StatusUnauthorized {
-		w.Header().Set("WWW-Authenticate", "Bearer")
+// Readmit puts a request that has waited through the guard again, by the clients as they are
+// this moment, and gives its context with the grant that it now has.
+func (s *Site) Readmit(ctx context.Context) (context.Context, error) {
+	p, _ := ctx.Value(passKey{}).(pass)
+	who, problem := s.identify(ctx, p.credentials, 0)
+	if problem == nil {
+		problem = s.admit(p.rule, who.Grant)
 	}
-	WriteProblem(w, status, reason)
+	return access.With(ctx, who.Grant), problem
+}
+
+func (s *Site) throttle(w http.ResponseWriter, who caller) huma.StatusError {
+	wait := s.limits.Take(who.Client, who.rateLimit, s.Store.Now())
+	if wait == 0 {
+		return nil
+	}
+	seconds := strconv.Itoa(int(math.Ceil(wait.Seconds())))
+	w.Header().Set("Retry-After", seconds)
+	return huma.Error429TooManyRequests(fmt.Sprintf("%s may make %d requests a minute: try again in %s s", who.Client, who.rateLimit, seconds))
 }

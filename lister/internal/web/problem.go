@@ -17,6 +17,7 @@ import (
 
 // Problem gives an error its status. The text of an unforeseen one is logged, and not sent.
 func (s *Site) Problem(ctx context.Context, err error) huma.StatusError {
+	access.Declined(ctx) // a form is refused with a redirect
 	var problem huma.StatusError
 	switch {
 	case errors.As(err, &problem):
@@ -25,6 +26,8 @@ func (s *Site) Problem(ctx context.Context, err error) huma.StatusError {
 		return huma.Error404NotFound(err.Error())
 	case errors.Is(err, ops.ErrGone):
 		return huma.Error410Gone(ops.ErrGone.Error())
+	case errors.Is(err, access.ErrWidened):
+		return huma.Error410Gone(err.Error())
 	case errors.Is(err, ops.ErrBadCursor):
 		return Bad("since", err)
 	case errors.Is(err, access.ErrTaken):

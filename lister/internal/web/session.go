@@ -12,20 +12,32 @@ import (
 	"github.com/xrcat/xrcat/internal/access"
 )
 
-// A session is a cookie that holds its own end and a seal made with the token. Nothing is
-// stored, so every process that has the token honours it, and none does once the token changes.
+// A session is a cookie that holds its own end and a seal. Nothing is stored for it, so every
+// process honours it, and none does once its token is changed or revoked. The administrator's
+// is sealed with the token. A client's adds its token's key, which the database lacks, and is
+// sealed with the token's salt, which the client lacks: neither alone can make one.
 const (
 	sessionCookie = "xrcat_session"
 	sessionLength = 12 * time.Hour
 )
 
-// SignIn starts a session if the token is right.
+// SignIn starts a session if the token is the administrator's or a client's.
 func (s *Site) SignIn(w http.ResponseWriter, r *http.Request, token string) bool {
-	if !s.IsAdminToken(token) {
-		return false
-	}
 	end := strconv.FormatInt(s.Store.Now().Add(sessionLength).Unix(), 10)
-	SetCookie(w, r, sessionCookie, end+"."+seal(token, end), sessionLength)
+	session := end + "." + seal(token, end)
+	if !s.isAdminToken(token) {
+		roster, err := s.roster(r.Context(), 0)
+		if err != nil {
+			s.Log.ErrorContext(r.Context(), "a sign-in failed", "error", err)
+			return false
+		}
+		client, kept := roster.ByKey(access.Key(token))
+		if client == nil {
+			return false
+		}
+		session = end + "." + seal(kept.Salt, end) + "." + access.Key(token)
+	}
+	SetCookie(w, r, sessionCookie, session, sessionLength)
 	return true
 }
 
@@ -34,18 +46,24 @@ func (s *Site) SignOut(w http.ResponseWriter, r *http.Request) {
 	SetCookie(w, r, sessionCookie, "", -time.Second)
 }
 
-// session gives the grant of the request's cookie.
-func (s *Site) session(r *http.Request) (access.Grant, bool) {
-	cookie, err := r.Cookie(sessionCookie)
-	if err != nil || s.AdminToken == "" {
-		return access.Grant{}, false
+func (s *Site) isAdminSession(session string) bool {
+	end, given, _ := strings.Cut(session, ".")
+	return s.AdminToken != "" && s.holds(end, given, s.AdminToken)
+}
+
+// sessionClient gives the client whose session it is, or nil.
+func (s *Site) sessionClient(roster *access.Roster, session string) *access.Client {
+	if parts := strings.Split(session, "."); len(parts) == 3 {
+		if client, kept := roster.ByKey(parts[2]); client != nil && s.holds(parts[0], parts[1], kept.Salt) {
+			return client
+		}
 	}
-	end, given, _ := strings.Cut(cookie.Value, ".")
+	return nil
+}
+
+func (s *Site) holds(end, given, secret string) bool {
 	seconds, err := strconv.ParseInt(end, 10, 64)
-	if err != nil || s.Store.Now().Unix() >= seconds || !hmac.Equal([]byte(given), []byte(seal(s.AdminToken, end))) {
-		return access.Grant{}, false
-	}
-	return access.Administrator(), true
+	return err == nil && s.Store.Now().Unix() < seconds && hmac.Equal([]byte(given), []byte(seal(secret, end)))
 }
 
 func seal(secret, claim string) string {

@@ -14,6 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/xrcat/xrcat/internal/access"
 	"github.com/xrcat/xrcat/internal/control"
 	"github.com/xrcat/xrcat/internal/description"
 	"github.com/xrcat/xrcat/internal/overview"
@@ -31,6 +32,10 @@ type Options struct {
 	Version string
 	// AdminToken turns /admin on.
 	AdminToken string
+	// AnonymousScopes are everyone's. Nil stands for access.Public, and an empty list for none.
+	AnonymousScopes []access.Scope
+	// Trusted are the Security Servers whose word on who calls is believed.
+	Trusted access.Trust
 	// PublicURL is where others reach the lister, without a final slash. It may be empty: see Origin.
 	PublicURL string
 	// Timezone is that of days, and of X-Road Catalog's routes.
@@ -61,6 +66,8 @@ type Site struct {
 
 	mux        *http.ServeMux
 	background sync.WaitGroup
+	anonymous  access.Grant
+	limits     access.Limits
 }
 
 // A Route is a pattern of http.ServeMux and who may call it.
@@ -71,7 +78,10 @@ type Route struct {
 
 // NewSite makes a site without routes.
 func NewSite(life context.Context, options Options) *Site {
-	s := &Site{Options: options, Life: life, mux: http.NewServeMux()}
+	if options.AnonymousScopes == nil {
+		options.AnonymousScopes = access.Public
+	}
+	s := &Site{Options: options, Life: life, mux: http.NewServeMux(), anonymous: access.Anonymous(options.AnonymousScopes...)}
 	s.API = huma.NewAPI(huma.Config{
 		OpenAPI: &huma.OpenAPI{
 			OpenAPI: "3.1.0",
@@ -92,7 +102,7 @@ func NewSite(life context.Context, options Options) *Site {
 // Handle mounts a handler behind the guard.
 func (s *Site) Handle(pattern string, rule Rule, handler http.Handler) {
 	s.Routes = append(s.Routes, Route{pattern, rule})
-	s.mux.Handle(pattern, s.guard(rule, handler))
+	s.mux.Handle(pattern, s.guard(pattern, rule, handler))
 }
 
 // Register mounts an operation of the JSON API, and describes it in the OpenAPI document.
@@ -100,7 +110,7 @@ func (s *Site) Handle(pattern string, rule Rule, handler http.Handler) {
 // become problem documents by Problem.
 func Register[I, O any](s *Site, rule Rule, op huma.Operation, handler func(context.Context, *I) (*O, error)) {
 	op.Metadata = map[string]any{"rule": rule}
-	if rule.Admin {
+	if s.admit(rule, s.anonymous) != nil {
 		op.Security = []map[string][]string{{"token": {}}}
 	}
 	if op.MaxBodyBytes == 0 {
@@ -110,6 +120,9 @@ func Register[I, O any](s *Site, rule Rule, op huma.Operation, handler func(cont
 		output, err := handler(ctx, input)
 		if err != nil {
 			return nil, s.Problem(ctx, err)
+		}
+		if rule.Admin && op.Method == http.MethodPost && !strings.Contains(op.Path, "{") {
+			touchedByReply(ctx, output)
 		}
 		return output, nil
 	})
@@ -142,11 +155,6 @@ func (s *Site) Go(work func(context.Context)) { s.background.Go(func() { work(s.
 
 // Wait returns when the work that Go started has ended.
 func (s *Site) Wait() { s.background.Wait() }
-
-func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	s.mux.ServeHTTP(w, r)
-}
 
 // Allowed lists the methods that a path has routes for, catch-alls aside.
 func (s *Site) Allowed(r *http.Request) (methods []string) {

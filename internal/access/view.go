@@ -1,0 +1,67 @@
+package access
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+// A limited caller's cursor has passed entries that it was not shown. So it carries, after a
+// dot, a mark for each root that the caller could read: nothing has to be stored, and a wider
+// grant is told from a narrower one. A mark grants nothing, so it needs no seal.
+const markLength = 8
+
+// ErrWidened refuses a cursor that has passed what its caller may now see.
+var ErrWidened = errors.New("you may now see more than when this cursor was given, and it has passed that by: read again from the start")
+
+var markedForm = regexp.MustCompile(`^([0-9]+-[0-9a-f]{16})\.((?:[\w-]{8})+)$`)
+
+func mark(scope Scope, root catalog.ID) string {
+	sum := sha256.Sum256([]byte(string(scope) + " " + string(root)))
+	return base64.RawURLEncoding.EncodeToString(sum[:])[:markLength]
+}
+
+// Cursor writes a place in the log for this caller. It is plain for one who may read everything.
+func (g Grant) Cursor(c ops.Cursor) string {
+	if !slices.ContainsFunc(Public, func(scope Scope) bool { return !g.Whole(scope) }) {
+		return c.String()
+	}
+	var marks []string
+	for _, scope := range Public {
+		for _, root := range g.Roots[scope] {
+			marks = append(marks, mark(scope, root))
+		}
+	}
+	slices.Sort(marks)
+	return c.String() + "." + strings.Join(marks, "")
+}
+
+// Resume takes the marks off what Cursor wrote, or gives ErrWidened. Other text it leaves as it is.
+func (g Grant) Resume(since string) (string, error) {
+	match := markedForm.FindStringSubmatch(since)
+	if match == nil {
+		return since, nil
+	}
+	marks := map[string]bool{}
+	for rest := match[2]; rest != ""; rest = rest[markLength:] {
+		marks[rest[:markLength]] = true
+	}
+	for _, scope := range Public {
+		roots := g.Roots[scope]
+		if g.Admin {
+			roots = []catalog.ID{Everything}
+		}
+		for _, root := range roots {
+			if !marks[mark(scope, root)] && !marks[mark(scope, root.Parent())] && !marks[mark(scope, Everything)] {
+				return "", ErrWidened
+			}
+		}
+	}
+	return match[1], nil
+}

@@ -1,0 +1,119 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/xrcat/xrcat/internal/access"
+)
+
+// maxTimings keeps Server-Timing within what proxies take. The log has every step.
+const maxTimings = 40
+
+// An exchange is one request and its reply, as the call log sees them.
+type exchange struct {
+	http.ResponseWriter
+	site   *Site
+	id     string
+	began  time.Time
+	call   access.Call
+	status int
+
+	// The guard sets these.
+	request        *http.Request
+	client         string
+	quiet, audited bool
+}
+
+func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	e := &exchange{ResponseWriter: w, site: s, id: fmt.Sprintf("%016x", rand.Uint64()), began: time.Now()}
+	e.request = r.WithContext(access.During(r.Context(), &e.call))
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("X-Request-Id", e.id)
+	defer e.log() // also for a reply that is broken off
+	s.mux.ServeHTTP(e, e.request)
+	e.begin()
+}
+
+// isQuiet tells probes and assets, which are logged only for debugging and count against no limit.
+func isQuiet(pattern string) bool {
+	return pattern == "GET /healthz" || pattern == "GET /readyz" || strings.HasPrefix(pattern, "GET /assets/")
+}
+
+func (e *exchange) WriteHeader(status int) {
+	if e.status == 0 && status >= http.StatusOK {
+		e.status = status
+		if e.audited && status < http.StatusBadRequest {
+			e.audit()
+		}
+		if status == http.StatusUnauthorized {
+			e.Header().Set("WWW-Authenticate", "Bearer")
+		}
+		timings := e.call.Timings()
+		e.Header().Set("Server-Timing", serverTiming(append(timings[:min(len(timings), maxTimings)], access.Timing{Name: "total", Took: time.Since(e.began)})))
+	}
+	e.ResponseWriter.WriteHeader(status)
+}
+
+func (e *exchange) begin() {
+	if e.status == 0 {
+		e.WriteHeader(http.StatusOK)
+	}
+}
+
+func (e *exchange) Write(p []byte) (int, error) {
+	e.begin()
+	return e.ResponseWriter.Write(p)
+}
+
+func (e *exchange) Flush() {
+	e.begin()
+	_ = http.NewResponseController(e.ResponseWriter).Flush() // the caller has gone
+}
+
+func (e *exchange) Unwrap() http.ResponseWriter { return e.ResponseWriter }
+
+// log names the route by its pattern, since a path or a query holds what the caller looked for.
+func (e *exchange) log() {
+	ctx, level := e.request.Context(), slog.LevelInfo
+	if e.quiet {
+		level = slog.LevelDebug
+	}
+	if !e.site.Log.Enabled(ctx, level) {
+		return
+	}
+	var steps []slog.Attr
+	for _, t := range e.call.Timings() {
+		steps = append(steps, slog.Float64(t.Name, milliseconds(t.Took)))
+	}
+	e.site.Log.LogAttrs(ctx, level, "request",
+		slog.String("id", e.id), slog.String("client", cmp.Or(e.client, access.Nobody)), slog.String("from", addressOf(e.request).String()),
+		slog.String("route", e.request.Pattern), slog.Int("status", e.status),
+		slog.GroupAttrs("ms", append(steps, slog.Float64("total", milliseconds(time.Since(e.began))))...))
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
+
+// serverTiming writes a name that is no plain word, such as a subsystem's, as a description.
+func serverTiming(timings []access.Timing) string {
+	var header []byte
+	for i, t := range timings {
+		if i > 0 {
+			header = append(header, ", "...)
+		}
+		if t.Name != "" && strings.Trim(t.Name, "abcdefghijklmnopqrstuvwxyz0123456789-_") == "" {
+			header = append(header, t.Name...)
+		} else {
+			header = fmt.Appendf(header, `source;desc="%s"`, strings.ReplaceAll(url.PathEscape(t.Name), "%2F", "/"))
+		}
+		header = strconv.AppendFloat(append(header, ";dur="...), milliseconds(t.Took), 'f', -1, 64)
+	}
+	return string(header)
+}
