@@ -131,3 +131,25 @@ func (w *writer) notify(id catalog.ID, notices []annotation.Notice) error {
 	})
 	return upsert(w.DB, lastOfEach(rows, func(r noticeRow) catalog.Digest { return r.Digest }))
 }
+
+// eraseNotices blanks the secret values in a record's notices. They are stored anew, since the
+// old digest could be guessed.
+func (w *writer) eraseNotices(id catalog.ID, secret func(string) bool) error {
+	var (
+		rows    []noticeRow
+		blanked []annotation.Notice
+	)
+	if err := w.Where("id = ?", id).Find(&rows).Error; err != nil {
+		return err
+	}
+	for _, row := range rows {
+		if row.Notice.Value != "" && secret(row.Notice.Value) {
+			if err := w.Delete(&row).Error; err != nil {
+				return err
+			}
+			row.Notice.Value = "(redacted)"
+			blanked = append(blanked, row.Notice)
+		}
+	}
+	return w.notify(id, blanked)
+}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/redaction"
 )
 
 // Facts gives the harvested part of a write's record as a harvest would have seen it, or says
@@ -23,12 +24,18 @@ func (w Write) Facts() (catalog.Record, error) {
 	instance, _, _ := strings.Cut(string(w.ID), "/")
 	r := catalog.Record{ID: w.ID, Name: given.Name, Source: catalog.Source{Call: catalog.ListClients, Subject: catalog.ID(instance)}}
 	r.Created = given.Created.UTC().Truncate(time.Microsecond)
+	for _, mark := range given.Redacted {
+		if mark.Field != redaction.Name && mark.Field != redaction.Description || !isDigest(mark.Description) {
+			return r, errors.New("want a redaction to be of a name, or of a description with its SHA-256")
+		}
+		r = redaction.Marked(r, mark)
+	}
 	switch w.ID.Kind() {
 	case catalog.KindService:
 		if !slices.Contains([]catalog.ServiceType{catalog.SOAP, catalog.OpenAPI, catalog.REST, catalog.Unknown}, given.Type) {
 			return r, errors.New("want a service's type to be SOAP, OPENAPI, REST or UNKNOWN")
 		}
-		if d := string(given.Description); d != "" && (len(d) != 64 || strings.Trim(d, "0123456789abcdef") != "") {
+		if !isDigest(given.Description) {
 			return r, errors.New("want a description to be named by its SHA-256, in lower-case hexadecimal")
 		}
 		r.Service, r.Source = given.Service, catalog.Source{Call: catalog.ListREST, Subject: w.ID.Parent()}
@@ -44,6 +51,11 @@ func (w Write) Facts() (catalog.Record, error) {
 		r.Source = catalog.Source{Call: catalog.Call(w.ID.Organization().Registry), Subject: catalog.ID(r.Code)}
 	}
 	return r, nil
+}
+
+// isDigest also takes none.
+func isDigest(d catalog.Digest) bool {
+	return d == "" || len(d) == 64 && strings.Trim(string(d), "0123456789abcdef") == ""
 }
 
 // A Copy is the part of a mirror that a batch concerns, as the writes so far have left it.
@@ -79,6 +91,10 @@ func (c Copy) Take(facts catalog.Record, removed, breaking bool, now time.Time) 
 				return nil
 			}
 		}
+	}
+	if marked := redaction.Marked(old, facts.Redacted...); len(changes) == 0 && len(marked.Redacted) > len(old.Redacted) {
+		// Only the record's past was redacted, which its followers must hear of too.
+		changes = append(changes, catalog.Change{Time: now, Kind: old.Kind, ID: old.ID, Op: catalog.Changed, Fields: []string{redaction.Field}, Data: marked})
 	}
 	c.apply(changes)
 	if removed && old.Active() {

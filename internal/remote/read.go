@@ -1,7 +1,9 @@
 package remote
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -122,9 +124,21 @@ func (e *End) Get(ctx context.Context, keys []replicator.Key) ([]replicator.Item
 	for i, state := range found.Items {
 		items[i] = fields.Item(state.Record, version(state.Seq))
 		items[i].Author = state.Author
+		items[i].Fields[fields.Redacted] = redactions(state.Record.Redacted)
 	}
 	e.terms = mirror.Found{Mirror: found.Mirror, Accepts: found.Accepts}
 	return items, nil
+}
+
+// redactions writes a record's marks in one order, whichever they were made in.
+func redactions(marks []catalog.Redaction) string {
+	if len(marks) == 0 {
+		return ""
+	}
+	text, _ := json.Marshal(slices.SortedFunc(slices.Values(marks), func(a, b catalog.Redaction) int { // plain data
+		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Field, b.Field), cmp.Compare(a.Description, b.Description))
+	}))
+	return string(text)
 }
 
 // Blob gives a description, checked against its digest.

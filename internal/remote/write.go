@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -79,6 +80,9 @@ func (e *End) refusals(w replicator.Write, from replicator.Blobs) map[string]str
 
 func translate(w replicator.Write) (mirror.Write, error) {
 	record, err := fields.Record(w)
+	if marks := w.Fields[fields.Redacted]; err == nil && marks != "" {
+		err = json.Unmarshal([]byte(marks), &record.Redacted)
+	}
 	seq, _ := strconv.ParseInt(w.Version, 10, 64) // empty is 0
 	out, a := mirror.Write{ID: record.ID, Seq: seq, Breaking: w.Breaking}, record.Annotations
 	record.Annotations, a.Tags = catalog.Annotations{}, append([]string{}, a.Tags...)
