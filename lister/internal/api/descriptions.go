@@ -9,6 +9,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/ops"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -32,18 +33,22 @@ func (a *api) mountDescriptions() {
 	}, a.description)
 }
 
-// description serves a provider's file as a download in a sandbox, since XML can carry scripts.
 func (a *api) description(ctx context.Context, in *DescriptionPath) (*descriptionReply, error) {
 	doc, err := a.Store.Description(ctx, in.Digest)
 	if err != nil {
 		return nil, err
 	}
+	return download(doc), nil
+}
+
+// download serves a provider's file in a sandbox, since XML can carry scripts.
+func download(doc ops.Document) *descriptionReply {
 	extension := path.Base(doc.MediaType)
 	if extension == "xml" {
 		extension = "wsdl"
 	}
 	return &descriptionReply{
-		ContentType: doc.MediaType, Disposition: `attachment; filename="` + string(in.Digest[:12]) + "." + extension + `"`,
-		Policy: "default-src 'none'; sandbox", ETag: `W/"` + string(in.Digest) + `"`, Body: doc.Body,
-	}, nil
+		ContentType: doc.MediaType, Disposition: `attachment; filename="` + string(doc.Digest[:12]) + "." + extension + `"`,
+		Policy: "default-src 'none'; sandbox", ETag: `W/"` + string(doc.Digest) + `"`, Body: doc.Body,
+	}
 }
