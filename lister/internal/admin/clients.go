@@ -108,11 +108,14 @@ func (a admin) endAgreement(ctx context.Context, in *struct {
 	return a.Store.EditClient(ctx, in.Name, func(c *access.Client) error { return c.EndAgreement(in.Agreement) })
 }
 
-func (a admin) acts(ctx context.Context, in *web.Paging) (page web.List[access.Act], err error) {
+// Audit is a page of acts.
+type Audit web.List[access.Act]
+
+func (a admin) acts(ctx context.Context, in *web.Paging) (page Audit, err error) {
 	before, err := in.AfterNumber()
 	if err != nil {
 		return page, err
 	}
 	acts, err := a.Store.Acts(ctx, before, in.Limit+1)
-	return web.PageOf(acts, in.Limit, func(last access.Act) string { return strconv.FormatInt(last.ID, 10) }), err
+	return Audit(web.PageOf(acts, in.Limit, func(last access.Act) string { return strconv.FormatInt(last.ID, 10) })), err
 }
