@@ -29,9 +29,9 @@ func TestRedactionsReachTheMirrorsHistory(t *testing.T) {
 		s.Collect()
 		c.inStep()
 
-		redact(`{"description":"`+string(present)+`"}`)
-		redact(`{"description":"`+string(past)+`"}`)
-		redact(`{"id":"`+member+`","text":"`+secret+`"}`)
+		redact(`{"description":"` + string(present) + `"}`)
+		redact(`{"description":"` + string(past) + `"}`)
+		redact(`{"id":"` + member + `","text":"` + secret + `"}`)
 		c.inStep()
 		for _, path := range []string{
 			"/v1/changes", "/v1/search?q=zqx", "/admin/annotations/" + member, "/v1/descriptions/" + string(present), "/v1/descriptions/" + string(past),
