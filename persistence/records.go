@@ -25,9 +25,6 @@ func (recordRow) TableName() string { return "records" }
 // Records gives the records that q selects.
 func (s *Store) Records(ctx context.Context, q ops.Query) ([]catalog.Record, error) {
 	records, err := findRecords(s.read(ctx).Where(visible(ctx, "r")), q)
-	for i := range records {
-		hideClients(ctx, &records[i])
-	}
 	return records, failed("read records", err)
 }
 
@@ -46,6 +43,7 @@ func (s *Store) Record(ctx context.Context, id catalog.ID) (catalog.Record, erro
 func findRecords(db *gorm.DB, q ops.Query) ([]catalog.Record, error) {
 	records := []catalog.Record{}
 	err := scanRecords(selectRecords(db, q).Order("r.id"), func(r catalog.Record) error {
+		hideClients(db.Statement.Context, &r)
 		records = append(records, r)
 		return nil
 	})

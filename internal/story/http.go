@@ -5,6 +5,8 @@ import (
 	"io"
 	"net/http"
 	"strings"
+
+	"github.com/xrcat/xrcat/internal/access"
 )
 
 // A Response is the lister's answer.
@@ -34,6 +36,26 @@ func (s *Story) Do(method, path, body string, headers ...string) Response {
 func (s *Story) Admin(method, path, body string) Response {
 	s.T.Helper()
 	return s.Do(method, path, body, "Authorization", "Bearer "+AdminToken, "Content-Type", "application/json")
+}
+
+// Register adds a client with its agreements, and gives a token of its own.
+func (s *Story) Register(name string, agreements ...access.Terms) (token string) {
+	s.T.Helper()
+	client := access.Client{Name: name}
+	for _, terms := range agreements {
+		_, err := client.Agree(terms, s.Store.Now())
+		s.Must(err)
+	}
+	token, _ = client.IssueToken(s.Store.Now())
+	_, err := s.Store.AddClient(s.T.Context(), client)
+	s.Must(err)
+	return token
+}
+
+// As makes a GET with a token.
+func (s *Story) As(token, path string) Response {
+	s.T.Helper()
+	return s.Do(http.MethodGet, path, "", "Authorization", "Bearer "+token)
 }
 
 // Get decodes the JSON of a route that must answer 200 to an anonymous caller.

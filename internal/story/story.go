@@ -59,6 +59,8 @@ type Story struct {
 	Sim       *simulator.Server
 	Store     *persistence.Store
 	Collector *actors.Collector
+	// Lister is what the lister was started with.
+	Lister lister.Config
 	// URL is the lister's.
 	URL string
 	// skew is how far the store's clock is ahead.
@@ -100,13 +102,26 @@ func New(t testing.TB, db string, sim *simulator.Server, changes ...func(*Setup)
 	t.Cleanup(s.Collector.Close)
 
 	setup.Lister.Desk = &control.Desk{Store: s.Store, Collector: s.Collector}
-	life, stop := context.WithCancel(context.Background())
-	handler, wait, err := lister.New(life, setup.Lister)
-	site := httptest.NewServer(handler)
-	t.Cleanup(func() { stop(); site.Close(); wait() })
-	s.Must(err)
-	s.URL = site.URL
+	s.serve(setup.Lister)
 	return s
+}
+
+func (s *Story) serve(config lister.Config) {
+	life, stop := context.WithCancel(context.Background())
+	handler, wait, err := lister.New(life, config)
+	site := httptest.NewServer(handler)
+	s.T.Cleanup(func() { stop(); site.Close(); wait() })
+	s.Must(err)
+	s.Lister, s.URL = config, site.URL
+}
+
+// Beside starts another lister on the same store, with other settings. The story that it gives is for requests only.
+func (s *Story) Beside(change func(*lister.Config)) *Story {
+	config := s.Lister
+	change(&config)
+	other := &Story{T: s.T, DB: s.DB, Store: config.Store}
+	other.serve(config)
+	return other
 }
 
 func (s *Story) defaults(server string) Setup {

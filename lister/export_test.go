@@ -1,0 +1,4 @@
+package lister
+
+// Mount lets the walk learn the routes.
+var Mount = mount
