@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/annotation"
 	"github.com/xrcat/xrcat/internal/ops"
 	"github.com/xrcat/xrcat/internal/simulator"
 	"github.com/xrcat/xrcat/internal/story"
@@ -31,8 +32,10 @@ func BenchmarkPages(b *testing.B) {
 				}
 			})
 			_, changes := s.Collect()
+			edited, err := s.Store.Records(b.Context(), ops.Query{Kind: catalog.KindMember, Limit: 1})
+			s.Must(err)
 			pages := map[string][]string{
-				"home": {"/"}, "search": {"/search?q=parcel", "/search?q=register", "/search?q=vessel+request"}, "status": {"/status"},
+				"home": {"/"}, "home-after-a-commit": {"/"}, "search": {"/search?q=parcel", "/search?q=register", "/search?q=vessel+request"}, "status": {"/status"},
 				"members": {"/members", "/members?after=500"}, "services": {"/services", "/services?type=REST"}, "servers": {"/servers"},
 				"changes": {"/changes", "/changes?breaking=true"}, "past": {"/services?at=" + time.Now().AddDate(0, 0, -1).Format(time.DateOnly)},
 			}
@@ -50,6 +53,12 @@ func BenchmarkPages(b *testing.B) {
 				b.Run(page, func(b *testing.B) {
 					var took []time.Duration
 					for b.Loop() {
+						if page == "home-after-a-commit" { // which must count its figures anew
+							b.StopTimer()
+							_, err := s.Store.Annotate(b.Context(), edited[0].ID, annotation.Edit{Title: new(strconv.Itoa(random.Int()))})
+							s.Must(err)
+							b.StartTimer()
+						}
 						path, start := paths[random.IntN(len(paths))], time.Now()
 						if reply := s.Do(http.MethodGet, path, ""); reply.Status != http.StatusOK {
 							b.Fatalf("%s: status %d", path, reply.Status)

@@ -18,7 +18,6 @@ import (
 	"github.com/xrcat/xrcat/internal/ops"
 	"github.com/xrcat/xrcat/internal/simulator"
 	"github.com/xrcat/xrcat/internal/story"
-	"github.com/xrcat/xrcat/internal/testdb"
 )
 
 // A browser is headless Chromium. It fails the test on a console error or a request to another host.
@@ -36,7 +35,7 @@ func newBrowser(t *testing.T) browser {
 	if os.Getenv("XRCAT_AXE") == "" {
 		t.Skip("needs axe-core: set XRCAT_AXE to its axe.min.js")
 	}
-	s := story.New(t, testdb.SQLite(t), simulator.New(simulator.Build(ecosystem...)))
+	s := asking(t, simulator.Build(ecosystem...))
 	axe, err := os.ReadFile(os.Getenv("XRCAT_AXE"))
 	s.Must(err)
 	ctx, stop := context.WithTimeout(context.Background(), 5*time.Minute)
@@ -167,6 +166,9 @@ func TestInABrowser(t *testing.T) {
 	b.goes(chromedp.Click(css("#annotate summary")), chromedp.SendKeys(css("[name=title]"), "Land register\r"))
 	b.sees("main", "Land register")
 	b.Must(chromedp.Do(b.ctx, chromedp.Click(css("#annotate summary"))))
+	b.audit()
+	b.goes(chromedp.Click(css(`[action^="/check/"] button`)))
+	b.sees("main", "As in the catalogue")
 	b.audit()
 	b.goes(chromedp.Navigate(b.URL + "/manage/clients"))
 	b.goes(chromedp.SendKeys(css("[name=name]"), "ann\r"))

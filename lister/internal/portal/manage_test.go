@@ -124,3 +124,12 @@ func TestAnAdministratorRoutesClientsAndKeepsWebhooks(t *testing.T) {
 		hooks.press("Delete").shows("No webhooks yet")
 	}, func(setup *story.Setup) { setup.Lister.Feeds.Webhooks.AllowPrivate = true })
 }
+
+func TestTheAdministratorSeesTheCluster(t *testing.T) {
+	t.Parallel()
+	s := story.New(t, testdb.Postgres(t), simulator.New(simulator.Build(ecosystem...)))
+	admin := newReader(s).signIn()
+	admin.open("/manage").hides("Cluster")
+	s.Must(s.Store.Join(t.Context(), ops.Member{ID: "a", Address: "127.0.0.1:7001", Leader: true, Jobs: 1200}))
+	admin.open("/manage").shows("Cluster", "127.0.0.1:7001 Leader", "1,200")
+}

@@ -16,7 +16,6 @@ import (
 	"github.com/xrcat/xrcat/internal/redaction"
 	"github.com/xrcat/xrcat/internal/simulator"
 	"github.com/xrcat/xrcat/internal/story"
-	"github.com/xrcat/xrcat/internal/testdb"
 )
 
 // markup would make an element or an attribute named blink, wherever it was not kept as text.
@@ -29,7 +28,7 @@ func markedUp(t *testing.T) *story.Story {
 	e.Member(soap).Name, e.Subsystem(soap).Name = "member"+markup, "subsystem"+markup
 	rest := &simulator.Service{Code: "rest" + markup, Type: catalog.OpenAPI, Endpoints: []catalog.Endpoint{{Method: "GET", Path: "/endpoint" + markup}}}
 	e.Subsystem(soap).Services = append(e.Subsystem(soap).Services, rest)
-	s := story.New(t, testdb.SQLite(t), simulator.New(e))
+	s := asking(t, e)
 	for _, required := range []bool{false, true} {
 		s.Sim.Edit(func(e *simulator.Ecosystem) {
 			op := simulator.Operation{
@@ -113,6 +112,8 @@ func TestMarkupStaysTextOnEveryPageThatLinksLeadTo(t *testing.T) {
 		}
 	}
 	r.crawl([]string{"/", "/search?q=blink", "/search?q=" + url.QueryEscape(markup)}, look)
+
+	look(r.open("/members").follow("member" + markup).press("Check now").shows("rest" + markup))
 
 	// Refused forms repeat what was typed.
 	look(r.open("/members/ZZ/COM/2").press("Save", "version", markup, "title", markup, "notes", "</textarea>"+markup).holds("title", markup))

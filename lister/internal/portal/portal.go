@@ -77,6 +77,7 @@ func Mount(site *web.Site, _ Options) error {
 	p.page("GET /reference", web.Open, p.reference)
 	p.page("GET /reference/{operation}", web.Open, p.referenceRoute)
 	p.page("POST /annotate/{id...}", web.Needs(access.Annotate), p.annotate)
+	p.page("POST /check/{id...}", web.Needs(access.Overview), p.check)
 	p.mountSignIn()
 	p.mountRun()
 	p.mountHolds()

@@ -1,0 +1,41 @@
+package portal_test
+
+import (
+	"context"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/xrcat/xrcat/internal/harvest"
+	"github.com/xrcat/xrcat/internal/overview"
+	"github.com/xrcat/xrcat/internal/simulator"
+	"github.com/xrcat/xrcat/internal/story"
+	"github.com/xrcat/xrcat/internal/testdb"
+)
+
+// asking starts a story whose lister can ask providers live.
+func asking(t *testing.T, e *simulator.Ecosystem) (s *story.Story) {
+	s = story.New(t, testdb.SQLite(t), simulator.New(e), func(setup *story.Setup) {
+		setup.Lister.Overview = overview.Config{
+			Breaker: setup.Collector.Harvest.Breaker, Timeout: time.Minute,
+			Do: func(ctx context.Context, job harvest.Job) harvest.Reply { return s.Collector.Do(ctx, job) },
+		}
+	})
+	return s
+}
+
+func TestCheckingAMemberNow(t *testing.T) {
+	t.Parallel()
+	s := asking(t, simulator.Build(append(ecosystem[:3:3], member+"/permits/apply")...))
+	s.Collect()
+	newReader(s).open("/members/" + member).hides("Check now").post("/check/" + member).shows("Sign in")
+	checked := newReader(s).signIn().open("/members/"+member).press("Check now").shows("land", "permits", "As in the catalogue").hides("Differs")
+
+	s.Sim.Edit(func(e *simulator.Ecosystem) { e.Service(subsystem + "/listOwners").Code = "findOwners" })
+	s.Sim.Fail(simulator.Rule{Fault: simulator.Down, Under: member + "/permits"})
+	checked.press("Check again").shows("Differs", "Not yet in the catalogue: findOwners", "No longer listed: listOwners", "Failed")
+
+	r := registered(s, "ann", subsystem, "overview")
+	r.open("/members/" + member).press("Check now").shows("findOwners").hides("permits")
+	r.open("/members/ZZ/COM/2").hides("Check now").post("/check/ZZ/COM/2").answers(http.StatusNotFound)
+}
