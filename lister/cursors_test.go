@@ -17,9 +17,9 @@ type page struct {
 	Cursor, Next string
 }
 
-// limitTo replaces the client's agreements by one.
-func limitTo(s *story.Story, name string, under ...catalog.ID) {
-	_, err := s.Store.EditClient(s.T.Context(), name, func(c *access.Client) error {
+// limitTo replaces the follower's agreements by one.
+func limitTo(s *story.Story, under ...catalog.ID) {
+	_, err := s.Store.EditClient(s.T.Context(), "follower", func(c *access.Client) error {
 		c.Agreements = []access.Agreement{{Terms: access.Terms{Scopes: access.Public, Under: under}}}
 		return nil
 	})
@@ -42,14 +42,14 @@ func TestACursorAdvancesUntilItsAgreementWidens(t *testing.T) {
 	}
 	list := story.Decode[page](s, s.As(token, "/v1/subsystems?limit=1"))
 
-	limitTo(s, "follower", "ZZ/GOV/1/land")
+	limitTo(s, "ZZ/GOV/1/land")
 	narrow := follow(third.Cursor)
 	want(t, s.As(token, "/v1/subsystems?after="+list.Next), 200, "land")
-	limitTo(s, "follower", "ZZ/GOV/1")
+	limitTo(s, "ZZ/GOV/1")
 	follow(third.Cursor) // it has passed nothing that is now visible
 	want(t, s.As(token, "/v1/changes?since="+narrow.Cursor), 410, "from the start")
 
-	limitTo(s, "follower", "ZZ/GOV/1", "ZZ/GOV/2/tax")
+	limitTo(s, "ZZ/GOV/1", "ZZ/GOV/2/tax")
 	for _, path := range []string{"/v1/changes?since=" + third.Cursor, "/v1/changes?since=" + list.Cursor, "/v1/subsystems?after=" + list.Next} {
 		want(t, s.As(token, path), 410, "from the start")
 	}
@@ -68,7 +68,7 @@ func TestAnonymousCursorsFollowTheSetting(t *testing.T) {
 func TestAWaitingPollObeysWhatHappenedMeanwhile(t *testing.T) {
 	for status, change := range map[int]func(*story.Story){
 		http.StatusUnauthorized: func(s *story.Story) { s.Must(s.Store.RemoveClient(s.T.Context(), "follower")) },
-		http.StatusGone:         func(s *story.Story) { limitTo(s, "follower") },
+		http.StatusGone:         func(s *story.Story) { limitTo(s) },
 		http.StatusOK:           func(*story.Story) {},
 	} {
 		t.Run(http.StatusText(status), func(t *testing.T) {

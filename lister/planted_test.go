@@ -81,6 +81,6 @@ func plant(t *testing.T, db string) *planted {
 	}
 	p.digest, p.seq, p.externalID = string(entries[0].Data.Description), strconv.FormatInt(entries[0].Seq, 10), id[1]
 	p.listed = []string{p.code, "hushname", "hushsystem", "hushservice", "hushdown", "hushsibling", "hushcompany", "hushnote", p.digest}
-	p.guarded = []string{"hushtitle", "hushfield", "hushsuccessor", "hushhost", "could not connect", failures[0].Fault.Cause}
+	p.guarded = []string{"hushtitle", "hushfield", "hushsuccessor", "hushhost", "could not connect", failures[0].Cause}
 	return p
 }

@@ -76,7 +76,9 @@ func TestNoRouteTellsASecret(t *testing.T) {
 			// A pattern that ends in a slash takes what no other does.
 			serves := len(route.Rule.Scopes) > 0 && !strings.HasSuffix(route.Pattern, "/")
 			// A form that is sent back as out of date shows the record too.
-			served := slices.ContainsFunc(statuses, func(status int) bool { return status < 400 || status == http.StatusConflict && route.Rule.Refuse != nil })
+			served := slices.ContainsFunc(statuses, func(status int) bool {
+				return status < 400 || status == http.StatusConflict && route.Rule.Refuse != nil
+			})
 			if slices.Contains(statuses, http.StatusUnauthorized) && !route.Rule.Open || serves && !served {
 				t.Errorf("the administrator's calls of %s get only %v: give the walk values that it takes", route.Pattern, statuses)
 			}

@@ -95,7 +95,7 @@ func (s *Store) Changes(ctx context.Context, after ops.Cursor, filter ops.Filter
 	if head.Seq <= after.Seq {
 		return page, ops.ErrGone
 	}
-	rows, err := scanChanges(ctx, s.selectChanges(ctx, filter).Where("c.seq > ? AND c.seq <= ?", after.Seq, head.Seq).Order("c.seq").Limit(limit + 1))
+	rows, err := scanChanges(ctx, s.selectChanges(ctx, filter).Where("c.seq > ? AND c.seq <= ?", after.Seq, head.Seq).Order("c.seq").Limit(limit+1))
 	if page.More = len(rows) > limit; page.More {
 		rows = rows[:limit]
 		page.Cursor = ops.Cursor{Seq: rows[limit-1].Seq, Nonce: rows[limit-1].nonce}

@@ -48,6 +48,12 @@ func (f accessFlags) apply(config *lister.Config) (err error) {
 func (f accessFlags) trustClients(config *tls.Config) error {
 	if f.ClientCertificates {
 		config.ClientAuth = tls.RequestClientCert
+		return nil
+	}
+	for _, text := range f.TrustedServer {
+		if _, err := readCertificate(text); err == nil {
+			return errors.New("--trusted-server names a certificate, which --no-client-certificates would never ask for: drop one of them")
+		}
 	}
 	return nil
 }
