@@ -59,7 +59,8 @@ type Collector struct {
 	pools  map[ops.Pool]*actor.PID
 	closed chan struct{}
 	// gate is that of our own Security Server.
-	gate *fair.Gate
+	gate    *fair.Gate
+	flights flights
 	// workers is the sum of the pools that call a Security Server.
 	workers atomic.Int64
 	// unrecorded is a run that ended while the database could not be written.
@@ -127,7 +128,7 @@ func (c *Collector) staff() {
 			if crew.ID != "" && (name == ops.ListClients || !name.XRoad()) {
 				continue
 			}
-			sizes[name][crew.ID] = share{crew.Sizes[name], through(c.gates[crew.Server], crew.Do)}
+			sizes[name][crew.ID] = share{crew.Sizes[name], through(c.gates[crew.Server], c.flights.track(crew.Do))}
 			if name.XRoad() {
 				workers[crew.Server] += crew.Sizes[name]
 			}
@@ -180,10 +181,13 @@ func (c *Collector) Pools() (pools []ops.PoolMeasures, limits ops.Limits) {
 	return pools, limits
 }
 
-// Do hands a job to its pool and waits for the reply. An urgent job passes the pool's queue,
-// but not the limits on calls.
+// Do hands a job to its pool and waits for the reply. An urgent job shares a run's call
+// in flight, or else passes the pool's queue, but not the limits on calls.
 func (c *Collector) Do(ctx context.Context, job harvest.Job) harvest.Reply {
 	if job.Urgent {
+		if shared := c.flights.join(ctx, job.Question); shared != nil {
+			return *shared
+		}
 		reply, _ := through(c.gate, c.call)(ctx, job)
 		return reply
 	}

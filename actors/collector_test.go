@@ -147,3 +147,22 @@ func TestARunForOneMemberAsksNoOther(t *testing.T) {
 		}
 	})
 }
+
+func TestAnUrgentJobSharesTheRunsCallInFlight(t *testing.T) {
+	story.Each(t, shops(1), func(t *testing.T, s *story.Story) {
+		release := s.Sim.Hold()
+		wait := start(t.Context(), s)
+		held(s, 1)
+		job := harvest.Job{Urgent: true, Pool: ops.ListMethods}
+		job.Call, job.Subject = catalog.ListSOAP, "ZZ/COM/000/shop"
+		brief, stop := context.WithTimeout(t.Context(), 100*time.Millisecond)
+		defer stop()
+		if s.Collector.Do(brief, job); s.Sim.Stats().Held != 1 {
+			t.Errorf("%d calls wait, want only the run's", s.Sim.Stats().Held)
+		}
+		release()
+		if run := wait(); run.Status != ops.OK || s.Sim.Stats().Calls[catalog.ListSOAP] != 1 {
+			t.Errorf("run = %+v after %v", run, s.Sim.Stats().Calls)
+		}
+	})
+}

@@ -110,6 +110,9 @@ func (w *writer) redact(act *redaction.Act, ban *redaction.Ban) (err error) {
 		records, err := findRecords(w.DB, ops.Query{IDs: batch, Removed: true})
 		for _, r := range records {
 			marks, entries, err := w.blankHistory(r.ID, ban.Blank)
+			if err == nil && act.Field == redaction.Name {
+				err = w.eraseNotices(r.ID, ban.Phrase.In)
+			}
 			if err != nil {
 				return err
 			}

@@ -76,8 +76,10 @@ func TestYAMLThatIsOnlyTheBeginningOfTheStoredIsHeld(t *testing.T) {
 		s.Collect()
 		serve(s, maps, []byte(start))
 		s.Expect(ops.Partial)
-		serve(s, maps, []byte(whole))
+		serve(s, maps, []byte("---\n"+whole)) // noise, so the stored bytes are no longer those served
 		s.Expect(ops.OK)
+		serve(s, maps, []byte("---\n"+start+"  /roads:\n"))
+		s.Expect(ops.Partial)
 		serve(s, maps, []byte(start))
 		s.Expect(ops.Partial)
 		s.Expect(ops.Partial)

@@ -1,7 +1,6 @@
 package harvest
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"slices"
@@ -108,7 +107,7 @@ func (s *shelf) unlessNoise(ctx context.Context, fetched, stored catalog.Digest,
 		return doc, nil
 	}
 	oldBody, err := s.body(ctx, stored)
-	s.cutOff[[2]catalog.Digest{stored, fetched}] = bytes.HasPrefix(oldBody, body)
+	s.cutOff[[2]catalog.Digest{stored, fetched}] = err == nil && s.h.beginning(body, oldBody)
 	return doc, err
 }
 

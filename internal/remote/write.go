@@ -25,6 +25,10 @@ func (e *End) Apply(ctx context.Context, writes []replicator.Write, from replica
 			return nil, err
 		}
 	}
+	// Refusing field by field would have every annotation at the source undone, for a missing token.
+	if _, xrcat := from.(*End); xrcat && e.terms.Mirror && e.terms.Accepts == mirror.Nothing {
+		return nil, errors.New("the mirror takes nothing from this caller: give the replicator a token with the replicate scope there")
+	}
 	results := make([]replicator.Result, len(writes))
 	var batch []*parcel
 	for i, w := range writes {

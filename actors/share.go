@@ -1,0 +1,48 @@
+package actors
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/xrcat/xrcat/internal/harvest"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+// flights are a run's calls in flight, so that a person who asks the same can share the reply.
+type flights struct{ calls sync.Map } // of *flight, by ops.Question
+
+type flight struct {
+	landed chan struct{}
+	// reply is nil if the call was given up.
+	reply *harvest.Reply
+}
+
+// track makes do's calls known while they last.
+func (f *flights) track(do doer) doer {
+	return func(ctx context.Context, job harvest.Job) (harvest.Reply, bool) {
+		ours := &flight{landed: make(chan struct{})}
+		f.calls.Store(job.Question, ours)
+		defer close(ours.landed)
+		defer f.calls.CompareAndDelete(job.Question, ours)
+		reply, ok := do(ctx, job)
+		if shared := reply; ok && ctx.Err() == nil {
+			shared.Records = slices.Clone(reply.Records)
+			ours.reply = &shared
+		}
+		return reply, ok
+	}
+}
+
+// join waits for the reply of a call in flight. It is nil if there is none to be had.
+func (f *flights) join(ctx context.Context, q ops.Question) *harvest.Reply {
+	if known, ok := f.calls.Load(q); ok {
+		theirs := known.(*flight)
+		select {
+		case <-theirs.landed:
+			return theirs.reply
+		case <-ctx.Done():
+		}
+	}
+	return nil
+}
