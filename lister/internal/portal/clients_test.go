@@ -86,6 +86,8 @@ func TestALimitedClientFindsNoDeadLinkAndNothingOfOthers(t *testing.T) {
 				p.hides(secret)
 			}
 		})
+		registered(s, "monitor", subsystem, "operations").crawl([]string{"/signed-in"}, func(p page) { p.answers(http.StatusOK).hides("Zqx").hides("0 calls") })
+		registered(s, "host", "ZZ/COM/2", "operations").crawl([]string{"/servers"}, func(p page) { p.answers(http.StatusOK).hides("Zqx").hides(member) })
 		registered(s, "reader", member, "catalog").crawl([]string{"/"}, func(p page) { p.answers(http.StatusOK).hides("Zqx").hides("Security Servers") })
 	}, nothingIsPublic)
 }

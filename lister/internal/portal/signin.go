@@ -26,18 +26,23 @@ func (p *portal) mountSignIn() {
 	})
 	// Only the next request has the new grant, and so knows where its holder can begin.
 	p.page("GET /signed-in", web.Open, func(_ context.Context, v *visit) (screen, error) {
-		switch {
-		case v.grant.Admin:
+		if v.grant.Admin {
 			return v.redirect("/manage")
-		case !v.grant.Has(access.Catalog) && v.grant.Has(access.Operations):
-			return v.redirect("/status")
 		}
-		return v.redirect("/")
+		return v.redirect(v.front())
 	})
 	p.page("POST /sign-out", web.Open, func(_ context.Context, v *visit) (screen, error) {
 		p.SignOut(v.w, v.r)
 		return v.redirect("/")
 	})
+}
+
+// front is the first page that the visitor's scopes open.
+func (v *visit) front() string {
+	if !v.grant.Has(access.Catalog) && v.grant.Has(access.Operations) {
+		return "/status"
+	}
+	return "/"
 }
 
 // isLocal reports whether a browser would stay on this site. It reads a backslash as a slash.

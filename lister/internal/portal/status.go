@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/access"
 	"github.com/xrcat/xrcat/internal/ops"
 )
 
@@ -60,6 +61,14 @@ func (p *portal) status(ctx context.Context, v *visit) (screen, error) {
 	})
 	s.names, err = v.memberNames(ctx, each(groups, func(group []ops.Failure) catalog.ID { return providerOf(group[0]) }))
 	return screen{title: "Status", section: "/status", body: statusPage(s)}, err
+}
+
+// ofAll puts a dash for a run's figure that the store has withheld, which would read as zero.
+func (v *visit) ofAll(figure string) string {
+	if !v.grant.Whole(access.Operations) {
+		return "–"
+	}
+	return figure
 }
 
 func runStatus(status ops.Status) string {
