@@ -44,7 +44,11 @@ func BenchmarkMillionEntries(b *testing.B) {
 			}
 			ctx, halfway, service := b.Context(), time.Unix(500_000, 0), catalog.ID("ZZ/GOV/77/land/s3")
 			page := func(f ops.Filter) func() error {
-				return func() error { _, err := s.Changes(ctx, ops.Cursor{Seq: 1}, f, 100); return err }
+				return func() error {
+					s.pages.read = nil
+					_, err := s.Changes(ctx, ops.Cursor{Seq: 1}, f, 100)
+					return err
+				}
 			}
 			records := func(q ops.Query) func() error { return func() error { _, err := s.Records(ctx, q); return err } }
 			for _, read := range []struct {

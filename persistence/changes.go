@@ -95,13 +95,15 @@ func (s *Store) Changes(ctx context.Context, after ops.Cursor, filter ops.Filter
 	if head.Seq <= after.Seq {
 		return page, ops.ErrGone
 	}
-	rows, err := scanChanges(ctx, s.selectChanges(ctx, filter).Where("c.seq > ? AND c.seq <= ?", after.Seq, head.Seq).Order("c.seq").Limit(limit+1))
-	if page.More = len(rows) > limit; page.More {
-		rows = rows[:limit]
-		page.Cursor = ops.Cursor{Seq: rows[limit-1].Seq, Nonce: rows[limit-1].nonce}
-	}
-	page.Changes = convert(rows, func(e entry) catalog.Change { return e.Change })
-	return page, failed("read the log", err)
+	return s.pages.share(ctx, head, pageKey{after, filter, limit}, func(ctx context.Context) (ops.Page, error) {
+		rows, err := scanChanges(ctx, s.selectChanges(ctx, filter).Where("c.seq > ? AND c.seq <= ?", after.Seq, head.Seq).Order("c.seq").Limit(limit+1))
+		if page.More = len(rows) > limit; page.More {
+			rows = rows[:limit]
+			page.Cursor = ops.Cursor{Seq: rows[limit-1].Seq, Nonce: rows[limit-1].nonce}
+		}
+		page.Changes = convert(rows, func(e entry) catalog.Change { return e.Change })
+		return page, failed("read the log", err)
+	})
 }
 
 // Latest gives up to limit entries, newest first, from before a seq or, with 0, from the end.
@@ -131,7 +133,11 @@ func (s *Store) Change(ctx context.Context, seq int64) (change catalog.Change, b
 }
 
 func (s *Store) selectChanges(ctx context.Context, f ops.Filter) *gorm.DB {
-	db := s.read(ctx).Table("changes c").
+	table := "changes c"
+	if f.Under.Kind() != "" && !s.engine.types().Postgres {
+		table += " INDEXED BY changes_id" // SQLite does not know how few entries a member has
+	}
+	db := s.read(ctx).Table(table).
 		Select("c.seq, c.nonce, c.time, c.kind, c.id, c.op, c.fields, c.breaking, c.author, c.data").Where(visible(ctx, "c"))
 	if f.Kind != "" {
 		db = db.Where("c.kind = ?", f.Kind)

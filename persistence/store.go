@@ -23,6 +23,7 @@ type Store struct {
 	engine         engine
 	clock          func() time.Time
 	watch          watch
+	pages          pages
 	roster         heldRoster
 }
 

@@ -3,6 +3,7 @@ package persistence
 import (
 	"context"
 	"encoding/json"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -33,6 +34,7 @@ type writer struct {
 
 // write is the only way to add to the log.
 func (s *Store) write(ctx context.Context, do func(*writer) error) error {
+	var before headRow
 	w := &writer{}
 	err := s.writer.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
 		w.DB = tx
@@ -45,7 +47,7 @@ func (s *Store) write(ctx context.Context, do func(*writer) error) error {
 			}
 		}
 		w.now = max(microsOf(s.Now()), w.head.Time+1).time()
-		before := w.head
+		before = w.head
 		if err := do(w); err != nil || w.head == before {
 			return err
 		}
@@ -53,6 +55,10 @@ func (s *Store) write(ctx context.Context, do func(*writer) error) error {
 	})
 	if err == nil {
 		s.watch.advance(w.head.Seq)
+		// PostgreSQL plans badly until it has looked at new tables, which can take it a minute.
+		if doubled := bits.Len64(uint64(w.head.Seq)) > bits.Len64(uint64(before.Seq)); doubled && w.head.Seq >= 4096 && s.engine.types().Postgres {
+			s.writer.WithContext(ctx).Exec("ANALYZE (SKIP_LOCKED)") // it does so by itself if this fails
+		}
 	}
 	return err
 }

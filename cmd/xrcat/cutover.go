@@ -4,29 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/xrcat/xrcat/internal/ops"
 	"github.com/xrcat/xrcat/internal/routing"
-	"github.com/xrcat/xrcat/lister"
 )
-
-type cutoverCommands struct {
-	Cutover cutoverCmd `cmd:"" help:"Move X-Road Catalog's clients to xrcat one at a time, and see who is ready."`
-}
-
-type cutoverFlags struct {
-	LegacyUpstream string `group:"Cut-over" placeholder:"URL" help:"X-Road Catalog's lister, such as http://127.0.0.1:8071. It answers /ws and /api until xrcat cutover routes a client elsewhere."`
-	LegacyAdapter  string `group:"Cut-over" placeholder:"URL" help:"Its REST adapter, such as http://127.0.0.1:8080/rest-adapter-service, which does the same for /Consumer."`
-}
-
-func (f cutoverFlags) apply(config *lister.Config) error {
-	config.Cutover.Upstream, config.Cutover.Adapter = f.LegacyUpstream, f.LegacyAdapter
-	return nil
-}
 
 type cutoverCmd struct {
 	Show   cutoverShowCmd   `cmd:"" default:"withargs" help:"Print the routes."`
@@ -41,10 +24,10 @@ type cutoverShowCmd struct {
 	jsonFlag
 }
 
-func (c *cutoverShowCmd) Run(a *app) error { return c.print(a, nil) }
+func (c *cutoverShowCmd) Run(a *app) error { return c.print(a, "", nil) }
 
-// print shows the table, after the edit if there is one.
-func (c *cutoverShowCmd) print(a *app, edit func(*routing.Table, time.Time) error) error {
+// print shows the table, after the edit if there is one, which is recorded as act.
+func (c *cutoverShowCmd) print(a *app, act string, edit func(*routing.Table, time.Time) error) error {
 	store, err := c.openExisting(a)
 	if err != nil {
 		return err
@@ -53,8 +36,8 @@ func (c *cutoverShowCmd) print(a *app, edit func(*routing.Table, time.Time) erro
 	var table routing.Table
 	if edit == nil {
 		table, err = store.Routing(a.ctx)
-	} else {
-		table, err = store.EditRouting(a.ctx, func(t *routing.Table) error { return edit(t, store.Now()) })
+	} else if table, err = store.EditRouting(a.ctx, func(t *routing.Table) error { return edit(t, store.Now()) }); err == nil {
+		err = a.recordAct(store, "cutover", act)
 	}
 	switch {
 	case errors.Is(err, routing.ErrInvalid):
@@ -85,7 +68,7 @@ type cutoverSetCmd struct {
 }
 
 func (c *cutoverSetCmd) Run(a *app) error {
-	return c.print(a, func(t *routing.Table, now time.Time) error { return t.Set(c.Client, c.Route, now) })
+	return c.print(a, c.Client+" "+c.Route, func(t *routing.Table, now time.Time) error { return t.Set(c.Client, c.Route, now) })
 }
 
 type cutoverUnsetCmd struct {
@@ -94,7 +77,7 @@ type cutoverUnsetCmd struct {
 }
 
 func (c *cutoverUnsetCmd) Run(a *app) error {
-	return c.print(a, func(t *routing.Table, now time.Time) error { return t.Unset(c.Client, now) })
+	return c.print(a, c.Client+" unset", func(t *routing.Table, now time.Time) error { return t.Unset(c.Client, now) })
 }
 
 type cutoverReportCmd struct {
@@ -131,22 +114,12 @@ func (c *cutoverReportCmd) Run(a *app) error {
 		}
 		for _, t := range s.Operations {
 			for _, e := range t.Examples {
-				fmt.Fprintf(w, "  [%s] %s %s: old %s, new %s\n", cmp.Or(e.Label, "unexplained"), t.Operation, exampleText(e.Path), exampleText(e.Old), exampleText(e.New))
+				fmt.Fprintf(w, "  [%s] %s %s: old %s, new %s\n", cmp.Or(e.Label, "unexplained"), t.Operation, printable(e.Path), printable(e.Old), printable(e.New))
 			}
 		}
 		fmt.Fprintln(w)
 	}
 	return w.Flush()
-}
-
-// exampleText keeps members' text from steering the terminal.
-func exampleText(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsGraphic(r) {
-			return r
-		}
-		return unicode.ReplacementChar
-	}, text)
 }
 
 type cutoverResetCmd struct {
@@ -164,5 +137,8 @@ func (c *cutoverResetCmd) Run(a *app) error {
 		return err
 	}
 	defer store.Close()
-	return store.ResetCutoverReport(a.ctx, client)
+	if err := store.ResetCutoverReport(a.ctx, client); err != nil {
+		return err
+	}
+	return a.recordAct(store, "cutover reset", c.Client)
 }

@@ -26,18 +26,25 @@ type cli struct {
 	LogFormat string           `enum:"text,json" default:"text" help:"Format of the log: text or json."`
 	Version   kong.VersionFlag `local:"" help:"Print the version."`
 
-	Demo    demoCmd    `cmd:"" help:"Try xrcat on a simulated ecosystem, with nothing to set up."`
-	Collect collectCmd `cmd:"" help:"Collect once."`
-	Serve   serveCmd   `cmd:"" help:"Collect on a schedule, and serve the catalogue. Without --server, only serve."`
-	Changes changesCmd `cmd:"" help:"Print what has changed."`
-	Status  statusCmd  `cmd:"" help:"Say how fresh the catalogue is and what is failing. Exit 1 if it is stale."`
-	Diff    diffCmd    `cmd:"" help:"Say whether a new WSDL or OpenAPI file breaks clients of the old one."`
-	insightCommands
-	operatingCommands
-	migrationCommands
-	cutoverCommands
-	Clients   clientsCmd   `cmd:"" help:"Register clients, and say what each may see."`
-	Replicate replicateCmd `cmd:"" help:"Keep a mirror or a CKAN site in step with a catalogue, both ways."`
+	Demo    demoCmd    `cmd:"" group:"Collect and serve" help:"Try xrcat on a simulated ecosystem, with nothing to set up."`
+	Doctor  doctorCmd  `cmd:"" group:"Collect and serve" help:"Check the set-up with a few calls, and say how to mend it. Exit 1 if a check fails."`
+	Collect collectCmd `cmd:"" group:"Collect and serve" help:"Collect once."`
+	Serve   serveCmd   `cmd:"" group:"Collect and serve" help:"Collect on a schedule, and serve the catalogue. Without --server, only serve."`
+
+	Changes changesCmd `cmd:"" group:"Read" help:"Print what has changed."`
+	Search  searchCmd  `cmd:"" group:"Read" help:"Find members, subsystems, services and organisations, also by what is inside contracts."`
+	Compare compareCmd `cmd:"" group:"Read" help:"Print the net difference between two dates, or between two instances."`
+	Diff    diffCmd    `cmd:"" group:"Read" help:"Say whether a new WSDL or OpenAPI file breaks clients of the old one."`
+
+	Status     statusCmd     `cmd:"" group:"Operate" help:"Say how fresh the catalogue is and what is failing. Exit 1 if it is stale."`
+	Pools      poolsCmd      `cmd:"" group:"Operate" help:"Show the pools with advice on their sizes, or resize them, also in mid-run."`
+	Clients    clientsCmd    `cmd:"" group:"Operate" help:"Register clients, and say what each may see."`
+	Backup     backupCmd     `cmd:"" group:"Operate" help:"Copy a SQLite database, also while it is in use."`
+	Completion completionCmd `cmd:"" group:"Operate" help:"Print the completion script for bash, zsh or fish."`
+
+	Replicate replicateCmd `cmd:"" group:"Other catalogues" help:"Keep a mirror or a CKAN site in step with a catalogue, both ways."`
+	Import    importCmd    `cmd:"" group:"Other catalogues" help:"Import X-Road Catalog's database, or translate its settings."`
+	Cutover   cutoverCmd   `cmd:"" group:"Other catalogues" help:"Move X-Road Catalog's clients to xrcat one at a time, and see who is ready."`
 }
 
 const about = `A catalogue of an X-Road ecosystem's services, and of how they change.

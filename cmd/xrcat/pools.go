@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -47,6 +48,9 @@ func (c *poolsCmd) Run(a *app) error {
 		err = desk.Untune(a.ctx)
 	} else if len(c.Set) > 0 {
 		err = desk.Tune(a.ctx, tuning)
+	}
+	if err == nil && (c.Reset || len(c.Set) > 0) {
+		err = a.recordAct(store, "pools", cmp.Or(strings.Join(c.Set, " "), "--reset"))
 	}
 	if err != nil {
 		return err

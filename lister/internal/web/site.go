@@ -38,6 +38,8 @@ type Options struct {
 	Trusted access.Trust
 	// PublicURL is where others reach the lister, without a final slash. It may be empty: see Origin.
 	PublicURL string
+	// TLS says that the lister serves HTTPS itself.
+	TLS bool
 	// Timezone is that of days, and of X-Road Catalog's routes.
 	Timezone *time.Location
 	// StaleAfter is how old the last good run may get.
@@ -146,6 +148,9 @@ type Reply[T any] struct{ Body T }
 func (s *Site) Origin(host string) string {
 	if s.PublicURL != "" {
 		return s.PublicURL
+	}
+	if s.TLS {
+		return "https://" + host
 	}
 	return "http://" + host
 }

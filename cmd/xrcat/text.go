@@ -8,11 +8,6 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 )
 
-type insightCommands struct {
-	Search  searchCmd  `cmd:"" help:"Find members, subsystems, services and organisations, also by what is inside contracts."`
-	Compare compareCmd `cmd:"" help:"Print the net difference between two dates, or between two instances."`
-}
-
 // underID reads --under, which may be empty.
 func underID(text string) (catalog.ID, error) {
 	if text == "" {

@@ -5,13 +5,6 @@ import (
 	"os"
 )
 
-type operatingCommands struct {
-	Pools      poolsCmd      `cmd:"" help:"Show the pools with advice on their sizes, or resize them, also in mid-run."`
-	Doctor     doctorCmd     `cmd:"" help:"Check the set-up with a few calls, and say how to mend it. Exit 1 if a check fails."`
-	Backup     backupCmd     `cmd:"" help:"Copy a SQLite database, also while it is in use."`
-	Completion completionCmd `cmd:"" help:"Print the completion script for bash, zsh or fish."`
-}
-
 type backupCmd struct {
 	databaseFlag
 	File string `arg:"" help:"A new file to write."`
