@@ -23,9 +23,12 @@ func underID(text string) (catalog.ID, error) {
 // printable keeps a member's text from steering the terminal.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
+		switch {
+		case unicode.IsSpace(r):
 			return ' '
+		case unicode.IsGraphic(r):
+			return r
 		}
-		return r
+		return unicode.ReplacementChar
 	}, text)
 }
