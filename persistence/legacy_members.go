@@ -78,21 +78,34 @@ type nodeData struct {
 	Description        catalog.Digest      `json:"description"`
 	DescriptionCreated time.Time           `json:"description_created"`
 	DescriptionChanged time.Time           `json:"description_changed"`
+	Redacted           []struct{}          `json:"redacted"`
 	catalog.Stamps
+}
+
+// described is true also once the text is redacted. Clients drop their copy only for a
+// description that has changed and comes back empty.
+func (d nodeData) described() bool {
+	return d.Description != "" || len(d.Redacted) > 0 && !d.DescriptionCreated.IsZero()
+}
+
+// failingFetch joins to each record (r) whose description cannot be fetched when it last could (f).
+func failingFetch(db *gorm.DB) *gorm.DB {
+	return db.Joins(`LEFT JOIN (SELECT subject, max(last_success) AS last_success FROM failures
+		WHERE open AND server = '' AND call IN (?, ?) GROUP BY subject) f ON f.subject = r.id`, catalog.GetWSDL, catalog.GetOpenAPI)
 }
 
 func scanNodes(db *gorm.DB, seal heritage.Import) ([]*heritage.Node, error) {
 	// A quiet entry is one that would not have moved the record's own stamp in X-Road Catalog.
 	quiet := func(t string) string {
 		return "(" + t + ".op = 'changed' AND " + t + ".kind <> 'member' AND " + t + ".seq > @import AND (" +
-			t + ".fields IN ('description', 'name') OR " + t + ".author <> '' OR " + t + ".fields LIKE 'annotations%'))"
+			t + ".fields IN ('description', 'name', 'redacted', 'description,redacted') OR " + t + ".author <> '' OR " + t + ".fields LIKE 'annotations%'))"
 	}
-	rows, err := db.Table("records r").Select(`r.id, c.data, coalesce(a.time, 0),
+	rows, err := db.Table("records r").Select(`r.id, c.data, coalesce(a.time, 0), f.last_success,
 		CASE WHEN `+quiet("c")+` THEN (SELECT h.data FROM changes h WHERE h.id = r.id AND NOT `+quiet("h")+` ORDER BY h.seq DESC LIMIT 1) END,
 		e.id, coalesce(e.created, 0), coalesce(e.changed, 0), coalesce(e.fetched, 0), coalesce(e.removed, 0)`, sql.Named("import", seal.Seq)).
 		Joins("JOIN changes c ON c.seq = r.seq").
 		Joins("LEFT JOIN answers a ON a.subject = r.subject AND a.call = r.call").
-		Joins("LEFT JOIN external_ids e ON e.service = r.id AND e.type = c.type AND e.listed").
+		Joins("LEFT JOIN external_ids e ON e.service = r.id AND e.type = c.type AND e.listed").Scopes(failingFetch).
 		Where("r.kind <> 'server' AND r.kind <> 'organization'").Rows()
 	if err != nil {
 		return nil, err
@@ -104,10 +117,11 @@ func scanNodes(db *gorm.DB, seal heritage.Import) ([]*heritage.Node, error) {
 			id                                          string
 			text, earlier                               sql.RawBytes
 			external                                    sql.NullString
+			lastSuccess                                 sql.NullInt64
 			answered, created, changed, fetched, ending int64
 			data                                        nodeData
 		)
-		if err := rows.Scan(&id, &text, &answered, &earlier, &external, &created, &changed, &fetched, &ending); err != nil {
+		if err := rows.Scan(&id, &text, &answered, &lastSuccess, &earlier, &external, &created, &changed, &fetched, &ending); err != nil {
 			return nil, err
 		}
 		if err := json.Unmarshal(text, &data); err != nil {
@@ -124,20 +138,24 @@ func scanNodes(db *gorm.DB, seal heritage.Import) ([]*heritage.Node, error) {
 			}
 			node.Changed = stamps.Changed
 		}
+		fresh := data.Fetched
+		if lastSuccess.Valid {
+			fresh = heritage.Later(micros(lastSuccess.Int64).time(), data.DescriptionCreated)
+		}
 		switch {
 		case external.Valid:
 			stamps := catalog.Stamps{Created: micros(created).time(), Changed: micros(changed).time(), Fetched: micros(fetched).time(), Removed: micros(ending).time()}
-			if data.Description != "" && data.Fetched.After(seal.Time) {
-				stamps.Fetched, stamps.Removed = data.Fetched, time.Time{}
+			if data.described() && fresh.After(seal.Time) {
+				stamps.Fetched, stamps.Removed = fresh, time.Time{}
 			}
-			if data.Description != "" && data.DescriptionChanged.After(seal.Time) {
+			if data.described() && data.DescriptionChanged.After(seal.Time) {
 				stamps.Changed = data.DescriptionChanged
 			}
 			node.Description = &heritage.Description{ExternalID: external.String, Stamps: stamps}
-		case data.Description != "":
+		case data.described():
 			node.Description = &heritage.Description{
 				ExternalID: heritage.DeriveID(node.ID, data.Type, data.DescriptionCreated),
-				Stamps:     catalog.Stamps{Created: data.DescriptionCreated, Changed: data.DescriptionChanged, Fetched: data.Fetched},
+				Stamps:     catalog.Stamps{Created: data.DescriptionCreated, Changed: data.DescriptionChanged, Fetched: fresh},
 			}
 		}
 		nodes = append(nodes, node)
@@ -182,19 +200,24 @@ func (s *Store) LastFetched(ctx context.Context) (heritage.Fetched, error) {
 		Type             catalog.ServiceType
 		Described        bool
 		Answered, Logged micros
+		// LastSuccess is set for those whose description cannot be fetched.
+		LastSuccess *micros
 	}
-	err = s.read(ctx).Table("records r").Select(`r.kind, r.call, c.type, c.description <> '' AS described,
+	err = s.read(ctx).Table("records r").Select(`r.kind, r.call, c.type, c.description <> '' AS described, f.last_success,
 		max(CASE WHEN r.active AND a.time > ? THEN a.time ELSE 0 END) AS answered,
 		max(CASE WHEN c.seq > ? AND c.author = '' THEN c.time ELSE 0 END) AS logged`, microsOf(seal.Time), seal.Seq).
 		Joins("JOIN changes c ON c.seq = r.seq").Joins("LEFT JOIN answers a ON a.subject = r.subject AND a.call = r.call").
-		Where(visible(ctx, "r")).Group("1, 2, 3, 4").Scan(&rows).Error
+		Scopes(failingFetch).Where(visible(ctx, "r")).Group("1, 2, 3, 4, 5").Scan(&rows).Error
 	fetched := heritage.Fetched{}
 	if seal.Fetched != nil && access.From(ctx).Whole(access.Catalog) {
 		fetched = seal.Fetched
 	}
 	for _, row := range rows {
 		at := max(row.Answered, row.Logged).time()
-		if fetched.Note(heritage.TableOf(row.Kind, row.Call), at); row.Described {
+		if fetched.Note(heritage.TableOf(row.Kind, row.Call), at); row.LastSuccess != nil {
+			at = row.LastSuccess.time()
+		}
+		if row.Described && at.After(seal.Time) {
 			fetched.Note(heritage.Table(row.Type), at)
 		}
 	}

@@ -82,6 +82,8 @@ type Logged struct {
 	ID       int64
 	Created  time.Time
 	Question ops.Question
+	// About is the member, subsystem or service that the row names, if any.
+	About    catalog.ID
 	Cause    string
 	Imported *Error
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/heritage"
 )
 
 // A step is a log entry before it is given a copy of its record.
@@ -26,12 +27,12 @@ func history(records []catalog.Record, now time.Time) []step {
 	// An ID sorts after its parent's.
 	slices.SortFunc(byID, func(a, b *catalog.Record) int { return cmp.Compare(a.ID, b.ID) })
 	within := func(at, earliest time.Time) time.Time {
-		return slices.MinFunc([]time.Time{later(at, earliest), now}, time.Time.Compare)
+		return slices.MinFunc([]time.Time{heritage.Later(at, earliest), now}, time.Time.Compare)
 	}
 	var steps []step
 	born, ended := map[catalog.ID]time.Time{}, map[catalog.ID]time.Time{}
 	for _, r := range byID {
-		at := within(r.Created, later(born[r.ID.Parent()], dawn))
+		at := within(r.Created, heritage.Later(born[r.ID.Parent()], dawn))
 		born[r.ID], steps = at, append(steps, step{record: r, op: catalog.Created, time: at})
 		for _, changed := range changeTimes(r) {
 			if changed = within(changed, at); changed.After(at) {
@@ -48,9 +49,9 @@ func history(records []catalog.Record, now time.Time) []step {
 		}
 		// A parent is removed after its children were made and removed, though one that outlives it may change later.
 		if parent := r.ID.Parent(); r.Active() {
-			ended[parent] = later(ended[parent], born[r.ID])
+			ended[parent] = heritage.Later(ended[parent], born[r.ID])
 		} else {
-			ended[parent] = later(ended[parent], ended[r.ID])
+			ended[parent] = heritage.Later(ended[parent], ended[r.ID])
 		}
 	}
 	// At one instant, the order in which they were made holds: parents first, and removals last and children first.
@@ -104,11 +105,4 @@ func (e entries) of(s step) catalog.Change {
 	}
 	change.Data = r
 	return change
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }

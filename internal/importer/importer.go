@@ -114,7 +114,7 @@ func (j *job) checkRecords() {
 		if gone[r.ID] = !r.Active() || gone[r.ID.Parent()]; gone[r.ID] && r.Active() {
 			j.report.note(underRemoved, r.ID, "")
 		}
-		if r.Created.After(r.Changed) || !r.Active() && r.Changed.After(r.Removed) || later(r.Changed, r.Removed).After(now) {
+		if r.Created.After(r.Changed) || !r.Active() && r.Changed.After(r.Removed) || heritage.Later(r.Changed, r.Removed).After(now) {
 			j.report.note(oddStamps, r.ID, "")
 		}
 	}

@@ -58,6 +58,8 @@ func TestAnswersAreComparedByMeaning(t *testing.T) {
 		{"seen later by us", "ListMembers", `{"memberList":""}`, subsystem("", ""), labelTiming},
 		{"only an OpenAPI", "ListMembers", `{"memberList":""}`, members(`{"memberCode":"1","changed":"PAST","openapi":{"changed":"JULY"}}`), labelOpenAPI},
 		{"an orphan", "ListMembers", subsystem(`"removed":"PAST",`, ""), subsystem(`"removed":"PAST",`, `,"removed":"JULY"`), labelOrphan},
+		{"removed by a failed call", "ListMembers", subsystem("", `,"removed":"JUNE"`), subsystem("", `,"fetched":"JULY"`), labelFalseRemoval},
+		{"a removal that we have yet to see", "ListMembers", subsystem("", `,"removed":"JULY"`), subsystem("", `,"fetched":"JUNE"`), unexplained},
 		{"a new type", "ListMembers", subsystem("", `,"serviceType":"SOAP","wsdl":{"externalId":"x"}`), subsystem("", `,"serviceType":"REST"`), labelType},
 		{"a code of digits", "ListMembers", members(`{"memberCode":12}`), members(`{"memberCode":"12"}`), labelNumber},
 		{"JSON rewritten", "GetOpenAPI", `{"openapi":"{\"paths\":{},\"info\":{\"title\":\"t\"},\"openapi\":\"3.0.0\"}"}`, `{"openapi":"openapi: 3.0.0\ninfo: {title: t}\npaths: {}\n"}`, ""},

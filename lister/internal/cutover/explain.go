@@ -11,6 +11,7 @@ const (
 	labelErrorLog     = "own-error-log"
 	labelOpenAPI      = "openapi-change"
 	labelOrphan       = "removed-with-subsystem"
+	labelFalseRemoval = "false-removal"
 	labelKept         = "description-kept"
 	labelEndpoint     = "removed-endpoint"
 	labelType         = "service-type"
@@ -74,6 +75,8 @@ func (c *comparison) explainAlone(d difference, otherParent *node) string {
 		return c.explainMatch(n, onlyOld)
 	case n.name == "removed" && !onlyOld && orphaned(ourParent):
 		return labelOrphan
+	case n.name == "removed" && onlyOld && c.time(ourParent.child("fetched")).After(c.time(n)):
+		return labelFalseRemoval
 	case described && retyped(oldParent.value("serviceType"), ourParent.value("serviceType")),
 		described && onlyOld && oldParent.child("wsdl") != nil && oldParent.child("openapi") != nil:
 		return labelType

@@ -34,8 +34,8 @@ func errorLogOf(row heritage.Logged) ErrorLog {
 		}
 	}
 	out := ErrorLog{ID: row.ID, Message: beginning(row.Question.Source) + ": " + row.Cause, Code: "500", Created: row.Created}
-	if kind := row.Question.Subject.Kind(); kind == catalog.KindSubsystem || kind == catalog.KindService {
-		id := row.Question.Subject.Service()
+	if row.About != "" {
+		id := row.About.Service()
 		member := id.Subsystem.Member
 		out.XRoadInstance, out.MemberClass, out.MemberCode = &member.Instance, &member.Class, &member.Code
 		out.SubsystemCode, out.ServiceCode, out.ServiceVersion = &id.Subsystem.Code, &id.Code, orNull(wire.Version(id.Version))

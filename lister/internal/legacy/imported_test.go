@@ -65,5 +65,14 @@ func TestOldIdsStampsAndErrorsSurviveTheFirstHarvest(t *testing.T) {
 			t.Error("a duplicate's id does not give the latest text")
 		}
 		wantIn(t, get(s, "/api/listErrors/ZZ/GOV/1?endDate=2111-01-01&startDate=2024-01-01"), `"id":413,`)
+		wantIn(t, list, main+`2024-06-02T00:00:00.000Z"}`)
+		wantIn(t, get(s, "/api/heartbeat"), `"wsdlsLastFetched":"2024-06-02T00:00:00"`)
+
+		goTo(s, noon(1))
+		redact(s, `{"description":%q}`, catalog.DigestOf([]byte(wsdl)))
+		wantIn(t, get(s, changedSince(1)), `"wsdl":{"externalId":"main","created":"2024-01-02T00:00:00.000Z","changed":"2031-06-01T`)
+		for _, id := range []string{"main", "double"} {
+			want(t, get(s, "/Consumer/GetWsdl?externalId="+id), 200, `{"wsdl":""}`)
+		}
 	})
 }

@@ -186,5 +186,13 @@ func TestRowsOfAnOrganisationHaveTheirOwnStamps(t *testing.T) {
 		if n := strings.Count(soap(s, "GetCompanies", "businessId="+company).Body, "<ns2:company>"); n != 1 {
 			t.Errorf("a renamed company has %d rows", n)
 		}
+
+		goTo(s, noon(5))
+		registers.Fail("ytj", registries.ServerError)
+		s.Collect()
+		const fifth = "?startDate=2031-06-05&endDate=2031-06-06"
+		wantIn(t, get(s, "/api/listErrors/ZZ/COM/"+company+fifth), `"numberOfPages":1,`, `"message":"Exception occurred when fetching companies: `,
+			`"memberClass":"COM","memberCode":"`+company+`","subsystemCode":"",`)
+		wantIn(t, get(s, "/api/listErrors/ZZ/GOV"+fifth), `"numberOfPages":0,"errorLogList":[]`)
 	})
 }

@@ -43,6 +43,10 @@ func (c call) servers() ([]xroad.Server, error) {
 // clients gives the members' names and the subsystems that the caller may see, from the file if there is one.
 func (c call) clients() (names map[catalog.MemberID]string, subsystems []catalog.SubsystemID, err error) {
 	names = map[catalog.MemberID]string{}
+	members, err := c.Store.Records(c.ctx, ops.Query{Kind: catalog.KindMember, Removed: true})
+	if err != nil {
+		return nil, nil, err
+	}
 	if c.options.SharedParams != "" {
 		params, err := c.readSharedParams()
 		grant := access.From(c.ctx)
@@ -56,11 +60,12 @@ func (c call) clients() (names map[catalog.MemberID]string, subsystems []catalog
 				}
 			}
 		}
+		for _, member := range members {
+			if len(member.Redacted) > 0 { // the file can still hold the name
+				names[member.ID.Member()] = member.Name
+			}
+		}
 		return names, subsystems, err
-	}
-	members, err := c.Store.Records(c.ctx, ops.Query{Kind: catalog.KindMember, Removed: true})
-	if err != nil {
-		return nil, nil, err
 	}
 	for _, member := range members {
 		names[member.ID.Member()] = member.Name
