@@ -45,15 +45,20 @@ func (f accessFlags) apply(config *lister.Config) (err error) {
 }
 
 // trustClients makes the lister's TLS ask for a client's certificate. It is known by its SHA-256, so no CA is checked.
+// The config is nil for plain HTTP.
 func (f accessFlags) trustClients(config *tls.Config) error {
-	if f.ClientCertificates {
+	if config != nil && f.ClientCertificates {
 		config.ClientAuth = tls.RequestClientCert
 		return nil
 	}
 	for _, text := range f.TrustedServer {
-		if _, err := readCertificate(text); err == nil {
-			return errors.New("--trusted-server names a certificate, which --no-client-certificates would never ask for: drop one of them")
+		if _, err := readCertificate(strings.TrimSpace(text)); err != nil {
+			continue
 		}
+		if config == nil {
+			return errors.New("--trusted-server names a certificate, which plain HTTP never shows: add --tls-cert and --tls-key, or name the server's IP address")
+		}
+		return errors.New("--trusted-server names a certificate, which --no-client-certificates would never ask for: drop one of them")
 	}
 	return nil
 }

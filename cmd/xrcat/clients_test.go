@@ -34,6 +34,7 @@ func TestAnAdministratorClosesTheCatalogueAndRegistersAClient(t *testing.T) {
 	do(2, "clients agree acme catalog --under ZZ", "no member or subsystem")
 	do(2, "serve --anonymous-scopes none,catalog", "none by itself")
 	do(2, "serve --trusted-server ss.example", "host name")
+	do(2, "serve --trusted-server "+strings.Repeat("ab", 32), "add --tls-cert")
 	var token access.IssuedToken
 	if err := json.Unmarshal([]byte(do(0, "clients token acme --json", "xrcat_")), &token); err != nil {
 		t.Fatal(err)

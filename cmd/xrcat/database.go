@@ -19,10 +19,16 @@ func (f databaseFlag) open(a *app) (*persistence.Store, error) { return persiste
 
 // openExisting is for commands that only look, where a new file would hide a mistyped name.
 func (f databaseFlag) openExisting(a *app) (*persistence.Store, error) {
-	if _, err := os.Stat(f.DB); errors.Is(err, os.ErrNotExist) && !strings.Contains(f.DB, "://") && !strings.Contains(f.DB, "=") {
+	if f.missing() {
 		return nil, fmt.Errorf("there is no database %s: run xrcat collect first, or name one with --db", f.DB)
 	}
 	return f.open(a)
+}
+
+// missing reports whether opening would make a SQLite file.
+func (f databaseFlag) missing() bool {
+	_, err := os.Stat(f.DB)
+	return errors.Is(err, os.ErrNotExist) && !strings.Contains(f.DB, "://") && !strings.Contains(f.DB, "=")
 }
 
 // readerFlags say how descriptions are read.

@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -32,6 +34,14 @@ func (c *replicateCmd) Run(a *app) error {
 		return wrongCall(err)
 	} else if c.Interval < 100*time.Millisecond {
 		return wrongCall(fmt.Errorf("--interval cannot be %v: use 100ms or more", c.Interval))
+	}
+	if c.DryRun && c.missing() { // an empty database elsewhere says the same, and leaves nothing behind
+		scratch, err := os.MkdirTemp("", "xrcat-dry-run-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(scratch)
+		c.DB = filepath.Join(scratch, "xrcat.db")
 	}
 	store, err := c.open(a)
 	if err != nil {

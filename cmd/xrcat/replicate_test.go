@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -93,6 +94,9 @@ func TestReplicateKeepsAMirrorInStepBothWays(t *testing.T) {
 		env := replicationShell(t, countedEnd(t, source, &left), countedEnd(t, mirror, &right), story.AdminToken)
 		if out := env.xrcat(t, "replicate", "--dry-run"); out.status != 0 || !strings.Contains(out.stdout, "right create  "+replicatedParcel) {
 			t.Errorf("dry run: %+v", out)
+		}
+		if _, err := os.Stat(env["XRCAT_DB"]); err == nil {
+			t.Error("the dry run made a database")
 		}
 		if env.replicateOnce(t).Right.Written == 0 {
 			t.Error("the dry run left nothing to write")

@@ -35,10 +35,8 @@ func (c *serveCmd) service(a *app) (s *service, err error) {
 	if s.lister.Mirror = c.Mirror; c.Mirror && c.Server != "" {
 		return nil, wrongCall(errors.New("a mirror does not collect: drop --server, or --mirror"))
 	}
-	if s.tls != nil {
-		if err := c.trustClients(s.tls); err != nil {
-			return nil, wrongCall(err)
-		}
+	if err := c.trustClients(s.tls); err != nil {
+		return nil, wrongCall(err)
 	}
 	s.lister.Reader, err = c.Reading.reader()
 	return s, err
