@@ -2,6 +2,7 @@ package persistence
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"gorm.io/gorm"
@@ -17,26 +18,14 @@ import (
 func (s *Store) States(ctx context.Context, ids []catalog.ID, toWrite bool) ([]mirror.State, error) {
 	grant, states := access.From(ctx), []mirror.State{}
 	err := inBatches(ids, func(batch []catalog.ID) error {
-		// The numbers are read first: one that is behind its record only makes a write stale.
-		seqs, err := latestSeqs(s.read(ctx), batch)
-		if err != nil {
-			return err
-		}
-		db := s.read(ctx)
-		if !toWrite {
-			db = db.Where(visible(ctx, "r"))
-		}
-		records, err := findRecords(db, ops.Query{IDs: batch, Removed: true})
-		if err != nil {
-			return err
-		}
-		authors, err := lastAuthors(s.read(ctx), records)
-		for _, r := range records {
+		found, err := s.states(ctx, batch, toWrite)
+		for _, state := range found {
+			r := &state.Record
 			if !toWrite && !grant.Covers(access.Descriptions, r.ID) {
 				r.Service = catalog.Service{Type: r.Type, Endpoints: r.Endpoints}
 			}
-			if seqs[r.ID] > 0 && (!toWrite || mirror.Covers(grant, r)) {
-				states = append(states, mirror.State{Record: r, Seq: seqs[r.ID], Author: authors[r.ID]})
+			if !toWrite || mirror.Covers(grant, *r) {
+				states = append(states, state)
 			}
 		}
 		return err
@@ -44,14 +33,53 @@ func (s *Store) States(ctx context.Context, ids []catalog.ID, toWrite bool) ([]m
 	return states, failed("look up records", err)
 }
 
+// states reads again if a commit comes between its queries, so that a record, its number and
+// its verdict are of one moment.
+func (s *Store) states(ctx context.Context, ids []catalog.ID, all bool) ([]mirror.State, error) {
+	seqs, err := latestSeqs(s.read(ctx), ids)
+	if err != nil {
+		return nil, err
+	}
+	db := s.read(ctx)
+	if !all {
+		db = db.Where(visible(ctx, "r"))
+	}
+	records, err := findRecords(db, ops.Query{IDs: ids, Removed: true})
+	if err != nil {
+		return nil, err
+	}
+	authors, err := lastAuthors(s.read(ctx), records)
+	if err != nil {
+		return nil, err
+	}
+	broke, err := seqsOf(s.read(ctx).Table("changes").Select("id, max(seq)").Where("breaking").Group("id"), ids)
+	if err != nil {
+		return nil, err
+	}
+	if after, err := latestSeqs(s.read(ctx), ids); err != nil {
+		return nil, err
+	} else if !maps.Equal(seqs, after) {
+		return s.states(ctx, ids, all)
+	}
+	return convert(records, func(r catalog.Record) mirror.State {
+		return mirror.State{Record: r, Seq: seqs[r.ID], BreakingSeq: broke[r.ID], Author: authors[r.ID]}
+	}), nil
+}
+
 func latestSeqs(db *gorm.DB, ids []catalog.ID) (map[catalog.ID]int64, error) {
+	return seqsOf(db.Table("records").Select("id, seq"), ids)
+}
+
+// seqsOf runs a query of identifiers and numbers for those in ids.
+func seqsOf(query *gorm.DB, ids []catalog.ID) (map[catalog.ID]int64, error) {
 	var (
 		id   catalog.ID
 		seq  int64
 		seqs = make(map[catalog.ID]int64, len(ids))
 	)
+	query = query.Session(&gorm.Session{})
 	return seqs, inBatches(ids, func(batch []catalog.ID) error {
-		return eachRow(db.Table("records").Select("id, seq").Where("id IN ?", batch), func() { seqs[id] = seq }, &id, &seq)
+		return eachRow(query.Where("id IN ?", batch), func() { seqs[id] = seq }, &id, &seq)
 	})
 }
 

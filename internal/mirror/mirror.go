@@ -47,9 +47,10 @@ type Found struct {
 
 // A State is a record as it is now.
 type State struct {
-	Record catalog.Record `json:"record" doc:"Without its description, unless the caller may read that"`
-	Seq    int64          `json:"seq" doc:"That of its latest entry"`
-	Author string         `json:"author,omitempty" doc:"Who last edited its annotations"`
+	Record      catalog.Record `json:"record" doc:"Without its description, unless the caller may read that"`
+	Seq         int64          `json:"seq" doc:"That of its latest entry"`
+	BreakingSeq int64          `json:"breaking_seq,omitempty" doc:"That of its latest breaking entry"`
+	Author      string         `json:"author,omitempty" doc:"Who last edited its annotations"`
 }
 
 // A Batch is writes to make in order, in one commit. One's fate does not decide another's.

@@ -123,7 +123,7 @@ func (e *End) Get(ctx context.Context, keys []replicator.Key) ([]replicator.Item
 	items := make([]replicator.Item, len(found.Items))
 	for i, state := range found.Items {
 		items[i] = fields.Item(state.Record, version(state.Seq))
-		items[i].Author = state.Author
+		items[i].Author, items[i].Broke = state.Author, version(state.BreakingSeq)
 		items[i].Fields[fields.Redacted] = redactions(state.Record.Redacted)
 	}
 	e.terms = mirror.Found{Mirror: found.Mirror, Accepts: found.Accepts}

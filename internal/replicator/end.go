@@ -105,6 +105,9 @@ type Item struct {
 	Fields  Fields
 	// Facts travel with every write that this item causes, and are not compared.
 	Facts []byte
+	// Broke is the version at which the item last changed in a breaking way, if the end knows.
+	// Unlike Ref.Breaking, it also tells of a change made since Changes was asked.
+	Broke string
 	// Author last edited the item, if the end knows.
 	Author string
 }

@@ -125,6 +125,19 @@ func (m *merge) recall(s Side) {
 	}
 }
 
+// judge notes whether an end has broken the item since it was last read. The feed's word
+// counts only where the item cannot tell, since the feed may be behind it.
+func (m *merge) judge(s Side, byFeed bool) {
+	breaking := byFeed
+	if item := m.items[s]; item != nil {
+		if item.Broke != "" && m.entry.Versions[s] != "" {
+			breaking = item.Broke != m.entry.Broke[s]
+		}
+		m.entry.Broke[s] = item.Broke
+	}
+	m.entry.Open.Breaking[s] = m.entry.Open.Breaking[s] || breaking
+}
+
 // distrust is for an end whose history was replaced: what differs there may be an edit, or
 // only the older state of a backup.
 func (m *merge) distrust(s Side) {

@@ -138,6 +138,7 @@ func (p *poll) prepare(m *merge, t *task) {
 	m.entry.Open.Due = time.Time{}
 	for _, s := range sides {
 		m.recall(s)
+		m.judge(s, t.breaking[s] && !t.read)
 		m.entry.Versions[s] = m.version(s)
 	}
 	if t.read {
@@ -145,7 +146,6 @@ func (p *poll) prepare(m *merge, t *task) {
 	}
 	m.entry.Open.Attempts++
 	for _, s := range sides {
-		m.entry.Open.Breaking[s] = m.entry.Open.Breaking[s] || t.breaking[s]
 		if p.reset[s] {
 			m.distrust(s)
 		}

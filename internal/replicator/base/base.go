@@ -20,6 +20,8 @@ type Entry struct {
 	Agreed Hashes `json:"agreed,omitempty"`
 	// Versions are the last that were read or written.
 	Versions [2]string `json:"versions"`
+	// Broke are the versions of the last breaking changes that were read.
+	Broke [2]string `json:"broke,omitzero"`
 	// Open is nil once the ends agree.
 	Open *Open `json:"open,omitempty"`
 }
