@@ -8,6 +8,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/xrcat/xrcat/internal/access"
 	"github.com/xrcat/xrcat/internal/redaction"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
@@ -32,6 +33,7 @@ func (a *api) redact(ctx context.Context, in *struct{ Body redaction.Request }) 
 	if errors.Is(err, redaction.ErrRefused) {
 		return nil, huma.Error422UnprocessableEntity(err.Error())
 	}
+	access.Touched(ctx, string(act.Description)) // for a name, the reply's id takes its place
 	return &web.Reply[redaction.Act]{Body: act}, err
 }
 
