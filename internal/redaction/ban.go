@@ -81,9 +81,9 @@ func (b *Ban) Forbids(doc ops.Document, body func() ([]byte, error)) (bool, erro
 // OfName bans a text from a record and from those that repeat its name.
 func OfName(r catalog.Record, text string) *Ban {
 	if r.Kind == catalog.KindSubsystem {
-		return &Ban{Phrase: NewPhrase(text), Subsystem: r.ID}
+		return &Ban{Phrase: newPhrase(text), Subsystem: r.ID}
 	}
-	return &Ban{Phrase: NewPhrase(text), Code: codeOf(r)}
+	return &Ban{Phrase: newPhrase(text), Code: codeOf(r)}
 }
 
 // codeOf is what ties members and organisations together. An organisation without one stands alone.

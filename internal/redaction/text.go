@@ -21,8 +21,8 @@ type Phrase struct {
 	Hash  string `json:"hash"`
 }
 
-// NewPhrase hashes a text. One without letters or digits has no Words, and is found nowhere.
-func NewPhrase(text string) Phrase {
+// newPhrase hashes a text. One without letters or digits has no Words, and is found nowhere.
+func newPhrase(text string) Phrase {
 	all := words(text)
 	p := Phrase{Words: len(all), Salt: rand.Text()}
 	p.Hash = p.hash(all)

@@ -302,6 +302,9 @@ func (m *merge) made(s Side, version string) {
 	for field, value := range m.entry.Open.Sent[s].Values {
 		m.agree(field, value)
 	}
+	if m.items[s.other()] == nil { // should that end find the item again, what it lacks was not cleared by anyone
+		clear(m.entry.Agreed)
+	}
 	m.entry.Versions[s], m.entry.Open.Sent[s], m.entry.Open.Breaking[s.other()] = version, nil, false
 }
 

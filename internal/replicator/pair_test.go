@@ -113,6 +113,18 @@ var stories = map[string]func(*scene){
 		s.same("waiting", s.poll().Waiting, 0)
 		s.same("verdict", s.copy.applied[0].Breaking, true)
 	},
+	"a source that is rebuilt from nothing gets its titles back": func(s *scene) {
+		s.source.put("m", false, values{"title": "kept"})
+		s.poll()
+		clear(s.source.items)
+		s.source.epoch++
+		s.poll()
+		s.same("emptied", len(s.copy.state()), 0)
+		s.source.put("m", false, values{"fact": "new"})
+		s.poll()
+		s.same("source", s.source.state()["m"], values{"title": "kept", "fact": "new"})
+		s.same("copy", s.copy.state(), s.source.state())
+	},
 	"from now takes only what changes, with its parents": func(s *scene) {
 		s.FromNow = true
 		s.same("compared", s.poll().Compared, 0)
