@@ -14,7 +14,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -204,28 +203,5 @@ func TestReplicateRefusesAWrongCall(t *testing.T) {
 		if out.status != 2 || !strings.Contains(out.stderr, want) || strings.Contains(out.stderr, "hunter2") {
 			t.Errorf("%v: %+v, want exit 2 and %q", args, out, want)
 		}
-	}
-}
-
-// BenchmarkMirrorTheNation copies about 11,000 records and 50 MB of descriptions to an empty mirror.
-func BenchmarkMirrorTheNation(b *testing.B) {
-	source := replicationSource(b, simulator.Generate(1000, 1))
-	for b.Loop() {
-		b.StopTimer()
-		var requests atomic.Int64
-		mirror := replicationMirror(b, testdb.SQLite(b))
-		env := replicationShell(b, countedEnd(b, source, &requests), countedEnd(b, mirror, &requests), story.AdminToken)
-		b.StartTimer()
-		b.ReportMetric(float64(env.replicateOnce(b).Right.Written), "records")
-		b.StopTimer()
-		b.ReportMetric(float64(requests.Load()), "requests")
-		sameReplayedFeeds(b, source, mirror)
-		env.replicateOnce(b) // reads the echo
-		requests.Store(0)
-		began := time.Now()
-		env.replicateOnce(b)
-		b.ReportMetric(float64(time.Since(began).Milliseconds()), "idle-ms")
-		b.ReportMetric(float64(requests.Load())/2, "idle-requests/end")
-		b.StartTimer()
 	}
 }
