@@ -34,8 +34,8 @@ func compareOpenAPI(before, after *Contract) Findings {
 		return append(findings, notJudged.finding("Parameters and bodies were not compared, because a document %s.", err.Error()))
 	}
 	var checked Findings
-	for _, change := range changes {
-		if finding := oasdiffFinding(change); !leftOut(finding.Rule) {
+	for _, finding := range changes {
+		if !leftOut(finding.Rule) {
 			// A type that moved out of the document looks emptied, and one that moved in looks new.
 			if finding.Level == Breaking && unseen[route(finding.Operation)] && !strings.Contains(finding.Rule, "parameter") {
 				finding.Level = Warning
@@ -154,6 +154,7 @@ func oasdiffFinding(change checker.Change) Finding {
 	if match := fieldInText.FindStringSubmatch(text); match != nil {
 		finding.Path = match[1] + match[2]
 	}
+	text = strings.ReplaceAll(text, "unevaluatedProperties", "additionalProperties") // see flatten
 	letters := []rune(strings.ReplaceAll(strings.TrimSuffix(text, "."), "`", `"`) + ".")
 	letters[0] = unicode.ToUpper(letters[0])
 	finding.Message = string(letters)

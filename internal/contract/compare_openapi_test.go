@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -64,6 +65,18 @@ definitions:
   Order«Text»: {type: object, properties: {count: {type: integer}}}
 `
 
+const alternatives = `openapi: 3.1.0
+paths:
+  /pets:
+    post:
+      requestBody: {content: {application/json: {schema: {oneOf: [$ref: "#/components/schemas/Cat", $ref: "#/components/schemas/Dog"]}}}}
+components:
+  schemas:
+    Cat: {type: object, properties: {name: {$ref: "#/components/schemas/Name"}}}
+    Dog: {type: object, properties: {breed: {type: string}}}
+    Name: {type: string}
+`
+
 func TestOpenAPIEdits(t *testing.T) {
 	for _, edit := range []struct{ document, from, to, want string }{
 		{parcels, "required: false", "required: true", "breaking request-parameter-became-required lang"},
@@ -83,6 +96,14 @@ func TestOpenAPIEdits(t *testing.T) {
 		{strings.Replace(parcels, "3.0.3", "3.1.0", 1), "area: {type: integer", `area: {type: [integer, "null"]`, "breaking response-property-became-nullable area"},
 		{swagger, "required: false", "required: true", "breaking request-parameter-became-required limit"},
 		{swagger, "count: {type: integer", "count: {type: boolean", "breaking request-property-type-changed count"},
+		{swagger, "host: a.test", "produces: [text/xml]", "breaking response-media-type-removed; info response-media-type-added"},
+		{swagger, "host: a.test", "consumes: [application/json]", "info description-changed"},
+		{strings.Replace(swagger, "type: integer, required", "type: array, items: {type: string}, collectionFormat: csv, required", 1), "csv", "multi", "breaking parameter-style-changed limit"},
+		{swagger, "{type: object,", "{type: object, additionalProperties: false,", "breaking request-body-unevaluated-properties-added"},
+		{alternatives, "Cat", "Feline", "info description-changed"},
+		{strings.Replace(alternatives, "{oneOf", "{discriminator: {propertyName: kind}, oneOf", 1), "Cat", "Feline", "breaking request-body-one-of-removed; info request-body-one-of-added"},
+		{alternatives, `Name"}`, `Name", maxLength: 9}`, "breaking request-property-max-length-set oneOf[#/components/schemas/Cat]/name"},
+		{strings.Replace(parcels, "area: {type: integer", "area: {nullable: true, type: integer", 1), "3.0.3", "3.1.0", "info description-changed"},
 		{swagger, "a.test", "b.test", ""},
 	} {
 		text := func(document string) string {
@@ -92,6 +113,21 @@ func TestOpenAPIEdits(t *testing.T) {
 		if got != edit.want {
 			t.Errorf("%s to %s: found %q, want %q", edit.from, edit.to, got, edit.want)
 		}
+	}
+}
+
+func TestAnExponentialMergeIsNeverStarted(t *testing.T) {
+	var schemas []string
+	for i := range 30 {
+		next := func(name string) string { return fmt.Sprintf(`{"$ref":"#/components/schemas/%s%d"}`, name, i+1) }
+		for _, name := range []string{"A", "B"} {
+			schemas = append(schemas, fmt.Sprintf(`"%s%d":{"properties":{"x":%s,"y":%[3]s}}`, name, i, next(name)))
+		}
+	}
+	old := `{"openapi":"3.0.1","paths":{"/a":{"post":{"requestBody":{"content":{"application/json":{"schema":{"allOf":[
+		{"$ref":"#/components/schemas/A0"},{"$ref":"#/components/schemas/B0"}]}}}}}}},"components":{"schemas":{` + strings.Join(schemas, ",") + `}}}`
+	if spec, err := loadOpenAPI(Analyse(read(t, old))); err != nil || !tooTangled(spec) {
+		t.Errorf("the document is not turned away: %v", err)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/xrcat/xrcat/internal/description"
 )
@@ -87,14 +88,14 @@ func (c *comparison) compareShapes(p *pair) {
 	}
 	oldOpen, newOpen := wildcards(p.old), wildcards(p.changed)
 	for _, member := range removed {
-		found := removedMember(member, p.side, newOpen[member.kind])
+		found := removedMember(member, p.side, c.changed.takes(newOpen, member))
 		if hidden && p.changed.unresolved != "" {
 			found.atMost = Warning
 		}
 		c.note(p, member, found)
 	}
 	for _, member := range added {
-		found := addedMember(member, p.side, oldOpen[member.kind])
+		found := addedMember(member, p.side, c.old.takes(oldOpen, member))
 		if hidden && p.old.unresolved != "" {
 			found.atMost = cmp.Or(found.atMost, Warning)
 		}
@@ -114,13 +115,35 @@ func (c *comparison) compareShapes(p *pair) {
 	}
 }
 
-// wildcards says whether a shape takes elements and attributes that it does not name.
-func wildcards(s *shape) (open [all + 1]bool) {
+// wildcards gives the members by which a shape takes elements and attributes that it does not name.
+func wildcards(s *shape) (open []*particle) {
 	for _, member := range s.members {
-		open[element] = open[element] || member.kind == anyElement
-		open[attribute] = open[attribute] || member.kind == anyAttribute
+		if isWildcard(member) && len(open) < 10 {
+			open = append(open, member)
+		}
 	}
 	return open
+}
+
+// takes reports whether one of the wildcards allows the member.
+func (x *schemas) takes(open []*particle, member *particle) bool {
+	return slices.ContainsFunc(open, func(wildcard *particle) bool {
+		if wildcard.kind == anyElement && member.kind != element || wildcard.kind == anyAttribute && member.kind != attribute {
+			return false
+		}
+		own := x.homes[wildcard.declaration].namespace
+		return slices.ContainsFunc(strings.Fields(cmp.Or(wildcard.declaration.Attr("namespace"), "##any")), func(allowed string) bool {
+			switch allowed {
+			case "##other":
+				return member.space != own && member.space != ""
+			case "##targetNamespace":
+				return member.space == own
+			case "##local":
+				return member.space == ""
+			}
+			return allowed == "##any" || allowed == member.space
+		})
+	})
 }
 
 func isWildcard(p *particle) bool { return p.kind == anyElement || p.kind == anyAttribute }
@@ -151,11 +174,14 @@ func addedMember(member *particle, s side, wasTaken bool) change {
 		found = changeOf(&requiredAdded, "is new and required")
 	case isWildcard(member):
 		return changeOf(&wildcardWidened, "is new, and allows content that the schema does not name")
-	case member.kind == fault:
-		found.message = "is new"
+	case member.kind == fault: // a client is ready for faults that it does not know
+		return changeOf(&optionalAdded, "is new").capped(Warning)
 	}
 	if s == inResponse && (wasTaken || member.kind == header) {
 		return found.capped(Info)
+	}
+	if s == inResponse && member.kind == attachment { // the body stays valid
+		return found.capped(Warning)
 	}
 	// A client cannot get through X-Road without these, whatever the WSDL said.
 	if member.kind == header && isXRoad(member.space) {

@@ -44,6 +44,7 @@ func (c *comparison) compareValues(old, changed *value, depth int) []change {
 		// Where both list their values, the lists say it all.
 		if old.enumeration == nil || changed.enumeration == nil {
 			changes = slices.Concat(changes, compareFacets(old, changed), comparePatterns(old.patterns, changed.patterns))
+			changes = withinIntegers(old, changed, changes)
 		}
 	}
 	c.values[key] = changes
@@ -58,7 +59,7 @@ func (c *comparison) compareBuiltins(old, changed *value, depth int) []change {
 		return c.compareUnions(old, changed, depth)
 	case was == "list" && is == "list" && len(old.items) > 0 && len(changed.items) > 0:
 		return slices.Clone(c.compareValues(old.items[0], changed.items[0], depth+1))
-	case was == is:
+	case was == is, old.enumeration != nil && changed.enumeration != nil && holds("string", was) && holds("string", is):
 		return nil
 	case holds(is, was):
 		found.rule = &typeWidened
@@ -130,6 +131,10 @@ func compareEnumerations(old, changed []string) (changes []change) {
 func comparePatterns(old, changed []string) []change {
 	lost, gained := absent(old, changed), absent(changed, old)
 	switch {
+	case len(old) == 1 && len(changed) == 1 && hasAlternative(changed[0], old[0]):
+		return []change{changeOf(&facetLoosened, "had to match %s and can now match %s", lost, gained)}
+	case len(old) == 1 && len(changed) == 1 && hasAlternative(old[0], changed[0]):
+		return []change{changeOf(&facetTightened, "could match %s and must now match %s", lost, gained)}
 	case lost != "" && gained != "":
 		return []change{changeOf(&facetChanged, "had to match %s and must now match %s", lost, gained)}
 	case gained != "":
@@ -138,6 +143,43 @@ func comparePatterns(old, changed []string) []change {
 		return []change{changeOf(&facetLoosened, "no longer has to match %s", lost)}
 	}
 	return nil
+}
+
+// hasAlternative reports whether a pattern is another with more alternatives before or after it.
+func hasAlternative(pattern, other string) bool {
+	before, found := strings.CutSuffix(pattern, "|"+other)
+	return found && !strings.HasSuffix(before, `\`) || strings.HasPrefix(pattern, other+"|")
+}
+
+// withinIntegers drops the changes of type and range that offset each other, as when
+// nonNegativeInteger becomes an integer of at least 0.
+func withinIntegers(old, changed *value, changes []change) []change {
+	was, known := old.integerRange()
+	is, alsoKnown := changed.integerRange()
+	if !known || !alsoKnown {
+		return changes
+	}
+	return slices.DeleteFunc(changes, func(c change) bool {
+		return (c.rule == &typeNarrowed || c.rule == &facetTightened) && is[0] <= was[0] && was[1] <= is[1] ||
+			(c.rule == &typeWidened || c.rule == &facetLoosened) && was[0] <= is[0] && is[1] <= was[1]
+	})
+}
+
+// integerRange gives the values of an integer type that nothing but its range limits.
+func (v *value) integerRange() (limits [2]float64, known bool) {
+	limits, known = integerRanges[v.builtin]
+	for facet, text := range v.facets {
+		n, err := strconv.ParseInt(text, 10, 53) // what a float64 holds exactly
+		if err != nil || !strings.HasSuffix(facet, "clusive") {
+			return limits, false
+		}
+		if step := float64(strings.Count(facet, "Exclusive")); strings.HasPrefix(facet, "min") {
+			limits[0] = max(limits[0], float64(n)+step)
+		} else {
+			limits[1] = min(limits[1], float64(n)-step)
+		}
+	}
+	return limits, known && v.patterns == nil
 }
 
 // A bound is one end of a range, a length or a count of digits.

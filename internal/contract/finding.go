@@ -109,10 +109,37 @@ func Removed() Findings {
 	return Findings{serviceRemoved.finding("The provider no longer lists the service.")}
 }
 
+// Described explains that a service gained its description.
+func Described() Findings {
+	return Findings{descriptionAdded.finding("The service now has a description.")}
+}
+
+// Undescribed explains that a service lost its description.
+func Undescribed() Findings {
+	return Findings{descriptionRemoved.finding("The service no longer has a description.")}
+}
+
+// Elsewhere explains a change of a shared WSDL that leaves a service as it was.
+func Elsewhere() Findings {
+	return Findings{elsewhere.finding("The WSDL changed, but not for this service.")}
+}
+
+// Unavailable stands in for the findings between two descriptions, and says why they cannot be given.
+func Unavailable(why string) Findings {
+	return Findings{{Rule: unavailable.Name, Level: unavailable.Level, Message: why}}
+}
+
+// Uphold makes findings agree with a breaking verdict whose grounds are [Unavailable].
+func (f Findings) Uphold() {
+	if i := slices.IndexFunc(f, func(finding Finding) bool { return finding.Rule == unavailable.Name }); i >= 0 && !f.Breaking() {
+		f[i].Level = Breaking
+	}
+}
+
 // Listing judges what a provider's list of services shows: the type and the endpoints.
 // It is breaking exactly when the catalogue's own comparison is.
 func Listing(old, changed catalog.Service) Findings {
-	findings := Endpoints(old.Endpoints, changed.Endpoints)
+	findings := compareEndpoints(old.Endpoints, changed.Endpoints)
 	if old.Type != changed.Type {
 		finding := typeChanged.finding("The service's type was %s and is now %s.", string(old.Type), string(changed.Type))
 		if old.Type == catalog.Unknown || (old.Type == catalog.SOAP) == (changed.Type == catalog.SOAP) {
@@ -123,8 +150,7 @@ func Listing(old, changed catalog.Service) Findings {
 	return findings.sorted()
 }
 
-// Endpoints judges a change in a REST service's endpoints.
-func Endpoints(old, changed []catalog.Endpoint) Findings {
+func compareEndpoints(old, changed []catalog.Endpoint) Findings {
 	findings := Findings{}
 	missing := func(from, in []catalog.Endpoint, r rule, message string) {
 		present := make(map[catalog.Endpoint]bool, len(in))

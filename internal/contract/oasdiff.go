@@ -1,23 +1,17 @@
 package contract
 
 import (
-	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
-	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
-	"github.com/getkin/kin-openapi/openapi2"
-	"github.com/getkin/kin-openapi/openapi2conv"
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/oasdiff/oasdiff/checker"
 	"github.com/oasdiff/oasdiff/diff"
-	"github.com/oasdiff/oasdiff/flatten/allof"
-	"github.com/oasdiff/oasdiff/flatten/commonparams"
-	"github.com/oasdiff/oasdiff/flatten/headers"
-	"github.com/oasdiff/oasdiff/load"
 )
 
 const checkDeadline = 30 * time.Second
@@ -30,29 +24,29 @@ var (
 
 // check runs oasdiff, which cannot be interrupted. Documents known to make it run for ever are
 // turned away first; if another does, it is left behind, so that a harvest goes on.
-func check(before, after *Contract) (checker.Changes, error) {
+func check(before, after *Contract) (Findings, error) {
 	type result struct {
-		changes checker.Changes
-		err     error
+		findings Findings
+		err      error
 	}
 	done := make(chan result, 1)
 	go func() {
-		changes, err := runChecks(before, after)
-		done <- result{changes, err}
+		findings, err := runChecks(before, after)
+		done <- result{findings, err}
 	}()
 	select {
 	case r := <-done:
-		return r.changes, r.err
+		return r.findings, r.err
 	case <-time.After(checkDeadline):
 		return nil, errTooLarge
 	}
 }
 
 // runChecks does not pass the libraries' errors on, since they can quote a document at length.
-func runChecks(before, after *Contract) (changes checker.Changes, err error) {
+func runChecks(before, after *Contract) (findings Findings, err error) {
 	defer func() {
 		if recover() != nil {
-			changes, err = nil, errUnreadable
+			findings, err = nil, errUnreadable
 		}
 	}()
 	old, err := loadOpenAPI(before)
@@ -63,48 +57,25 @@ func runChecks(before, after *Contract) (changes checker.Changes, err error) {
 	if err != nil {
 		return nil, err
 	}
-	report, sources, err := diff.GetWithOperationsSourcesMap(diff.NewConfig(), old, changed)
-	if err != nil {
-		return nil, errUnreadable
-	}
-	return checker.CheckBackwardCompatibilityUntilLevel(checkerConfig(), report, sources, checker.INFO), nil
-}
-
-func loadOpenAPI(c *Contract) (*load.SpecInfo, error) {
-	text, swagger, err := tidy(c.openAPI)
-	if err != nil {
-		return nil, err
-	}
-	loader := openapi3.NewLoader()
-	loader.ReadFromURIFunc = func(*openapi3.Loader, *url.URL) ([]byte, error) { return nil, errUnreadable }
-	var spec *openapi3.T
-	if swagger {
-		var old openapi2.T
-		if err = json.Unmarshal(text, &old); err == nil {
-			spec, err = openapi2conv.ToV3WithLoader(&old, loader, nil)
-		}
-	} else {
-		spec, err = loader.LoadFromData(text)
-	}
-	if err != nil {
-		return nil, errUnreadable
-	}
-	commonparams.Move(spec)
-	headers.Lowercase(spec)
-	if tooTangled(spec) {
+	align(old, changed)
+	if tooTangled(old) || tooTangled(changed) {
 		return nil, errTooLarge
 	}
-	// An allOf that contradicts itself cannot be merged. oasdiff then compares it as it stands.
-	if merged, err := allof.MergeSpec(spec); err == nil {
-		spec = merged
+	report, sources, err := diff.GetWithOperationsSourcesMap(diff.NewConfig(), flatten(old), flatten(changed))
+	if err != nil {
+		return nil, errUnreadable
 	}
-	return &load.SpecInfo{Spec: spec, Source: &load.Source{}}, nil
+	for _, change := range checker.CheckBackwardCompatibilityUntilLevel(checkerConfig(), report, sources, checker.INFO) {
+		findings = append(findings, oasdiffFinding(change))
+	}
+	return append(findings, compareStyles(old, changed)...), nil
 }
 
-// tooTangled measures the two places where oasdiff's work is exponential: it writes out in full
-// every alternative that has no name, and multiplies the alternatives that an allOf joins.
+// tooTangled measures the places where oasdiff's work is exponential: it writes out in full every
+// alternative that has no name, multiplies the alternatives that an allOf joins, and merges anew
+// whatever the parts of an allOf say of one property.
 func tooTangled(spec *openapi3.T) bool {
-	t := tangle{above: map[*openapi3.Schema]bool{}}
+	t := tangle{above: map[*openapi3.Schema]bool{}, merging: map[string]bool{}}
 	err := spec.WalkSchemas(func(_ string, s *openapi3.SchemaRef) error {
 		if s.Value == nil {
 			return nil
@@ -115,6 +86,9 @@ func tooTangled(spec *openapi3.T) bool {
 				t.work += len(alternatives) / 4
 				t.unroll(alternative)
 			}
+		}
+		if len(s.Value.AllOf) > 0 {
+			t.merge([]*openapi3.Schema{s.Value})
 		}
 		if len(s.Value.AllOf) > 0 && t.combinations(s) > maxCombinations || t.work > maxTangle {
 			return errTooLarge
@@ -132,6 +106,8 @@ const (
 type tangle struct {
 	work  int
 	above map[*openapi3.Schema]bool
+	// merging holds the sets of schemas whose merge is under way.
+	merging map[string]bool
 }
 
 func (t *tangle) enter(s *openapi3.SchemaRef) bool {
@@ -156,6 +132,42 @@ func (t *tangle) unroll(s *openapi3.SchemaRef) {
 		t.unroll(child)
 	}
 	delete(t.above, v)
+}
+
+func (t *tangle) merge(parts []*openapi3.Schema) {
+	names := make([]string, len(parts))
+	for i, part := range parts {
+		names[i] = fmt.Sprintf("%p", part)
+	}
+	slices.Sort(names)
+	key := strings.Join(names, "")
+	if t.work += len(parts); t.merging[key] || t.work > maxTangle {
+		return
+	}
+	t.merging[key] = true
+	defer delete(t.merging, key)
+	with := func(set []*openapi3.Schema, s *openapi3.SchemaRef) []*openapi3.Schema {
+		if s == nil || s.Value == nil || slices.Contains(set, s.Value) {
+			return set
+		}
+		return append(set, s.Value)
+	}
+	said := map[string][]*openapi3.Schema{}
+	for i := 0; i < len(parts) && t.work <= maxTangle; i++ {
+		t.work += len(parts[i].AllOf) + len(parts[i].Properties)/8
+		for _, part := range parts[i].AllOf {
+			parts = with(parts, part)
+		}
+		for name, property := range parts[i].Properties {
+			said[name] = with(said[name], property)
+		}
+		said["[]"] = with(said["[]"], parts[i].Items)
+	}
+	for _, set := range said {
+		if len(set) > 1 {
+			t.merge(set)
+		}
+	}
 }
 
 func (t *tangle) combinations(s *openapi3.SchemaRef) int {

@@ -3,6 +3,7 @@ package contract
 import (
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -67,6 +68,7 @@ type tidier struct {
 	*openAPIIndex
 	out     []byte
 	swagger bool
+	modern  bool // 3.1, where the keywords beside a reference count
 	visits  int
 	// The schemas that are referred to, in the order met, and their names in the copy.
 	schemas []*description.Node
@@ -84,6 +86,7 @@ func tidy(index *openAPIIndex) (text []byte, swagger bool, err error) {
 	case strings.HasPrefix(root.Value("openapi"), "3.0"):
 		t.write(`"openapi":"3.0.3"`)
 	default:
+		t.modern = true
 		t.write(`"openapi":"3.1.0"`)
 	}
 	t.members(root, "document")
@@ -235,26 +238,61 @@ var notInName = regexp.MustCompile(`[^\w.-]`)
 
 func (t *tidier) schema(n *description.Node) bool {
 	target := t.resolve(n)
-	switch {
+	switch wrapped := t.wrapped(n); {
 	case !target.IsObject():
 		t.write("{}")
+	case wrapped != nil:
+		t.reference(wrapped)
 	case target == n:
 		t.write("{")
 		t.members(n, "schema")
 		t.write("}")
+	case t.modern && keywords(n) > 0 && n.Get("allOf") == nil:
+		t.write(`{"allOf":[`)
+		t.reference(target)
+		t.write("]")
+		t.members(n, "schema")
+		t.write("}")
 	default:
-		if t.names[target] == "" {
-			name := notInName.ReplaceAllString(clip(target.Name, 200), "_")
-			for name == "" || t.taken[name] {
-				name += "_" + strconv.Itoa(len(t.schemas))
-			}
-			t.names[target], t.taken[name], t.schemas = name, true, append(t.schemas, target)
-		}
-		if t.swagger {
-			t.write(`{"$ref":"#/definitions/` + t.names[target] + `"}`)
-		} else {
-			t.write(`{"$ref":"#/components/schemas/` + t.names[target] + `"}`)
-		}
+		t.reference(target)
 	}
 	return true
+}
+
+// keywords counts those of a schema that bear on messages.
+func keywords(n *description.Node) (count int) {
+	for child := range n.Children() {
+		if schemaKeywords[child.Name] != "" {
+			count++
+		}
+	}
+	return count
+}
+
+// wrapped gives the target of a reference that stands alone in an allOf, as generators write it
+// to give it a description. Definitions stay as they are, so that no two are only each other.
+func (t *tidier) wrapped(n *description.Node) *description.Node {
+	parts := slices.Collect(n.Get("allOf").Children())
+	if len(parts) != 1 || keywords(n) != 1 || keywords(parts[0]) > 0 || n.Get("$ref") != nil || t.names[n] != "" {
+		return nil
+	}
+	if target := t.resolve(parts[0]); target != parts[0] && target.IsObject() {
+		return target
+	}
+	return nil
+}
+
+func (t *tidier) reference(target *description.Node) {
+	if t.names[target] == "" {
+		name := notInName.ReplaceAllString(clip(target.Name, 200), "_")
+		for name == "" || t.taken[name] {
+			name += "_" + strconv.Itoa(len(t.schemas))
+		}
+		t.names[target], t.taken[name], t.schemas = name, true, append(t.schemas, target)
+	}
+	if t.swagger {
+		t.write(`{"$ref":"#/definitions/` + t.names[target] + `"}`)
+	} else {
+		t.write(`{"$ref":"` + schemaPrefix + t.names[target] + `"}`)
+	}
 }

@@ -40,10 +40,17 @@ var (
 	notJudged        = rule{"not-judged", Warning, "a part was too large or too broken to compare"}
 	proseChanged     = rule{"documentation-changed", Info, "an operation's titles, notes or documentation changed"}
 	otherChange      = rule{"description-changed", Info, "the document changed outside its requests and responses"}
+	styleChanged     = rule{"parameter-style-changed", Breaking, "a parameter's list or object is written in another way"}
+
+	descriptionAdded   = rule{"description-added", Info, "the service had no description before"}
+	descriptionRemoved = rule{"description-removed", Warning, "the service no longer has a description"}
+	unavailable        = rule{"description-unavailable", Warning, "one of two descriptions cannot be shown or read"}
+	elsewhere          = rule{"other-operations-changed", Info, "the service's WSDL changed, but only for other services"}
 
 	generalRules = []rule{
 		serviceRemoved, typeChanged, endpointRemoved, endpointAdded, operationRemoved, operationAdded, versionRemoved, versionAdded,
 		bindingChanged, actionChanged, targetChanged, basePathChanged, importChanged, notJudged, proseChanged, otherChange,
+		styleChanged, descriptionAdded, descriptionRemoved, unavailable, elsewhere,
 	}
 )
 
@@ -72,11 +79,9 @@ var (
 	looser  = [2]Level{Info, Breaking}
 	always  = [2]Level{Breaking, Breaking}
 	unsure  = [2]Level{Warning, Warning}
-	// Most clients skip what they do not know in a response, but one that validates does not.
-	newInResponse = [2]Level{Info, Warning}
 
-	requiredAdded    = schemaRule{"required-field-added", [2]Level{Breaking, Warning}, "a required element, attribute, part or header is new"}
-	optionalAdded    = schemaRule{"optional-field-added", newInResponse, "an optional field is new"}
+	requiredAdded    = schemaRule{"required-field-added", always, "a required element, attribute, part or header is new"}
+	optionalAdded    = schemaRule{"optional-field-added", looser, "an optional field is new"}
 	requiredRemoved  = schemaRule{"required-field-removed", always, "a required field is gone"}
 	optionalRemoved  = schemaRule{"optional-field-removed", [2]Level{Breaking, Warning}, "an optional field is gone"}
 	minRaised        = schemaRule{"min-occurs-raised", tighter, "a field became required, or must occur more often"}
@@ -98,9 +103,9 @@ var (
 	facetLoosened    = schemaRule{"facet-loosened", looser, "a length, range, digit count or pattern allows more"}
 	facetChanged     = schemaRule{"facet-changed", unsure, "a pattern, default or other constraint changed in a way that cannot be judged"}
 	wildcardNarrowed = schemaRule{"wildcard-narrowed", tighter, "an any, an anyAttribute or mixed content allows less, or is gone"}
-	wildcardWidened  = schemaRule{"wildcard-widened", newInResponse, "an any, an anyAttribute or mixed content allows more, or is new"}
+	wildcardWidened  = schemaRule{"wildcard-widened", looser, "an any, an anyAttribute or mixed content allows more, or is new"}
 	subtypeRemoved   = schemaRule{"subtype-removed", tighter, "a type that could be named in xsi:type is gone"}
-	subtypeAdded     = schemaRule{"subtype-added", newInResponse, "an abstract type has a new subtype"}
+	subtypeAdded     = schemaRule{"subtype-added", looser, "an abstract type has a new subtype"}
 	mediaChanged     = schemaRule{"attachment-type-changed", unsure, "an attachment has other media types"}
 	unresolvedType   = schemaRule{"unresolved-changed", unsure, "a field's type changed to or from one that is not in the document"}
 

@@ -17,7 +17,7 @@ type schemas struct {
 	wsdl     *wsdlIndex
 	builtins map[string]*shape
 	missing  map[description.QName]*shape
-	// homes remembers the schema of each declaration whose type is written inside it.
+	// homes remembers the schema of each wildcard, and of each declaration whose type is written inside it.
 	homes map[*description.Node]*schema
 	docs  map[*description.Node]string
 	// nested counts the types that wait for another to be read.
@@ -164,6 +164,7 @@ func (x *schemas) fill(s *shape, group *particle, n *description.Node, home *sch
 		case "attribute":
 			x.attribute(s, child, home)
 		case "anyAttribute":
+			x.homes[child] = home
 			x.setAttribute(s, x.particle(particle{kind: anyAttribute, name: "*", max: many, declaration: child, shape: x.builtin("anyType")}))
 		case "attributeGroup":
 			x.fillFrom(s, nil, "attributeGroup", child.Attribute("", "ref").QName())
@@ -213,6 +214,7 @@ func (x *schemas) content(s *shape, group *particle, n *description.Node, home *
 	switch n.Name {
 	case "any":
 		p.kind, p.name, p.shape = anyElement, "*", x.builtin("anyType")
+		x.homes[n] = home
 		s.add(group, p)
 	case "element":
 		if reference == nil {

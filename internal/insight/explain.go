@@ -16,14 +16,6 @@ type Explained struct {
 	Findings contract.Findings `json:"findings" doc:"What the change means for the service's clients, breaking first"`
 }
 
-// The rules that speak of a description as a whole.
-const (
-	ruleAdded       = "description-added"
-	ruleRemoved     = "description-removed"
-	ruleUnavailable = "description-unavailable"
-	ruleElsewhere   = "other-operations-changed"
-)
-
 // Explain says what an entry means for the clients of its service, and of no other that shares
 // the description. A restored service is compared with what it was when removed. Creations and
 // other kinds of record have no findings.
@@ -39,13 +31,8 @@ func (in *Insight) Explain(ctx context.Context, change catalog.Change) (contract
 		return contract.Findings{}, err
 	}
 	findings, err := in.judge(ctx, earlier[0].Data, change.Data)
-	if change.Breaking && !findings.Breaking() {
-		// The verdict was committed, and holds where its grounds cannot be shown.
-		for i := range findings {
-			if findings[i].Rule == ruleUnavailable {
-				findings[i].Level = contract.Breaking
-			}
-		}
+	if change.Breaking {
+		findings.Uphold()
 	}
 	return contract.Merge(findings), err
 }
@@ -59,9 +46,9 @@ func (in *Insight) judge(ctx context.Context, old, changed catalog.Record) (cont
 	switch {
 	case old.Description == changed.Description:
 	case old.Description == "":
-		described = note(ruleAdded, contract.Info, "The service now has a description.")
+		described = contract.Described()
 	case changed.Description == "":
-		described = note(ruleRemoved, contract.Warning, "The service no longer has a description.")
+		described = contract.Undescribed()
 	default:
 		described, err = in.judgeDescriptions(ctx, old, changed)
 	}
@@ -70,29 +57,25 @@ func (in *Insight) judge(ctx context.Context, old, changed catalog.Record) (cont
 
 func (in *Insight) judgeDescriptions(ctx context.Context, old, changed catalog.Record) (contract.Findings, error) {
 	if grant := access.From(ctx); !grant.Covers(access.Descriptions, old.ID) || !grant.Covers(access.Descriptions, changed.ID) {
-		return note(ruleUnavailable, contract.Warning, "The description changed. Seeing how takes the descriptions scope."), nil
+		return contract.Unavailable("The description changed. Seeing how takes the descriptions scope."), nil
 	}
 	var pair [2]ops.Document
 	for i, digest := range []catalog.Digest{old.Description, changed.Description} {
 		var err error
 		if pair[i], err = in.store.Description(ctx, digest); errors.Is(err, ops.ErrNotFound) {
-			return note(ruleUnavailable, contract.Warning, "The description changed, and one of the two is no longer stored."), nil
+			return contract.Unavailable("The description changed, and one of the two is no longer stored."), nil
 		} else if err != nil {
 			return nil, err
 		}
 	}
 	compared := in.compare(pair[0], pair[1])
 	if errors.Is(compared.err, ErrUnreadable) {
-		return note(ruleUnavailable, contract.Warning, "The description changed, and one of the two cannot be analysed."), nil
+		return contract.Unavailable("The description changed, and one of the two cannot be analysed."), nil
 	}
 	id := changed.ID.Service()
 	own := compared.findings.For(id.Code, id.Version)
 	if len(own) == 0 && len(compared.findings) > 0 {
-		return note(ruleElsewhere, contract.Info, "The WSDL changed, but not for this service."), nil
+		return contract.Elsewhere(), nil
 	}
 	return own, nil
-}
-
-func note(rule string, level contract.Level, message string) contract.Findings {
-	return contract.Findings{{Rule: rule, Level: level, Message: message}}
 }
