@@ -26,7 +26,8 @@ func (c *queryCounter) Trace(context.Context, time.Time, func() (string, int64),
 func TestTheOldInterfacesMakeNoMoreQueriesForMoreServices(t *testing.T) {
 	t.Parallel()
 	testdb.Each(t, func(t *testing.T, db string) {
-		s, ctx := mustOpen(t, db), access.With(t.Context(), access.Administrator())
+		now := time.Now()
+		s, ctx := mustOpen(t, db, WithClock(func() time.Time { return now })), access.With(t.Context(), access.Administrator())
 		window := heritage.Window{Start: s.Now(), End: s.Now().Add(time.Hour)}
 		counter := &queryCounter{Interface: logger.Discard}
 		s.reader.Logger, s.writer.Logger = counter, counter
