@@ -14,9 +14,9 @@ import (
 	"github.com/xrcat/xrcat/internal/testdb"
 )
 
-func mustOpen(t testing.TB, db string, options ...Option) *Store {
+func mustOpen(t testing.TB, db string) *Store {
 	t.Helper()
-	s, err := Open(t.Context(), db, options...)
+	s, err := Open(t.Context(), db)
 	if err != nil {
 		t.Fatal(err)
 	}
