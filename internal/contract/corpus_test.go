@@ -132,9 +132,13 @@ func summary(findings Findings) string {
 	return strings.Join(lines, "; ")
 }
 
-// An equal fingerprint would end the comparison early, so it is spoilt here.
-func TestNoRealContractDiffersFromItself(t *testing.T) {
+// An equal fingerprint would end the comparison early, so it is spoilt here. Of each real API,
+// TestEditsToRealAPIsBreakTheRightOperation shows the same: its one edit gives just one finding.
+func TestNoRealWSDLDiffersFromItself(t *testing.T) {
 	for _, file := range corpus(t) {
+		if !strings.HasPrefix(file.name, "wsdl/") {
+			continue
+		}
 		old := read(t, sample(t, file.name))
 		same := *old
 		same.Fingerprint = ""

@@ -54,25 +54,35 @@ func TestRealDescriptionsAreRead(t *testing.T) {
 	}
 }
 
-var declaration = regexp.MustCompile(`xmlns:([\w.-]+)\s*=`)
+var (
+	declaration       = regexp.MustCompile(`xmlns:([\w.-]+)\s*=`)
+	prefixedAttribute = regexp.MustCompile(`\s[\w.-]+:\w+=`)
+)
 
 func TestRealWSDLsSurviveReformatting(t *testing.T) {
 	for name, body := range samples(t, "wsdl/*") {
 		if len(body) > 200_000 {
 			continue
 		}
-		text, _ := decode(body)
+		text, _ := Unicode(body)
 		pairs := []string{"/>", " />\r\n\t"}
+		declared := map[string]bool{}
 		for _, match := range declaration.FindAllStringSubmatch(text, -1) {
-			if match[1] == "xml" {
+			if match[1] == "xml" || declared[match[1]] {
 				continue
 			}
-			text = regexp.MustCompile(`\s`+match[1]+`:(\w+=)`).ReplaceAllString(text, " p"+match[1]+":$1")
+			declared[match[1]] = true
 			for _, before := range []string{"<", "</", `="`} {
 				pairs = append(pairs, before+match[1]+":", before+"p"+match[1]+":")
 			}
 			pairs = append(pairs, match[0], "xmlns:p"+match[1]+"=")
 		}
+		text = prefixedAttribute.ReplaceAllStringFunc(text, func(name string) string {
+			if prefix, _, _ := strings.Cut(name[1:], ":"); declared[prefix] {
+				return " p" + name[1:]
+			}
+			return name
+		})
 		// A prefix may be spelt like a URL's scheme.
 		pairs = append([]string{`="http://`, `="http://`}, pairs...)
 		r := reader(t)

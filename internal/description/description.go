@@ -78,7 +78,7 @@ func (r *Reader) Rules() string { return r.rules }
 // Read parses a body. The error says why it is no description, and never quotes it.
 // A document that is well-formed but breaks its own specification is accepted.
 func (r *Reader) Read(body []byte) (*Document, error) {
-	text, err := decode(body)
+	text, err := Unicode(body)
 	if err != nil {
 		return nil, err
 	}
@@ -182,9 +182,9 @@ func (r *Reader) parseData(text string, likeJSON bool) (root *Node, mediaType st
 
 var declaredEncoding = regexp.MustCompile(`^\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)`)
 
-// decode gives the body as UTF-8. Valid UTF-8 is taken as such whatever it declares, since
+// Unicode gives the body as UTF-8. Valid UTF-8 is taken as such whatever it declares, since
 // Security Servers and editors re-encode files.
-func decode(body []byte) (string, error) {
+func Unicode(body []byte) (string, error) {
 	if !utf8.Valid(body) {
 		contentType := "text/plain"
 		if match := declaredEncoding.FindSubmatch(body[:min(len(body), 256)]); match != nil {
@@ -199,3 +199,15 @@ func decode(body []byte) (string, error) {
 	}
 	return strings.TrimPrefix(string(body), "\uFEFF"), nil
 }
+
+// Noise gives the patterns that, with NewReader, make a reader of the same Rules.
+func (r *Reader) Noise() []string {
+	patterns := make([]string, len(r.noise))
+	for i, pattern := range r.noise {
+		patterns[i] = pattern.String()
+	}
+	return patterns
+}
+
+// MaxDepth is the deepest nesting that the reader takes.
+func (r *Reader) MaxDepth() int { return r.maxDepth }
