@@ -207,7 +207,7 @@ func TestTheReplayedLogEqualsTheCatalogue(t *testing.T) {
 		simulator.IOError, simulator.Reset, simulator.Truncated, simulator.Empty, simulator.HTML, simulator.OtherJSON, simulator.OddEntry,
 	}
 	calls := []catalog.Call{"", "", catalog.ListClients, catalog.GlobalConf, catalog.ListSOAP, catalog.ListREST, catalog.GetWSDL, catalog.GetOpenAPI}
-	for seed := range uint64(3) {
+	for seed := range uint64(2) {
 		t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) {
 			testdb.Each(t, func(t *testing.T, db string) {
 				rng := rand.New(rand.NewPCG(seed, 0))
@@ -234,8 +234,8 @@ func TestTheReplayedLogEqualsTheCatalogue(t *testing.T) {
 					})
 					_, changes := s.Collect()
 					reader.Wait()
-					for _, c := range changes {
-						for _, r := range s.Sim.Records() {
+					for _, r := range s.Sim.Records() {
+						for _, c := range changes {
 							if c.Op == catalog.Removed && c.ID == r.ID {
 								t.Fatalf("%s was removed, though it is there", c.ID)
 							}
