@@ -14,9 +14,9 @@ import (
 	"github.com/xrcat/xrcat/internal/testdb"
 )
 
-func mustOpen(t testing.TB, db string) *Store {
+func mustOpen(t testing.TB, db string, options ...Option) *Store {
 	t.Helper()
-	s, err := Open(t.Context(), db)
+	s, err := Open(t.Context(), db, options...)
 	if err != nil {
 		t.Fatal(err)
 	}
