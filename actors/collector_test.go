@@ -124,6 +124,7 @@ func TestARunThatAnotherHasFollowedWritesNothing(t *testing.T) {
 		release := s.Sim.Hold()
 		wait := start(t.Context(), s)
 		held(s, 2)
+		story.Eventually(t, "the members are committed", func() bool { return story.Get[ops.Freshness](s, "/v1/status").Counts.Members == 2 })
 		_, err := s.Store.BeginRun(t.Context(), "") // as after its lock has lapsed
 		s.Must(err)
 		release()

@@ -53,7 +53,7 @@ type supervisor struct {
 	// children holds what to do if each one crashes, by its id.
 	children map[string]func()
 	spawned  int
-	// visits counts those in flight, and open is true from the directory's commit until the last has ended.
+	// visits counts those in flight, and open is true from when the directory is read until the last has ended.
 	visits int
 	open   bool
 
@@ -160,7 +160,7 @@ func (s *supervisor) advance(c actor.Context, flush bool) {
 	switch {
 	case s.committing:
 	case !s.broken && s.harvest != nil && (flush || full || idle && s.dirty):
-		s.commit(c, nil)
+		s.commit(c)
 	case idle:
 		s.end()
 	}
@@ -181,11 +181,10 @@ func (s *supervisor) readDirectory(c actor.Context) {
 				s.stop(err)
 				return
 			}
-			s.agenda = directory.Agenda
-			s.commit(c, func(c actor.Context) {
-				s.open = true
-				s.askRegistries(c, directory.Codes)
-			})
+			// Commits go one at a time, so this one is first though the calls start beside it.
+			s.agenda, s.open = directory.Agenda, true
+			s.commit(c)
+			s.askRegistries(c, directory.Codes)
 		}
 	}, s.abort)
 }
@@ -246,8 +245,8 @@ func (s *supervisor) learn(u ops.Update) {
 	}
 }
 
-// commit stores what is pending, and then runs next, if there is one.
-func (s *supervisor) commit(c actor.Context, next func(actor.Context)) {
+// commit stores what is pending.
+func (s *supervisor) commit(c actor.Context) {
 	update, run := s.pending, s.progress()
 	s.pending, s.pendingBytes, s.dirty, s.committing = ops.Update{}, 0, false, true
 	failed := func(err error) {
@@ -261,15 +260,13 @@ func (s *supervisor) commit(c actor.Context, next func(actor.Context)) {
 		defer context.AfterFunc(s.ctx, func() { time.AfterFunc(lastWrite, cancel) })()
 		run.Measures.Pools, run.Measures.Limits = s.collector.Pools()
 		changes, err := s.collector.config.Store.Commit(ctx, run, update)
-		return func(c actor.Context) {
+		return func(actor.Context) {
 			if err != nil {
 				failed(err)
 				return
 			}
 			s.committing, s.lastCommit = false, time.Now()
-			if s.run.Changes += changes; next != nil {
-				next(c)
-			}
+			s.run.Changes += changes
 		}
 	}, func() { failed(harvest.Crashed()) })
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/xrcat/xrcat/internal/registry"
 )
 
-// A Directory is who exists and where they are hosted. It commits before any provider is asked.
+// A Directory is who exists and where they are hosted. It commits before what any provider says.
 type Directory struct {
 	Update ops.Update
 	Agenda *Agenda
