@@ -26,13 +26,12 @@ import (
 	"github.com/xrcat/xrcat/internal/story"
 )
 
-// Members are real processes, built without the race detector, which protoactor's cluster does not pass.
+// Members are real processes. If GOFLAGS builds them with the race detector, its reports fail no test,
+// since protoactor's cluster has races of its own.
 var (
 	binary string
 	build  = sync.OnceValue(func() error {
-		command := exec.Command("go", "build", "-o", binary, "github.com/xrcat/xrcat/cmd/xrcat")
-		command.Env = append(os.Environ(), "CGO_ENABLED=0")
-		if output, err := command.CombinedOutput(); err != nil {
+		if output, err := exec.Command("go", "build", "-o", binary, "github.com/xrcat/xrcat/cmd/xrcat").CombinedOutput(); err != nil {
 			return fmt.Errorf("%w: %s", err, output)
 		}
 		return nil
