@@ -9,9 +9,8 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
-	"gorm.io/driver/sqlite"
+	"github.com/libtnb/sqlite" // gorm over modernc's SQLite; gorm's own driver would have an unused C library compiled
 	"gorm.io/gorm"
-	_ "modernc.org/sqlite" // the driver, in pure Go and with FTS5
 
 	"github.com/xrcat/xrcat/internal/ops"
 )
@@ -48,7 +47,7 @@ func (e sqliteEngine) open(config *gorm.Config) (reader, writer *gorm.DB, err er
 
 func (e sqliteEngine) pool(config gorm.Config, size int, options string) (*gorm.DB, error) {
 	dsn := "file:" + (&url.URL{Path: filepath.ToSlash(e.path)}).EscapedPath() + "?_pragma=busy_timeout(30000)" + options
-	db, err := gorm.Open(sqlite.New(sqlite.Config{DriverName: "sqlite", DSN: dsn}), &config)
+	db, err := gorm.Open(sqlite.Open(dsn), &config)
 	if err != nil {
 		return nil, err
 	}
