@@ -51,6 +51,19 @@ func (f *farm) endsExact(after int64) ops.Run {
 	return run
 }
 
+func TestEveryWorkerOfEveryMemberMakesCalls(t *testing.T) {
+	t.Parallel()
+	f := newFarm(t, testdb.Postgres(t), shops())
+	release := f.Sim.Hold()
+	for range 3 {
+		f.join("--pool", "list-methods=4")
+	}
+	f.requestRun()
+	f.inFlight(12)
+	release()
+	f.endsExact(0)
+}
+
 func TestDeadAndFrozenMembersJobsAreDoneByTheOthers(t *testing.T) {
 	t.Parallel()
 	f, members, release := threeAtWork(t, testdb.Postgres(t))

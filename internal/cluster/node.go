@@ -107,9 +107,9 @@ func (n *Node) Run(ctx context.Context, lead func(context.Context)) {
 		for ctx.Err() == nil {
 			if held, release, err := n.store.Lock(ctx, "lead"); err == nil {
 				n.config.Log.Info("leading the cluster")
-				n.leading.Store(true)
+				n.setLeading(true)
 				lead(held)
-				n.leading.Store(false)
+				n.setLeading(false)
 				release()
 				n.config.Log.Info("no longer leading the cluster", "reason", context.Cause(held))
 			}

@@ -73,10 +73,19 @@ func (n *Node) forget(address string, p *peer) {
 	}
 }
 
+// setLeading is called as the lease comes and goes.
+func (n *Node) setLeading(leading bool) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.leading.Store(leading)
+	n.enlist()
+}
+
+// enlist lends the peers' workers to the leader's pools. A follower's get none, or they would pass its jobs on.
 func (n *Node) enlist() {
 	var crews []harvest.Crew
 	for address, p := range n.peers {
-		if !p.answered {
+		if !p.answered || !n.leading.Load() {
 			continue
 		}
 		patience := p.Timeout + time.Minute // a message can be lost though both ends live
