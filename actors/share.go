@@ -2,7 +2,6 @@ package actors
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/xrcat/xrcat/internal/harvest"
@@ -26,9 +25,8 @@ func (f *flights) track(do doer) doer {
 		defer close(ours.landed)
 		defer f.calls.CompareAndDelete(job.Question, ours)
 		reply, ok := do(ctx, job)
-		if shared := reply; ok && ctx.Err() == nil {
-			shared.Records = slices.Clone(reply.Records)
-			ours.reply = &shared
+		if ok && ctx.Err() == nil {
+			ours.reply = &reply
 		}
 		return reply, ok
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -61,10 +62,7 @@ func selectRecords(db *gorm.DB, q ops.Query) *gorm.DB {
 			db = db.Where("r.active")
 		}
 	} else {
-		db = db.Select("r.call, r.subject, c.data, 0").Joins(`JOIN changes c ON c.seq = (
-			SELECT h.seq FROM changes h WHERE h.id = r.id AND h.seq <= (
-				SELECT seq FROM changes WHERE time <= ? ORDER BY time DESC, seq DESC LIMIT 1)
-			ORDER BY h.seq DESC LIMIT 1)`, q.At.UnixMicro())
+		db = asOf(db.Select("r.call, r.subject, c.data, 0"), q.At)
 		if !q.Removed {
 			db = db.Where("c.active")
 		}
@@ -94,6 +92,13 @@ func selectRecords(db *gorm.DB, q ops.Query) *gorm.DB {
 		db = db.Limit(q.Limit)
 	}
 	return db
+}
+
+// asOf joins each record (r) to its last entry (c) up to a time. Before the log begins, none is looked up.
+func asOf(db *gorm.DB, at time.Time) *gorm.DB {
+	const last = "(SELECT seq FROM changes WHERE time <= ? ORDER BY time DESC, seq DESC LIMIT 1)"
+	return db.Where(last+" IS NOT NULL", at.UnixMicro()).
+		Joins("JOIN changes c ON c.seq = (SELECT h.seq FROM changes h WHERE h.id = r.id AND h.seq <= "+last+" ORDER BY h.seq DESC LIMIT 1)", at.UnixMicro())
 }
 
 // scanRecords streams the rows of selectRecords.

@@ -19,7 +19,7 @@ type sqliteEngine struct{ path string }
 
 func newSQLite(path string) (engine, error) {
 	// The file is made and its links followed first, so that all its names share one lock.
-	// An existing file is not opened: closing it would drop this process's SQLite locks.
+	// An existing file is not opened: closing it can drop this process's SQLite locks.
 	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o644); err == nil {
 		_ = file.Close()
 	} else if !errors.Is(err, os.ErrExist) {
@@ -46,7 +46,8 @@ func (e sqliteEngine) open(config *gorm.Config) (reader, writer *gorm.DB, err er
 }
 
 func (e sqliteEngine) pool(config gorm.Config, size int, options string) (*gorm.DB, error) {
-	dsn := "file:" + (&url.URL{Path: filepath.ToSlash(e.path)}).EscapedPath() + "?_pragma=busy_timeout(30000)" + options
+	// Left to itself, the driver makes a time of any computed text that looks like one.
+	dsn := "file:" + (&url.URL{Path: filepath.ToSlash(e.path)}).EscapedPath() + "?_pragma=busy_timeout(30000)&_texttotime=0" + options
 	db, err := gorm.Open(sqlite.Open(dsn), &config)
 	if err != nil {
 		return nil, err

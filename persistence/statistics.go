@@ -32,15 +32,11 @@ func (s *Store) Steps(ctx context.Context, span ops.Span, yield func(ops.Step)) 
 		}
 		return rows.Err()
 	}
-	after, until := span.After.UnixMicro(), span.Until.UnixMicro()
 	if span.Opening {
-		err := scan(s.read(ctx).Table("records r").Joins(`JOIN changes c ON c.seq = (
-			SELECT h.seq FROM changes h WHERE h.id = r.id AND h.seq <= (
-				SELECT seq FROM changes WHERE time <= ? ORDER BY time DESC, seq DESC LIMIT 1)
-			ORDER BY h.seq DESC LIMIT 1)`, after))
-		if err != nil {
+		if err := scan(asOf(s.read(ctx).Table("records r"), span.After)); err != nil {
 			return failed("read the log", err)
 		}
 	}
+	after, until := span.After.UnixMicro(), span.Until.UnixMicro()
 	return failed("read the log", scan(s.read(ctx).Table("changes c").Where("c.time > ? AND c.time <= ?", after, until).Order("c.time, c.seq")))
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/replicator"
@@ -97,7 +98,7 @@ func fingerprint(value any) string {
 	return string(catalog.DigestOf(text)[:24])
 }
 
-var fitTag = regexp.MustCompile(`^[\pL\pN_ .-]{2,100}$`)
+var tagLetters = regexp.MustCompile(`^[\pL\pN_ .-]+$`)
 
 func readTags(o *object) string {
 	var all []string
@@ -116,7 +117,7 @@ func writeTags(o *object, list string) (tags []tag, others string) {
 	_ = json.Unmarshal([]byte(list), &all) // empty for none
 	tags = slices.DeleteFunc(append([]tag{}, o.Tags...), func(t tag) bool { return t.Vocabulary == "" })
 	for _, name := range all {
-		if fitTag.MatchString(name) {
+		if n := utf8.RuneCountInString(name); n >= 2 && n <= 100 && tagLetters.MatchString(name) {
 			tags = append(tags, tag{Name: name})
 		} else {
 			unfit = append(unfit, name)

@@ -28,7 +28,8 @@ type Job struct {
 
 // A Reply is what a job gave: a Fault, or the fields that its call fills.
 type Reply struct {
-	Fault   *ops.Fault
+	Fault *ops.Fault
+	// Records must not be modified, since an overview may share them.
 	Records []catalog.Record
 	// Odd counts the entries of a list that could not be read.
 	Odd  int

@@ -75,7 +75,7 @@ func (s *survey) askServer(ctx context.Context, q ops.Question, wanted []catalog
 	if err != nil || reply.Fault != nil {
 		return sight{}, reply.Fault, err
 	}
-	seen, err := s.describe(ctx, q, slices.DeleteFunc(reply.Records, func(r catalog.Record) bool { return !slices.Contains(wanted, r.ID) }))
+	seen, err := s.describe(ctx, q, slices.DeleteFunc(slices.Clone(reply.Records), func(r catalog.Record) bool { return !slices.Contains(wanted, r.ID) }))
 	return seen, nil, err
 }
 

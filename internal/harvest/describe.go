@@ -20,7 +20,7 @@ type sight struct {
 
 // describe fetches the descriptions of what a listing gave, one at a time and each WSDL once.
 func (s *survey) describe(ctx context.Context, listing ops.Question, services []catalog.Record) (sight, error) {
-	seen := sight{map[catalog.ID]catalog.Record{}, map[catalog.ID]*ops.Fault{}}
+	seen := sight{make(map[catalog.ID]catalog.Record, len(services)), map[catalog.ID]*ops.Fault{}}
 	call := descriptionCall(listing.Call)
 	var giveUp *ops.Fault
 	bad := 0
@@ -29,11 +29,11 @@ func (s *survey) describe(ctx context.Context, listing ops.Question, services []
 			continue
 		}
 		if r.Type == catalog.REST {
-			s.settle(seen, listing.Call, r, "", nil)
+			s.settle(seen, listing.Call, *r, "", nil)
 			continue
 		}
 		if giveUp != nil {
-			s.settle(seen, listing.Call, r, "", giveUp)
+			s.settle(seen, listing.Call, *r, "", giveUp)
 			continue
 		}
 		q := question(call, r.ID)
@@ -42,7 +42,7 @@ func (s *survey) describe(ctx context.Context, listing ops.Question, services []
 		if err != nil {
 			return seen, err
 		}
-		s.settle(seen, listing.Call, r, doc.Digest, fault)
+		s.settle(seen, listing.Call, *r, doc.Digest, fault)
 		if call == catalog.GetWSDL {
 			for _, other := range services {
 				if _, done := seen.services[other.ID]; !done && s.shares(r.ID, other.ID, doc, fault) {
@@ -62,11 +62,16 @@ func (s *survey) describe(ctx context.Context, listing ops.Question, services []
 // inTurn orders services whatever their order in the listing: those with a description
 // first, so that new ones can share it, and last those that failed, with another in front in
 // each run, so that one that hangs cannot starve the rest.
-func (s *survey) inTurn(call catalog.Call, services []catalog.Record) []catalog.Record {
-	var healthy, failed []catalog.Record
-	for _, r := range slices.SortedFunc(slices.Values(services), func(a, b catalog.Record) int {
-		return cmp.Or(falseFirst(s.stored[a.ID].Description == "", s.stored[b.ID].Description == ""), byID(a, b))
-	}) {
+func (s *survey) inTurn(call catalog.Call, services []catalog.Record) []*catalog.Record {
+	sorted := make([]*catalog.Record, len(services))
+	for i := range services {
+		sorted[i] = &services[i]
+	}
+	slices.SortFunc(sorted, func(a, b *catalog.Record) int {
+		return cmp.Or(falseFirst(s.stored[a.ID].Description == "", s.stored[b.ID].Description == ""), cmp.Compare(a.ID, b.ID))
+	})
+	var healthy, failed []*catalog.Record
+	for _, r := range sorted {
 		if _, ok := s.h.memory.Failures[question(call, r.ID)]; ok {
 			failed = append(failed, r)
 		} else {

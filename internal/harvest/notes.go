@@ -23,6 +23,7 @@ func (h *Harvest) notes() *notes { return &notes{h: h} }
 
 // see adds records as the answer of source.
 func (n *notes) see(source catalog.Source, records ...catalog.Record) {
+	n.Seen.Records = slices.Grow(n.Seen.Records, len(records))
 	for _, r := range records {
 		r.Source = source
 		n.Seen.Records = append(n.Seen.Records, r)

@@ -13,14 +13,15 @@ import (
 type survey struct {
 	*notes
 	visit *Visit
-	// stored holds its services, removed ones too.
-	stored map[catalog.ID]catalog.Record
-	shelf  *shelf
+	// stored and records hold its services, removed ones too.
+	stored  map[catalog.ID]catalog.Record
+	records []catalog.Record
+	shelf   *shelf
 }
 
 func (h *Harvest) newSurvey(ctx context.Context, v *Visit) (*survey, error) {
 	records, err := h.store.services.get(v.ID)
-	s := &survey{notes: h.notes(), visit: v, stored: make(map[catalog.ID]catalog.Record, len(records))}
+	s := &survey{notes: h.notes(), visit: v, records: records, stored: make(map[catalog.ID]catalog.Record, len(records))}
 	for _, r := range records {
 		s.stored[r.ID] = r
 	}
@@ -55,8 +56,7 @@ func (s *survey) conclude(ctx context.Context) error {
 		unknown = append(unknown, call, descriptionCall(call))
 	}
 	s.closeRest(unknown)
-	stored := slices.Collect(maps.Values(s.stored))
-	changes := catalog.Compare(stored, s.Seen, s.h.run.Started)
+	changes := catalog.Compare(s.records, s.Seen, s.h.run.Started)
 	moved := slices.ContainsFunc(s.Seen.Records, func(r catalog.Record) bool { return s.stored[r.ID].Source != r.Source })
 	if len(changes) == 0 && !moved {
 		s.Seen = catalog.Seen{} // spares the commit a comparison of its own
@@ -132,6 +132,7 @@ func (s *survey) takeListing(ctx context.Context, call catalog.Call) error {
 	if err := s.confirm(ctx, call, seen.services); err != nil {
 		return err
 	}
+	s.Seen.Records = slices.Grow(s.Seen.Records, len(seen.services))
 	for _, id := range slices.Sorted(maps.Keys(seen.services)) {
 		s.see(q.Source, s.unlessCutOff(seen.services[id]))
 	}
