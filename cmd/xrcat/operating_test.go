@@ -158,8 +158,7 @@ func TestTwoHundredRunsLeaveGoroutinesAndHeapFlat(t *testing.T) {
 	goroutines, heap := measure(20)
 	goroutinesAfter, heapAfter := measure(180)
 	t.Logf("goroutines %d to %d, heap %d to %d KiB", goroutines, goroutinesAfter, heap>>10, heapAfter>>10)
-	// Protoactor names actors in 32,768 small maps, each allocated at its first use: about 1 MiB here.
-	if goroutinesAfter > goroutines+20 || heapAfter > heap+2<<20 {
+	if goroutinesAfter > goroutines+20 || heapAfter > heap+1<<20 {
 		t.Error("they grew")
 	}
 }
