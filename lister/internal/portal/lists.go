@@ -125,16 +125,22 @@ func (p *portal) members(ctx context.Context, v *visit) (screen, error) {
 	for _, group := range runs(all, classOf) {
 		classes = append(classes, link{classOf(group[0]), classOf(group[0])})
 	}
-	all = slices.DeleteFunc(all, func(r catalog.Record) bool { return under != "" && !r.ID.Under(under) })
-	order := map[catalog.ID]string{}
-	for _, r := range all {
-		order[r.ID] = search.Fold(nameOf(r))
+	type named struct {
+		name   string
+		record *catalog.Record
 	}
-	slices.SortStableFunc(all, func(a, b catalog.Record) int { return strings.Compare(order[a.ID], order[b.ID]) })
-	var l listing
-	if l.records, l.next, err = cutAt(v, all); err != nil {
+	var order []named
+	for i, r := range all {
+		if under == "" || r.ID.Under(under) {
+			order = append(order, named{search.Fold(nameOf(r)), &all[i]})
+		}
+	}
+	slices.SortStableFunc(order, func(a, b named) int { return strings.Compare(a.name, b.name) })
+	order, next, err := cutAt(v, order)
+	if err != nil {
 		return screen{}, err
 	}
+	l := listing{records: each(order, func(n named) catalog.Record { return *n.record }), next: next}
 	ids, err := p.Store.Below(ctx, each(l.records, idOf), v.at)
 	if err != nil {
 		return screen{}, err

@@ -41,7 +41,7 @@ CREATE TABLE records (
     seq     bigint NOT NULL,
     active  boolean NOT NULL
 ) {{.Clustered}};
-CREATE INDEX records_kind ON records (kind, id);
+CREATE INDEX records_kind ON records (kind, id, active);
 CREATE INDEX records_subject ON records (subject);
 
 CREATE TABLE descriptions (
