@@ -141,7 +141,8 @@ func (p *parser) enter(element xml.StartElement) {
 	sound := len(p.open) <= maxDepth && p.declared[element.Name.Space] > 0
 	seen := map[xml.Name]bool{}
 	for _, a := range element.Attr {
-		sound = sound && !seen[a.Name] && p.declared[a.Name.Space] > 0
+		emptyPrefix := a.Name.Space == "xmlns" && a.Value == ""
+		sound = sound && !seen[a.Name] && p.declared[a.Name.Space] > 0 && !emptyPrefix
 		seen[a.Name] = true
 	}
 	if !sound {
