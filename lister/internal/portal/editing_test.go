@@ -27,6 +27,7 @@ func TestTwoEditorsLoseNothingThatTheyTyped(t *testing.T) {
 		editor.post("/annotate/"+getParcel, "title", "Without a version").answers(http.StatusConflict)
 		visitor.open(path).shows("Parcels", "One Two").hides("Plots")
 		conflict.press("Save").shows("Plots", "Title, notes, tags, lifecycle changed").hides("Parcels")
+		editor.open("/manage/acts").shows("/annotate/", getParcel)
 
 		open := editor.open(path)
 		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Remove(getParcel) })

@@ -20,7 +20,8 @@ var objectFields = []string{"id", "client", "name", "pool", "under", "scope"}
 
 // isAudited tells the routes whose changes are recorded. What a replicator sends a mirror is in the change log.
 func isAudited(pattern string, rule Rule) bool {
-	return rule.Admin || strings.Contains(pattern, " /admin/") && !slices.Contains(rule.Scopes, access.Replicate)
+	return rule.Admin || slices.Contains(rule.Scopes, access.Annotate) ||
+		strings.Contains(pattern, " /admin/") && !slices.Contains(rule.Scopes, access.Replicate)
 }
 
 // audit records a change before its reply is sent.
