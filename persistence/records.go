@@ -94,11 +94,12 @@ func selectRecords(db *gorm.DB, q ops.Query) *gorm.DB {
 	return db
 }
 
-// asOf joins each record (r) to its last entry (c) up to a time. Before the log begins, none is looked up.
+// asOf joins each record (r) to its last entry (c) up to a time.
 func asOf(db *gorm.DB, at time.Time) *gorm.DB {
-	const last = "(SELECT seq FROM changes WHERE time <= ? ORDER BY time DESC, seq DESC LIMIT 1)"
-	return db.Where(last+" IS NOT NULL", at.UnixMicro()).
-		Joins("JOIN changes c ON c.seq = (SELECT h.seq FROM changes h WHERE h.id = r.id AND h.seq <= "+last+" ORDER BY h.seq DESC LIMIT 1)", at.UnixMicro())
+	return db.Joins(`JOIN changes c ON c.seq = (
+		SELECT h.seq FROM changes h WHERE h.id = r.id AND h.seq <= (
+			SELECT seq FROM changes WHERE time <= ? ORDER BY time DESC, seq DESC LIMIT 1)
+		ORDER BY h.seq DESC LIMIT 1)`, at.UnixMicro())
 }
 
 // scanRecords streams the rows of selectRecords.
