@@ -2,12 +2,8 @@ package web
 
 import (
 	"errors"
-	"reflect"
 	"strconv"
-	"strings"
 	"time"
-
-	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/ops"
@@ -80,18 +76,4 @@ func OptionalTime(parameter, text string) (time.Time, error) {
 		return t, Bad(parameter, err)
 	}
 	return t, nil
-}
-
-// schemaName keeps apart the types of different packages that share a name.
-func schemaName(t reflect.Type, hint string) string {
-	for t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	name := huma.DefaultSchemaNamer(t, hint)
-	switch pkg := t.PkgPath()[strings.LastIndex(t.PkgPath(), "/")+1:]; pkg {
-	case "", "catalog", "ops", "web", "api", "v2":
-		return name
-	default:
-		return strings.ToUpper(pkg[:1]) + pkg[1:] + name
-	}
 }
