@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 const (
@@ -42,7 +42,7 @@ func BenchmarkRun(b *testing.B) {
 				tape := &tape{next: sim}
 				server := httptest.NewServer(tape)
 				defer server.Close()
-				s := story.New(b, db, sim, func(setup *story.Setup) {
+				s := apptest.New(b, db, sim, func(setup *apptest.Setup) {
 					calls := inFlight
 					setup.XRoad.Server, setup.XRoad.Timeout, setup.Collector.Log = server.URL, callTimeout, slog.New(slog.DiscardHandler)
 					setup.Collector.Tuning = ops.Tuning{MaxCalls: &calls, Sizes: map[ops.Pool]int{ops.ListMethods: 16, ops.FetchWSDL: 16, ops.FetchOpenAPI: 16}}
@@ -93,7 +93,7 @@ func national(withDead bool) (sim *simulator.Server, dead int) {
 	return sim, dead
 }
 
-func timedRun(s *story.Story) float64 {
+func timedRun(s *apptest.Story) float64 {
 	start := time.Now()
 	run, err := s.Collector.Run(s.T.Context(), "")
 	if s.Must(err); !run.Good() {

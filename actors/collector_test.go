@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/harvest"
+	"github.com/xrcat/xrcat/internal/collect/harvest"
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
 )
 
 func shops(n int) (ids []string) {
@@ -24,7 +24,7 @@ func shops(n int) (ids []string) {
 }
 
 // start begins a run, and gives the way to wait for it.
-func start(ctx context.Context, s *story.Story) (wait func() ops.Run) {
+func start(ctx context.Context, s *apptest.Story) (wait func() ops.Run) {
 	done := make(chan ops.Run, 1)
 	go func() {
 		run, err := s.Collector.Run(ctx, "")
@@ -36,18 +36,18 @@ func start(ctx context.Context, s *story.Story) (wait func() ops.Run) {
 	return func() ops.Run { return <-done }
 }
 
-func tune(s *story.Story, t ops.Tuning) {
+func tune(s *apptest.Story, t ops.Tuning) {
 	_, err := s.Store.EditControl(s.T.Context(), func(c *ops.Control) error { c.Tuning = c.Tuning.With(t); return nil })
 	s.Must(err)
 }
 
-func held(s *story.Story, calls int) {
+func held(s *apptest.Story, calls int) {
 	s.T.Helper()
-	story.Eventually(s.T, fmt.Sprint(calls, " calls are in flight"), func() bool { return s.Sim.Stats().Held == calls })
+	apptest.Eventually(s.T, fmt.Sprint(calls, " calls are in flight"), func() bool { return s.Sim.Stats().Held == calls })
 }
 
 func TestPoolsAndLimitsChangeInMidRunAndLoseNoJob(t *testing.T) {
-	story.Each(t, shops(12), func(t *testing.T, s *story.Story) {
+	apptest.Each(t, shops(12), func(t *testing.T, s *apptest.Story) {
 		three := 3
 		tune(s, ops.Tuning{Sizes: map[ops.Pool]int{ops.ListMethods: 1, ops.FetchWSDL: 0}, MaxCalls: &three})
 		release := s.Sim.Hold()
@@ -67,13 +67,13 @@ func TestPoolsAndLimitsChangeInMidRunAndLoseNoJob(t *testing.T) {
 }
 
 func TestAPanicCostsOneJob(t *testing.T) {
-	story.Each(t, shops(4), func(t *testing.T, s *story.Story) {
+	apptest.Each(t, shops(4), func(t *testing.T, s *apptest.Story) {
 		run, _ := s.Collect()
 		failures, err := s.Store.Failures(t.Context(), ops.FailureQuery{})
 		if err != nil || run.Status != ops.Partial || len(failures) != 1 || failures[0].Blame != ops.BlameUs || run.Changes != 16 {
 			t.Errorf("run = %+v, failures = %+v, %v", run, failures, err)
 		}
-	}, func(setup *story.Setup) {
+	}, func(setup *apptest.Setup) {
 		setup.Collector.Log = slog.New(slog.DiscardHandler)
 		setup.Collector.Tuning.Sizes = map[ops.Pool]int{ops.FetchWSDL: 1}
 		setup.Around = func(ctx context.Context, job harvest.Job, call func(context.Context, harvest.Job) harvest.Reply) harvest.Reply {
@@ -86,17 +86,17 @@ func TestAPanicCostsOneJob(t *testing.T) {
 }
 
 func TestASlowProviderHoldsUpNoOtherAndAStoppedRunKeepsWhatItFinished(t *testing.T) {
-	story.Each(t, shops(8), func(t *testing.T, s *story.Story) {
+	apptest.Each(t, shops(8), func(t *testing.T, s *apptest.Story) {
 		s.Sim.Fail(simulator.Rule{Fault: simulator.Hang, Under: "ZZ/COM/000"})
 		ctx, stop := context.WithCancel(t.Context())
 		wait := start(ctx, s)
-		story.Eventually(t, "the others are committed", func() bool {
-			return len(story.Get[struct{ Items []catalog.Record }](s, "/v1/services").Items) == 7
+		apptest.Eventually(t, "the others are committed", func() bool {
+			return len(apptest.Get[struct{ Items []catalog.Record }](s, "/v1/services").Items) == 7
 		})
 		if _, err := s.Collector.Run(t.Context(), ""); !errors.Is(err, ops.ErrBusy) {
 			t.Errorf("a second run gave %v", err)
 		}
-		if runs := story.Get[struct{ Items []ops.Run }](s, "/v1/runs").Items; len(runs) != 1 || runs[0].Status != ops.Running {
+		if runs := apptest.Get[struct{ Items []ops.Run }](s, "/v1/runs").Items; len(runs) != 1 || runs[0].Status != ops.Running {
 			t.Errorf("runs = %+v", runs)
 		}
 		stop()
@@ -105,52 +105,52 @@ func TestASlowProviderHoldsUpNoOtherAndAStoppedRunKeepsWhatItFinished(t *testing
 		}
 		s.Sim.Heal()
 		s.Expect(ops.OK, "created ZZ/COM/000/shop/getPrice")
-	}, func(setup *story.Setup) { setup.Collector.Tuning.Sizes = map[ops.Pool]int{ops.ListMethods: 2} })
+	}, func(setup *apptest.Setup) { setup.Collector.Tuning.Sizes = map[ops.Pool]int{ops.ListMethods: 2} })
 }
 
 func TestARunEndsEvenWithAPoolOfNone(t *testing.T) {
-	story.Each(t, shops(1), func(t *testing.T, s *story.Story) {
+	apptest.Each(t, shops(1), func(t *testing.T, s *apptest.Story) {
 		tune(s, ops.Tuning{Sizes: map[ops.Pool]int{ops.ListMethods: 0}})
 		if run, _ := s.Collect(); run.Status != ops.Failed || run.Error == "" {
 			t.Errorf("run = %+v", run)
 		}
-	}, func(setup *story.Setup) {
+	}, func(setup *apptest.Setup) {
 		setup.Collector.Log, setup.Collector.RunTimeout = slog.New(slog.DiscardHandler), 300*time.Millisecond
 	})
 }
 
 func TestARunThatAnotherHasFollowedWritesNothing(t *testing.T) {
-	story.Each(t, shops(2), func(t *testing.T, s *story.Story) {
+	apptest.Each(t, shops(2), func(t *testing.T, s *apptest.Story) {
 		release := s.Sim.Hold()
 		wait := start(t.Context(), s)
 		held(s, 2)
-		story.Eventually(t, "the members are committed", func() bool { return story.Get[ops.Freshness](s, "/v1/status").Counts.Members == 2 })
+		apptest.Eventually(t, "the members are committed", func() bool { return apptest.Get[ops.Freshness](s, "/v1/status").Counts.Members == 2 })
 		_, err := s.Store.BeginRun(t.Context(), "") // as after its lock has lapsed
 		s.Must(err)
 		release()
 		if run := wait(); run.Status != ops.Failed || s.Do(http.MethodGet, "/v1/services/"+shops(1)[0], "").Status != http.StatusNotFound {
 			t.Errorf("run = %+v", run)
 		}
-		if runs := story.Get[struct{ Items []ops.Run }](s, "/v1/runs").Items; runs[1].Status != ops.Interrupted {
+		if runs := apptest.Get[struct{ Items []ops.Run }](s, "/v1/runs").Items; runs[1].Status != ops.Interrupted {
 			t.Errorf("runs = %+v", runs)
 		}
-	}, func(setup *story.Setup) { setup.Collector.Log = slog.New(slog.DiscardHandler) })
+	}, func(setup *apptest.Setup) { setup.Collector.Log = slog.New(slog.DiscardHandler) })
 }
 
 func TestARunForOneMemberAsksNoOther(t *testing.T) {
-	story.Each(t, shops(3), func(t *testing.T, s *story.Story) {
+	apptest.Each(t, shops(3), func(t *testing.T, s *apptest.Story) {
 		run, err := s.Collector.Run(t.Context(), "ZZ/COM/001")
 		if err != nil || run.Status != ops.OK || s.Sim.Stats().ProviderCalls() != 3 {
 			t.Errorf("run = %+v, %v, after %v", run, err, s.Sim.Stats().Calls)
 		}
-		if !story.Get[ops.Freshness](s, "/v1/status").Stale {
+		if !apptest.Get[ops.Freshness](s, "/v1/status").Stale {
 			t.Error("a run for one member made the whole catalogue fresh")
 		}
 	})
 }
 
 func TestAnUrgentJobSharesTheRunsCallInFlight(t *testing.T) {
-	story.Each(t, shops(1), func(t *testing.T, s *story.Story) {
+	apptest.Each(t, shops(1), func(t *testing.T, s *apptest.Story) {
 		release := s.Sim.Hold()
 		wait := start(t.Context(), s)
 		held(s, 1)

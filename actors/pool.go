@@ -10,8 +10,8 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/xrcat/xrcat/internal/fair"
-	"github.com/xrcat/xrcat/internal/harvest"
+	"github.com/xrcat/xrcat/internal/collect/fair"
+	"github.com/xrcat/xrcat/internal/collect/harvest"
 	"github.com/xrcat/xrcat/internal/ops"
 )
 

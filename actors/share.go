@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/xrcat/xrcat/internal/harvest"
+	"github.com/xrcat/xrcat/internal/collect/harvest"
 	"github.com/xrcat/xrcat/internal/ops"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/asynkron/protoactor-go/scheduler"
 
-	"github.com/xrcat/xrcat/internal/harvest"
+	"github.com/xrcat/xrcat/internal/collect/harvest"
 	"github.com/xrcat/xrcat/internal/ops"
 )
 

@@ -1,6 +1,6 @@
 package catalog
 
-import "github.com/xrcat/xrcat/internal/registry/details"
+import "github.com/xrcat/xrcat/internal/model/details"
 
 // Organization is what a registry says about a member. Its name is the record's.
 type Organization struct {

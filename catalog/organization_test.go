@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/xrcat/xrcat/internal/registry/details"
+	"github.com/xrcat/xrcat/internal/model/details"
 )
 
 func TestEveryPartOfAnOrganizationIsCompared(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/story"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
 )
 
 type logbook struct {
@@ -30,13 +30,13 @@ func (l *logbook) String() string {
 
 func TestACallIsLoggedWithoutItsSecrets(t *testing.T) {
 	var log logbook
-	s := closedStory(t, func(setup *story.Setup) { setup.Lister.Log = slog.New(slog.NewTextHandler(&log, nil)) })
+	s := closedStory(t, func(setup *apptest.Setup) { setup.Lister.Log = slog.New(slog.NewTextHandler(&log, nil)) })
 	token := s.Register("reader", access.Terms{Scopes: access.Public})
 	s.Do("GET", "/healthz", "")
 	session := signIn(s, token)
 	reply := s.As(token, "/v1/search?q=needle")
 	line := regexp.MustCompile(`id=` + reply.Header.Get("X-Request-Id") + ` client=reader from=127.0.0.1 route="GET /v1/search" status=200 ms.access=\S+ ms.total=`)
-	story.Eventually(t, "the call is logged", func() bool { return line.MatchString(log.String()) })
+	apptest.Eventually(t, "the call is logged", func() bool { return line.MatchString(log.String()) })
 	for _, secret := range []string{token, session, "needle", "healthz"} {
 		if strings.Contains(log.String(), secret) {
 			t.Errorf("the log holds %q:\n%s", secret, &log)
@@ -50,7 +50,7 @@ func TestACallIsLoggedWithoutItsSecrets(t *testing.T) {
 
 func TestOnlyFormsThatChangeSomethingAreRecorded(t *testing.T) {
 	s := closedStory(t)
-	session := signIn(s, story.AdminToken)
+	session := signIn(s, apptest.AdminToken)
 	for _, form := range []string{"scope=ZZ//", "scope=ZZ/GOV/1&other=hush"} {
 		s.Do("POST", "/manage/collect", form, "Cookie", session, "Content-Type", "application/x-www-form-urlencoded")
 	}

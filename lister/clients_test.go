@@ -11,26 +11,26 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 	"github.com/xrcat/xrcat/lister"
 	"github.com/xrcat/xrcat/persistence"
 )
 
 var twoMembers = []string{"ZZ/GOV/1/land/getParcel", "ZZ/GOV/2/tax/getRate"}
 
-func closed(setup *story.Setup) { setup.Lister.AnonymousScopes = []access.Scope{} }
+func closed(setup *apptest.Setup) { setup.Lister.AnonymousScopes = []access.Scope{} }
 
-func closedStory(t *testing.T, changes ...func(*story.Setup)) *story.Story {
+func closedStory(t *testing.T, changes ...func(*apptest.Setup)) *apptest.Story {
 	t.Parallel()
-	s := story.New(t, testdb.SQLite(t), simulator.New(simulator.Build(twoMembers...)), append(changes, closed)...)
+	s := apptest.New(t, testdb.SQLite(t), simulator.New(simulator.Build(twoMembers...)), append(changes, closed)...)
 	s.Collect()
 	return s
 }
 
-func want(t *testing.T, got story.Response, status int, text string) {
+func want(t *testing.T, got apptest.Response, status int, text string) {
 	t.Helper()
 	if got.Status != status || !strings.Contains(got.Body, text) {
 		t.Errorf("got %d %.400s, want %d with %q", got.Status, got.Body, status, text)
@@ -38,7 +38,7 @@ func want(t *testing.T, got story.Response, status int, text string) {
 }
 
 func TestAClientFromRegistrationToRemoval(t *testing.T) {
-	story.Each(t, twoMembers, func(t *testing.T, s *story.Story) {
+	apptest.Each(t, twoMembers, func(t *testing.T, s *apptest.Story) {
 		s.Collect()
 		const acme = "/admin/clients/acme"
 		want(t, s.Admin("POST", "/admin/clients", `{"name":"Acme","xroad_id":"ZZ/GOV/1/land"}`), 201, `"name":"acme"`)
@@ -50,10 +50,10 @@ func TestAClientFromRegistrationToRemoval(t *testing.T) {
 		} {
 			want(t, s.Admin("POST", "/admin/clients", body), status, "")
 		}
-		token := story.Decode[access.IssuedToken](s, s.Admin("POST", acme+"/tokens", ""))
+		token := apptest.Decode[access.IssuedToken](s, s.Admin("POST", acme+"/tokens", ""))
 		want(t, s.Do("GET", "/v1/members", ""), 401, "scope catalog")
 		want(t, s.As(token.Text, "/v1/members"), 403, "acme")
-		agreement := story.Decode[access.Agreement](s, s.Admin("POST", acme+"/agreements", `{"scopes":["catalog"],"under":["ZZ/GOV/1"]}`))
+		agreement := apptest.Decode[access.Agreement](s, s.Admin("POST", acme+"/agreements", `{"scopes":["catalog"],"under":["ZZ/GOV/1"]}`))
 		want(t, s.As(token.Text, "/v1/members/ZZ/GOV/1"), 200, "Member 1")
 		want(t, s.As(token.Text, "/v1/members/ZZ/GOV/2"), 404, "")
 		public := s.Beside(func(c *lister.Config) { c.AnonymousScopes = nil })
@@ -78,7 +78,7 @@ func TestAClientFromRegistrationToRemoval(t *testing.T) {
 		want(t, s.Admin("GET", acme, ""), 404, "")
 
 		audit := s.Admin("GET", "/admin/audit", "")
-		acts := story.Decode[struct{ Items []access.Act }](s, audit).Items
+		acts := apptest.Decode[struct{ Items []access.Act }](s, audit).Items
 		if len(acts) != 8 || acts[7].Object != "acme" || acts[7].Who != "administrator" ||
 			acts[1].What != "DELETE /admin/clients/{name}/tokens/{token}" || acts[1].Object != "acme "+token.ID {
 			t.Errorf("acts = %+v", acts)
@@ -107,11 +107,11 @@ func TestRevokingReachesSessionsAndOtherProcesses(t *testing.T) {
 
 	s.Must(s.Store.RemoveClient(t.Context(), "reader"))
 	want(t, s.Do("GET", "/v1/members", "", "Cookie", session), 401, "")
-	story.Eventually(t, "the other process refuses", func() bool { return other.As(token, "/v1/members").Status == 401 })
+	apptest.Eventually(t, "the other process refuses", func() bool { return other.As(token, "/v1/members").Status == 401 })
 }
 
 // signIn gives the session's cookie.
-func signIn(s *story.Story, token string) string {
+func signIn(s *apptest.Story, token string) string {
 	request, err := http.NewRequestWithContext(s.T.Context(), http.MethodPost, s.URL+"/sign-in", strings.NewReader("token="+token))
 	s.Must(err)
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
@@ -123,13 +123,13 @@ func signIn(s *story.Story, token string) string {
 }
 
 func TestAnXRoadIdentifierCountsOnlyFromATrustedServer(t *testing.T) {
-	s := closedStory(t, func(setup *story.Setup) {
+	s := closedStory(t, func(setup *apptest.Setup) {
 		setup.Lister.Trusted.Networks = []netip.Prefix{netip.MustParsePrefix("192.0.2.0/24")}
 	})
 	want(t, s.Admin("POST", "/admin/clients", `{"name":"ckan","xroad_id":"ZZ/GOV/9/ckan","agreements":[{"scopes":["catalog"]}]}`), 201, "")
 	const client = `<x:client><i:xRoadInstance>ZZ</i:xRoadInstance><i:memberClass>GOV</i:memberClass>
 		<i:memberCode>9</i:memberCode><i:subsystemCode>ckan</i:subsystemCode></x:client>`
-	soap := func(s *story.Story, header string, headers ...string) story.Response {
+	soap := func(s *apptest.Story, header string, headers ...string) apptest.Response {
 		return s.Do("POST", "/ws", envelope(header, "ListMembers", ""), headers...)
 	}
 	want(t, s.Do("GET", "/v1/members", "", "X-Road-Client", "ZZ/GOV/9/ckan", "X-Forwarded-For", "192.0.2.1"), 401, "")
@@ -180,7 +180,7 @@ func TestACertificateNamesAClientOrATrustedServer(t *testing.T) {
 }
 
 func TestAScopeUnderAdminNeedsNoAdministrator(t *testing.T) {
-	s := closedStory(t, func(setup *story.Setup) { setup.Lister.AdminToken = "" })
+	s := closedStory(t, func(setup *apptest.Setup) { setup.Lister.AdminToken = "" })
 	token := s.Register("editor", access.Terms{Scopes: []access.Scope{access.Catalog, access.Annotate}})
 	want(t, s.Do("PUT", "/admin/annotations/ZZ/GOV/1", `{"title":"Land"}`, "Authorization", "Bearer "+token), 200, "Land")
 	if acts, err := s.Store.Acts(t.Context(), 0, 10); err != nil || len(acts) != 1 || acts[0].Who != "editor" || acts[0].Object != "ZZ/GOV/1" {

@@ -5,10 +5,10 @@ import (
 	"testing"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
 	"github.com/xrcat/xrcat/lister"
 )
 
@@ -18,7 +18,7 @@ type page struct {
 }
 
 // limitTo replaces the follower's agreements by one.
-func limitTo(s *story.Story, under ...catalog.ID) {
+func limitTo(s *apptest.Story, under ...catalog.ID) {
 	_, err := s.Store.EditClient(s.T.Context(), "follower", func(c *access.Client) error {
 		c.Agreements = []access.Agreement{{Terms: access.Terms{Scopes: access.Public, Under: under}}}
 		return nil
@@ -29,7 +29,7 @@ func limitTo(s *story.Story, under ...catalog.ID) {
 func TestACursorAdvancesUntilItsAgreementWidens(t *testing.T) {
 	s := closedStory(t)
 	token := s.Register("follower", access.Terms{Scopes: access.Public, Under: []catalog.ID{"ZZ/GOV/1"}})
-	follow := func(cursor string) page { return story.Decode[page](s, s.As(token, "/v1/changes?since="+cursor)) }
+	follow := func(cursor string) page { return apptest.Decode[page](s, s.As(token, "/v1/changes?since="+cursor)) }
 	first := follow("")
 	s.Sim.Edit(func(e *simulator.Ecosystem) { e.Add("ZZ/GOV/1/fish"); e.Add("ZZ/GOV/2/tax/getFee") })
 	s.Collect()
@@ -40,7 +40,7 @@ func TestACursorAdvancesUntilItsAgreementWidens(t *testing.T) {
 	if len(second.Changes) != 2 || len(third.Changes) != 0 || third.Cursor == second.Cursor {
 		t.Errorf("pages: %+v, %+v", second, third)
 	}
-	list := story.Decode[page](s, s.As(token, "/v1/subsystems?limit=1"))
+	list := apptest.Decode[page](s, s.As(token, "/v1/subsystems?limit=1"))
 
 	limitTo(s, "ZZ/GOV/1/land")
 	narrow := follow(third.Cursor)
@@ -59,22 +59,22 @@ func TestAnonymousCursorsFollowTheSetting(t *testing.T) {
 	s := closedStory(t)
 	usual := s.Beside(func(c *lister.Config) { c.AnonymousScopes = nil })
 	narrow := s.Beside(func(c *lister.Config) { c.AnonymousScopes = []access.Scope{access.Catalog} })
-	plain := story.Get[page](usual, "/v1/changes").Cursor
+	plain := apptest.Get[page](usual, "/v1/changes").Cursor
 	_, err := ops.ParseCursor(plain)
 	s.Must(err)
-	want(t, usual.Do("GET", "/v1/changes?since="+story.Get[page](narrow, "/v1/changes?since="+plain).Cursor, ""), 410, "from the start")
+	want(t, usual.Do("GET", "/v1/changes?since="+apptest.Get[page](narrow, "/v1/changes?since="+plain).Cursor, ""), 410, "from the start")
 }
 
 func TestAWaitingPollObeysWhatHappenedMeanwhile(t *testing.T) {
-	for status, change := range map[int]func(*story.Story){
-		http.StatusUnauthorized: func(s *story.Story) { s.Must(s.Store.RemoveClient(s.T.Context(), "follower")) },
-		http.StatusGone:         func(s *story.Story) { limitTo(s) },
-		http.StatusOK:           func(*story.Story) {},
+	for status, change := range map[int]func(*apptest.Story){
+		http.StatusUnauthorized: func(s *apptest.Story) { s.Must(s.Store.RemoveClient(s.T.Context(), "follower")) },
+		http.StatusGone:         func(s *apptest.Story) { limitTo(s) },
+		http.StatusOK:           func(*apptest.Story) {},
 	} {
 		t.Run(http.StatusText(status), func(t *testing.T) {
-			s := closedStory(t, func(setup *story.Setup) { setup.Lister.MaxWaiting = 1 })
+			s := closedStory(t, func(setup *apptest.Setup) { setup.Lister.MaxWaiting = 1 })
 			token := s.Register("follower", access.Terms{Scopes: access.Public, Under: []catalog.ID{"ZZ/GOV/1"}})
-			replies := make(chan story.Response, 2)
+			replies := make(chan apptest.Response, 2)
 			for range 2 { // once one is turned away, the other is waiting
 				go func() { replies <- s.As(token, "/v1/changes?since=now&wait=2m") }()
 			}

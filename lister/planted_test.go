@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/harvest"
+	"github.com/xrcat/xrcat/internal/collect/harvest"
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/registry"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/simulator/registries"
-	"github.com/xrcat/xrcat/internal/story"
+	"github.com/xrcat/xrcat/internal/source/registry"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/simulator/registries"
 )
 
 // The limited client has ownMember and ownSubsystem. All else is secret.
@@ -27,7 +27,7 @@ const (
 
 // planted is a catalogue with secret words in it.
 type planted struct {
-	*story.Story
+	*apptest.Story
 	// code is the secret member's.
 	code string
 	// listed are the words that the scope catalog shows, and guarded those that need another.
@@ -53,7 +53,7 @@ func plant(t *testing.T, db string) *planted {
 
 	registers := httptest.NewServer(registries.New(registries.Entry{Code: p.code, Name: "Hushcompany Oy"}))
 	t.Cleanup(registers.Close)
-	p.Story = story.New(t, db, simulator.New(e), func(setup *story.Setup) {
+	p.Story = apptest.New(t, db, simulator.New(e), func(setup *apptest.Setup) {
 		source, err := registry.New(registry.Config{Name: "ytj", URL: registers.URL + "/ytj"})
 		if err != nil {
 			t.Fatal(err)
@@ -68,7 +68,7 @@ func plant(t *testing.T, db string) *planted {
 	})
 	p.Sim.Fail(simulator.Rule{Fault: simulator.Down, Under: catalog.ID(member + "/hushdown")})
 	p.Collect()
-	story.Decode[struct{}](p.Story, p.Admin("PUT", "/admin/annotations/"+service, `{"notes":"hushnote"}`))
+	apptest.Decode[struct{}](p.Story, p.Admin("PUT", "/admin/annotations/"+service, `{"notes":"hushnote"}`))
 
 	entries, err := p.Store.Latest(t.Context(), 0, ops.Filter{ID: catalog.ID(service), Breaking: true}, 1)
 	p.Must(err)

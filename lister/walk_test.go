@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/simulator/registries"
-	"github.com/xrcat/xrcat/internal/story"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator/registries"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 	"github.com/xrcat/xrcat/lister"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
@@ -69,7 +69,7 @@ func TestNoRouteTellsASecret(t *testing.T) {
 			}
 			var statuses []int
 			for _, r := range requests {
-				status, reply := p.send(walker{url: closed, token: story.AdminToken}, r)
+				status, reply := p.send(walker{url: closed, token: apptest.AdminToken}, r)
 				found := told(missing, r, reply)
 				missing, statuses = slices.DeleteFunc(missing, func(word string) bool { return slices.Contains(found, word) }), append(statuses, status)
 			}

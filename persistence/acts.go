@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/model/access"
 )
 
 type actRow struct {

@@ -7,8 +7,8 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/redaction"
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/redaction"
 )
 
 func loadBans(db *gorm.DB) (redaction.Bans, error) {

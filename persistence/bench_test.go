@@ -9,7 +9,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 // million fills the log with a hundred entries, a second apart, for each of 10,000 services.

@@ -3,45 +3,45 @@ package persistence
 import (
 	"context"
 
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/routing"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/cutoverplan"
 )
 
 type tallyRow struct {
-	Client    routing.Client `gorm:"primaryKey"`
-	Operation string         `gorm:"primaryKey"`
-	Tally     routing.Tally  `gorm:"serializer:json"`
+	Client    cutoverplan.Client `gorm:"primaryKey"`
+	Operation string             `gorm:"primaryKey"`
+	Tally     cutoverplan.Tally  `gorm:"serializer:json"`
 }
 
 func (tallyRow) TableName() string { return "cutover_tallies" }
 
 // Routing gives the table of a staged cut-over.
-func (s *Store) Routing(ctx context.Context) (routing.Table, error) {
-	table, err := setting[routing.Table](s.read(ctx), "routing")
+func (s *Store) Routing(ctx context.Context) (cutoverplan.Table, error) {
+	table, err := setting[cutoverplan.Table](s.read(ctx), "routing")
 	return table, failed("read the cut-over's routes", err)
 }
 
 // EditRouting changes it, unless edit fails.
-func (s *Store) EditRouting(ctx context.Context, edit func(*routing.Table) error) (routing.Table, error) {
+func (s *Store) EditRouting(ctx context.Context, edit func(*cutoverplan.Table) error) (cutoverplan.Table, error) {
 	return editSetting(ctx, s, "routing", edit)
 }
 
 // CutoverReport says how each client's answers have compared. It is empty but for an administrator.
-func (s *Store) CutoverReport(ctx context.Context) ([]routing.Standing, error) {
+func (s *Store) CutoverReport(ctx context.Context) ([]cutoverplan.Standing, error) {
 	table, err := s.Routing(ctx)
 	if err != nil || !access.From(ctx).Admin {
 		return nil, err
 	}
 	var rows []tallyRow
 	err = s.read(ctx).Find(&rows).Error
-	usages := convert(rows, func(r tallyRow) routing.Usage { return routing.Usage{Client: r.Client, Tally: r.Tally} })
+	usages := convert(rows, func(r tallyRow) cutoverplan.Usage { return cutoverplan.Usage{Client: r.Client, Tally: r.Tally} })
 	return table.Report(usages), failed("read the cut-over's report", err)
 }
 
 // CountCutover adds to the report.
-func (s *Store) CountCutover(ctx context.Context, usages []routing.Usage) error {
+func (s *Store) CountCutover(ctx context.Context, usages []cutoverplan.Usage) error {
 	return failed("add to the cut-over's report", s.write(ctx, func(w *writer) error {
-		var clients []routing.Client
+		var clients []cutoverplan.Client
 		if err := w.Model(&tallyRow{}).Distinct().Pluck("client", &clients).Error; err != nil {
 			return err
 		}
@@ -49,16 +49,16 @@ func (s *Store) CountCutover(ctx context.Context, usages []routing.Usage) error 
 		if err != nil {
 			return err
 		}
-		known := map[routing.Client]bool{}
+		known := map[cutoverplan.Client]bool{}
 		for _, client := range clients {
 			known[client] = true
 		}
 		for _, u := range usages {
-			if !known[u.Client] && len(known) >= routing.MaxClients {
+			if !known[u.Client] && len(known) >= cutoverplan.MaxClients {
 				u.Client = u.Row
 			}
 			known[u.Client] = true
-			row := tallyRow{u.Client, u.Operation, routing.Tally{Operation: u.Operation}}
+			row := tallyRow{u.Client, u.Operation, cutoverplan.Tally{Operation: u.Operation}}
 			if err := w.Where("client = ? AND operation = ?", u.Client, u.Operation).Find(&row).Error; err != nil {
 				return err
 			}
@@ -73,7 +73,7 @@ func (s *Store) CountCutover(ctx context.Context, usages []routing.Usage) error 
 }
 
 // ResetCutoverReport forgets what was counted under a name, or under all if it is empty.
-func (s *Store) ResetCutoverReport(ctx context.Context, client routing.Client) error {
+func (s *Store) ResetCutoverReport(ctx context.Context, client cutoverplan.Client) error {
 	return failed("reset the cut-over's report", s.write(ctx, func(w *writer) error {
 		return w.Where("client = ? OR ? = ''", client, client).Delete(&tallyRow{}).Error
 	}))

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/redaction"
-	"github.com/xrcat/xrcat/internal/routing"
+	"github.com/xrcat/xrcat/internal/model/cutoverplan"
+	"github.com/xrcat/xrcat/internal/model/redaction"
 )
 
 // blankHistory rewrites the entries of a record that blank changes, and gives their marks and their number.
@@ -63,7 +63,7 @@ func (w *writer) eraseExamples(secret func(string) bool) error {
 	}))
 }
 
-func blankExamples(examples []routing.Example, secret func(string) bool) (had bool) {
+func blankExamples(examples []cutoverplan.Example, secret func(string) bool) (had bool) {
 	for i := range examples {
 		for _, text := range []*string{&examples[i].Path, &examples[i].Old, &examples[i].New} {
 			if secret(*text) {

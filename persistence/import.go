@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/heritage"
+	"github.com/xrcat/xrcat/internal/model/legacydata"
 	"github.com/xrcat/xrcat/internal/ops"
 )
 
 // Import lets fill write a past into an empty database, in one transaction.
-func (s *Store) Import(ctx context.Context, fill func(heritage.Sink) error) error {
+func (s *Store) Import(ctx context.Context, fill func(legacydata.Sink) error) error {
 	return s.write(ctx, func(w *writer) error {
 		if s.engine.types().Postgres {
 			// The old database can keep fill waiting far longer than a harvest's commit may.
@@ -45,10 +45,10 @@ func (s importSink) Log(changes []catalog.Change) error {
 	return failed("store the history", s.w.log(changes))
 }
 
-func (s importSink) ExternalIDs(ids []heritage.ExternalID) error {
+func (s importSink) ExternalIDs(ids []legacydata.ExternalID) error {
 	return failed("store external ids", s.w.inheritIDs(ids))
 }
 
-func (s importSink) Errors(rows []heritage.Error) error {
+func (s importSink) Errors(rows []legacydata.Error) error {
 	return failed("store error rows", s.w.inheritErrors(rows))
 }

@@ -11,7 +11,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/search"
+	"github.com/xrcat/xrcat/internal/model/search"
 )
 
 type searchRecordRow struct {

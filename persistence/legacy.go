@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/heritage"
+	"github.com/xrcat/xrcat/internal/model/legacydata"
 	"github.com/xrcat/xrcat/internal/ops"
 )
 
@@ -39,17 +39,17 @@ type errorRow struct {
 
 type errorFault struct {
 	ops.Fault
-	Imported *heritage.Error `json:"imported,omitempty"`
+	Imported *legacydata.Error `json:"imported,omitempty"`
 }
 
 func (errorRow) TableName() string { return "failures" }
 
 // inheritIDs stores external ids. An import may call it any number of times.
-func (w *writer) inheritIDs(ids []heritage.ExternalID) error {
+func (w *writer) inheritIDs(ids []legacydata.ExternalID) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	return w.Create(convert(ids, func(e heritage.ExternalID) externalIDRow {
+	return w.Create(convert(ids, func(e legacydata.ExternalID) externalIDRow {
 		return externalIDRow{
 			e.Type, e.ID, e.Service, e.Listed, e.Digest,
 			microsOf(e.Created), microsOf(e.Changed), microsOf(e.Fetched), microsOf(e.Removed),
@@ -59,12 +59,12 @@ func (w *writer) inheritIDs(ids []heritage.ExternalID) error {
 
 // inheritErrors stores error rows under their own ids, which must be above 0. An import may
 // call it any number of times. They expire as other failures do.
-func (w *writer) inheritErrors(errs []heritage.Error) error {
+func (w *writer) inheritErrors(errs []legacydata.Error) error {
 	if len(errs) == 0 {
 		return nil
 	}
 	fault := ops.Fault{Class: ops.Transient, Blame: ops.BlameUnknown, Cause: "X-Road Catalog logged an error"}
-	return w.Create(convert(errs, func(e heritage.Error) errorRow {
+	return w.Create(convert(errs, func(e legacydata.Error) errorRow {
 		at := microsOf(e.Created)
 		return errorRow{ID: e.ID, Call: importedCall, Subject: e.Subject(), Fault: errorFault{fault, &e}, FirstSeen: at, LastSeen: at}
 	})).Error
@@ -79,13 +79,13 @@ func (w *writer) sealImport() error {
 			return err
 		}
 	}
-	seal := heritage.Import{Time: w.now, Latest: w.now, Seq: w.head.Seq, Fetched: heritage.Fetched{}}
-	note := func(table heritage.Table, changed, fetched time.Time) {
-		seal.Latest = heritage.Later(seal.Latest, changed)
+	seal := legacydata.Import{Time: w.now, Latest: w.now, Seq: w.head.Seq, Fetched: legacydata.Fetched{}}
+	note := func(table legacydata.Table, changed, fetched time.Time) {
+		seal.Latest = legacydata.Later(seal.Latest, changed)
 		seal.Fetched.Note(table, fetched)
 	}
 	err := scanRecords(selectRecords(w.DB, ops.Query{Removed: true}), func(r catalog.Record) error {
-		note(heritage.TableOf(r.Kind, r.Source.Call), r.Changed, r.Fetched)
+		note(legacydata.TableOf(r.Kind, r.Source.Call), r.Changed, r.Fetched)
 		return nil
 	})
 	if err != nil {
@@ -96,13 +96,13 @@ func (w *writer) sealImport() error {
 		return err
 	}
 	for _, row := range latest {
-		note(heritage.Table(row.Type), row.Changed.time(), row.Fetched.time())
+		note(legacydata.Table(row.Type), row.Changed.time(), row.Fetched.time())
 	}
-	return upsert(w.DB, []settingRow[heritage.Import]{{importSetting, seal}})
+	return upsert(w.DB, []settingRow[legacydata.Import]{{importSetting, seal}})
 }
 
 // Imported says when the catalogue was imported. It is zero if it never was.
-func (s *Store) Imported(ctx context.Context) (heritage.Import, error) {
-	seal, err := setting[heritage.Import](s.read(ctx), importSetting)
+func (s *Store) Imported(ctx context.Context) (legacydata.Import, error) {
+	seal, err := setting[legacydata.Import](s.read(ctx), importSetting)
 	return seal, failed("read the time of the import", err)
 }

@@ -7,8 +7,8 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/heritage"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/legacydata"
 	"github.com/xrcat/xrcat/internal/ops"
 )
 
@@ -20,7 +20,7 @@ var providerCalls = []catalog.Call{importedCall, catalog.ListSOAP, catalog.ListR
 
 // selectErrors gives a query that can be used more than once, and the members that its rows
 // about registries stand for. Those have only a code as their subject.
-func (s *Store) selectErrors(ctx context.Context, q heritage.ErrorQuery) (db *gorm.DB, members map[catalog.ID]catalog.ID, err error) {
+func (s *Store) selectErrors(ctx context.Context, q legacydata.ErrorQuery) (db *gorm.DB, members map[catalog.ID]catalog.ID, err error) {
 	db = s.read(ctx).Model(&errorRow{}).Where(within("last_seen", q.Window)).Where(covered(ctx, access.Operations, "subject")).Session(&gorm.Session{})
 	lookUp := gorm.Expr("call NOT IN ? AND call <> ?", providerCalls, catalog.ListClients)
 	var codes, ids, wanted []catalog.ID
@@ -43,7 +43,7 @@ func (s *Store) selectErrors(ctx context.Context, q heritage.ErrorQuery) (db *go
 }
 
 // CountErrors counts the rows of the error log that q selects, whatever its offset and limit.
-func (s *Store) CountErrors(ctx context.Context, q heritage.ErrorQuery) (rows int64, err error) {
+func (s *Store) CountErrors(ctx context.Context, q legacydata.ErrorQuery) (rows int64, err error) {
 	db, _, err := s.selectErrors(ctx, q)
 	if err == nil {
 		err = db.Count(&rows).Error
@@ -52,7 +52,7 @@ func (s *Store) CountErrors(ctx context.Context, q heritage.ErrorQuery) (rows in
 }
 
 // Errors streams the error log. No connection is held while yield runs, so it may be slow.
-func (s *Store) Errors(ctx context.Context, q heritage.ErrorQuery, yield func(heritage.Logged) error) error {
+func (s *Store) Errors(ctx context.Context, q legacydata.ErrorQuery, yield func(legacydata.Logged) error) error {
 	selected, members, err := s.selectErrors(ctx, q)
 	if err != nil {
 		return failed("read errors", err)
@@ -74,7 +74,7 @@ func (s *Store) Errors(ctx context.Context, q heritage.ErrorQuery, yield func(he
 		}
 		for _, last = range rows {
 			question := ops.Question{Source: catalog.Source{Call: last.Call, Subject: last.Subject}, Server: last.Server}
-			row := heritage.Logged{ID: last.ID, Created: last.LastSeen.time(), Question: question, Cause: last.Fault.Cause, Imported: last.Fault.Imported}
+			row := legacydata.Logged{ID: last.ID, Created: last.LastSeen.time(), Question: question, Cause: last.Fault.Cause, Imported: last.Fault.Imported}
 			if slices.Contains(providerCalls, last.Call) {
 				row.About = last.Subject
 			} else if last.Call != catalog.ListClients {

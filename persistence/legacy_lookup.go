@@ -10,8 +10,8 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/heritage"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/legacydata"
 	"github.com/xrcat/xrcat/internal/ops"
 )
 
@@ -34,7 +34,7 @@ func (s *Store) ExternalDescription(ctx context.Context, kind catalog.ServiceTyp
 	if len(latest) > 0 {
 		row.Digest, err = latest[0].Description, json.Unmarshal([]byte(latest[0].Data), &data)
 	}
-	if err == nil && !imported && heritage.DeriveID(row.Service, kind, data.DescriptionCreated) != id {
+	if err == nil && !imported && legacydata.DeriveID(row.Service, kind, data.DescriptionCreated) != id {
 		err = ops.ErrNotFound
 	}
 	if err != nil || row.Digest == "" {
@@ -47,19 +47,19 @@ func (s *Store) ExternalDescription(ctx context.Context, kind catalog.ServiceTyp
 // derivedFrom finds the service of a derived id. It is among those logged in the id's
 // millisecond, unless the description took the place of an imported one of another type.
 func (s *Store) derivedFrom(ctx context.Context, kind catalog.ServiceType, id string) (catalog.ID, error) {
-	created, ok := heritage.DerivedAt(id)
+	created, ok := legacydata.DerivedAt(id)
 	if !ok {
 		return "", ops.ErrNotFound
 	}
 	for _, db := range []*gorm.DB{
-		s.read(ctx).Table("changes").Where(within("time", heritage.Window{Start: created, End: created.Add(time.Millisecond)})),
+		s.read(ctx).Table("changes").Where(within("time", legacydata.Window{Start: created, End: created.Add(time.Millisecond)})),
 		s.read(ctx).Table("records").Where("kind = 'service'"),
 	} {
 		var services []catalog.ID
 		if err := db.Where(covered(ctx, access.Descriptions, "id")).Pluck("id", &services).Error; err != nil {
 			return "", err
 		}
-		if i := slices.IndexFunc(services, func(service catalog.ID) bool { return heritage.DeriveID(service, kind, created) == id }); i >= 0 {
+		if i := slices.IndexFunc(services, func(service catalog.ID) bool { return legacydata.DeriveID(service, kind, created) == id }); i >= 0 {
 			return services[i], nil
 		}
 	}

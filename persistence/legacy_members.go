@@ -11,8 +11,8 @@ import (
 	"gorm.io/gorm/clause"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/heritage"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/legacydata"
 	"github.com/xrcat/xrcat/internal/ops"
 )
 
@@ -25,7 +25,7 @@ const (
 // MemberTrees gives members whole, as X-Road Catalog kept them and in the order of their
 // keys: all, or with a window those in which something changed last within it. It waits for
 // commits in progress first, and the trees come from one query.
-func (s *Store) MemberTrees(ctx context.Context, window *heritage.Window) ([]*heritage.Node, error) {
+func (s *Store) MemberTrees(ctx context.Context, window *legacydata.Window) ([]*legacydata.Node, error) {
 	if window != nil {
 		if err := s.Settle(ctx); err != nil {
 			return nil, err
@@ -52,13 +52,13 @@ func (s *Store) MemberTrees(ctx context.Context, window *heritage.Window) ([]*he
 	}
 	members := grow(nodes)
 	if window != nil {
-		members = slices.DeleteFunc(members, func(n *heritage.Node) bool { return !n.ChangedIn(*window) })
+		members = slices.DeleteFunc(members, func(n *legacydata.Node) bool { return !n.ChangedIn(*window) })
 	}
 	return members, nil
 }
 
 // membersIn gives the members that have log entries in a window, if they are few.
-func (s *Store) membersIn(ctx context.Context, w heritage.Window) (members []catalog.ID, few bool, err error) {
+func (s *Store) membersIn(ctx context.Context, w legacydata.Window) (members []catalog.ID, few bool, err error) {
 	var ids []catalog.ID
 	err = s.read(ctx).Table("changes c").Where(within("c.time", w)).Where(visible(ctx, "c")).Limit(maxWindowEntries).Pluck("c.id", &ids).Error
 	for _, id := range ids {
@@ -94,7 +94,7 @@ func failingFetch(db *gorm.DB) *gorm.DB {
 		WHERE open AND server = '' AND call IN (?, ?) GROUP BY subject) f ON f.subject = r.id`, catalog.GetWSDL, catalog.GetOpenAPI)
 }
 
-func scanNodes(db *gorm.DB, seal heritage.Import) ([]*heritage.Node, error) {
+func scanNodes(db *gorm.DB, seal legacydata.Import) ([]*legacydata.Node, error) {
 	// A quiet entry is one that would not have moved the record's own stamp in X-Road Catalog.
 	quiet := func(t string) string {
 		return "(" + t + ".op = 'changed' AND " + t + ".kind <> 'member' AND " + t + ".seq > @import AND (" +
@@ -111,7 +111,7 @@ func scanNodes(db *gorm.DB, seal heritage.Import) ([]*heritage.Node, error) {
 		return nil, err
 	}
 	defer rows.Close()
-	var nodes []*heritage.Node
+	var nodes []*legacydata.Node
 	for rows.Next() {
 		var (
 			id                                          string
@@ -128,9 +128,9 @@ func scanNodes(db *gorm.DB, seal heritage.Import) ([]*heritage.Node, error) {
 			return nil, err
 		}
 		if data.Active() {
-			data.Fetched = heritage.Later(data.Fetched, micros(answered).time())
+			data.Fetched = legacydata.Later(data.Fetched, micros(answered).time())
 		}
-		node := &heritage.Node{ID: catalog.ID(id), Name: data.Name, Type: data.Type, Stamps: data.Stamps}
+		node := &legacydata.Node{ID: catalog.ID(id), Name: data.Name, Type: data.Type, Stamps: data.Stamps}
 		if earlier != nil {
 			var stamps catalog.Stamps
 			if err := json.Unmarshal(earlier, &stamps); err != nil {
@@ -140,7 +140,7 @@ func scanNodes(db *gorm.DB, seal heritage.Import) ([]*heritage.Node, error) {
 		}
 		fresh := data.Fetched
 		if lastSuccess.Valid {
-			fresh = heritage.Later(micros(lastSuccess.Int64).time(), data.DescriptionCreated)
+			fresh = legacydata.Later(micros(lastSuccess.Int64).time(), data.DescriptionCreated)
 		}
 		switch {
 		case external.Valid:
@@ -151,10 +151,10 @@ func scanNodes(db *gorm.DB, seal heritage.Import) ([]*heritage.Node, error) {
 			if data.described() && data.DescriptionChanged.After(seal.Time) {
 				stamps.Changed = data.DescriptionChanged
 			}
-			node.Description = &heritage.Description{ExternalID: external.String, Stamps: stamps}
+			node.Description = &legacydata.Description{ExternalID: external.String, Stamps: stamps}
 		case data.described():
-			node.Description = &heritage.Description{
-				ExternalID: heritage.DeriveID(node.ID, data.Type, data.DescriptionCreated),
+			node.Description = &legacydata.Description{
+				ExternalID: legacydata.DeriveID(node.ID, data.Type, data.DescriptionCreated),
 				Stamps:     catalog.Stamps{Created: data.DescriptionCreated, Changed: data.DescriptionChanged, Fetched: fresh},
 			}
 		}
@@ -165,18 +165,18 @@ func scanNodes(db *gorm.DB, seal heritage.Import) ([]*heritage.Node, error) {
 
 // grow hangs nodes under their parents. It sorts by parts, since in the order of identifiers
 // member 1-2 comes between member 1 and its subsystems.
-func grow(nodes []*heritage.Node) (members []*heritage.Node) {
+func grow(nodes []*legacydata.Node) (members []*legacydata.Node) {
 	type keyed struct {
 		key  [6]string
-		node *heritage.Node
+		node *legacydata.Node
 	}
-	sorted := convert(nodes, func(n *heritage.Node) *keyed {
+	sorted := convert(nodes, func(n *legacydata.Node) *keyed {
 		id := n.ID.Service()
 		member := id.Subsystem.Member
 		return &keyed{[6]string{member.Instance, member.Class, member.Code, id.Subsystem.Code, id.Code, id.Version}, n}
 	})
 	slices.SortFunc(sorted, func(a, b *keyed) int { return slices.Compare(a.key[:], b.key[:]) })
-	parents := map[catalog.ID]*heritage.Node{}
+	parents := map[catalog.ID]*legacydata.Node{}
 	for _, k := range sorted {
 		if above := k.node.ID.Parent(); above == "" {
 			members = append(members, k.node)
@@ -189,7 +189,7 @@ func grow(nodes []*heritage.Node) (members []*heritage.Node) {
 }
 
 // LastFetched says how fresh each of X-Road Catalog's tables would be.
-func (s *Store) LastFetched(ctx context.Context) (heritage.Fetched, error) {
+func (s *Store) LastFetched(ctx context.Context) (legacydata.Fetched, error) {
 	seal, err := s.Imported(ctx)
 	if err != nil {
 		return nil, err
@@ -208,17 +208,17 @@ func (s *Store) LastFetched(ctx context.Context) (heritage.Fetched, error) {
 		max(CASE WHEN c.seq > ? AND c.author = '' THEN c.time ELSE 0 END) AS logged`, microsOf(seal.Time), seal.Seq).
 		Joins("JOIN changes c ON c.seq = r.seq").Joins("LEFT JOIN answers a ON a.subject = r.subject AND a.call = r.call").
 		Scopes(failingFetch).Where(visible(ctx, "r")).Group("1, 2, 3, 4, 5").Scan(&rows).Error
-	fetched := heritage.Fetched{}
+	fetched := legacydata.Fetched{}
 	if seal.Fetched != nil && access.From(ctx).Whole(access.Catalog) {
 		fetched = seal.Fetched
 	}
 	for _, row := range rows {
 		at := max(row.Answered, row.Logged).time()
-		if fetched.Note(heritage.TableOf(row.Kind, row.Call), at); row.LastSuccess != nil {
+		if fetched.Note(legacydata.TableOf(row.Kind, row.Call), at); row.LastSuccess != nil {
 			at = row.LastSuccess.time()
 		}
 		if row.Described && at.After(seal.Time) {
-			fetched.Note(heritage.Table(row.Type), at)
+			fetched.Note(legacydata.Table(row.Type), at)
 		}
 	}
 	return fetched, failed("read when records were fetched", err)
@@ -237,6 +237,6 @@ func (s *Store) Pasts(ctx context.Context, ids []catalog.ID) (map[catalog.ID][]c
 	return versions, failed("read the log", err)
 }
 
-func within(column string, w heritage.Window) clause.Expr {
+func within(column string, w legacydata.Window) clause.Expr {
 	return gorm.Expr(column+" >= ? AND "+column+" < ?", w.Start.UnixMicro(), w.End.UnixMicro())
 }

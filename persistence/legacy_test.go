@@ -10,10 +10,10 @@ import (
 	"gorm.io/gorm/logger"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/heritage"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/legacydata"
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 type queryCounter struct {
@@ -28,7 +28,7 @@ func TestTheOldInterfacesMakeNoMoreQueriesForMoreServices(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, db string) {
 		now := time.Now()
 		s, ctx := mustOpen(t, db, WithClock(func() time.Time { return now })), access.With(t.Context(), access.Administrator())
-		window := heritage.Window{Start: s.Now(), End: s.Now().Add(time.Hour)}
+		window := legacydata.Window{Start: s.Now(), End: s.Now().Add(time.Hour)}
 		counter := &queryCounter{Interface: logger.Discard}
 		s.reader.Logger, s.writer.Logger = counter, counter
 		queriesWith := func(from, members int) int {
@@ -50,7 +50,7 @@ func TestTheOldInterfacesMakeNoMoreQueriesForMoreServices(t *testing.T) {
 			_, fetchedErr := s.LastFetched(ctx)
 			rows := 0
 			err = errors.Join(err, treesErr, fetchedErr, s.Steps(ctx, ops.Span{After: window.Start, Until: window.End, Opening: true}, func(ops.Step) {}),
-				s.Errors(ctx, heritage.ErrorQuery{Window: window, Under: "ZZ"}, func(heritage.Logged) error { rows++; return nil }))
+				s.Errors(ctx, legacydata.ErrorQuery{Window: window, Under: "ZZ"}, func(legacydata.Logged) error { rows++; return nil }))
 			if err != nil || len(trees) != members || rows != members {
 				t.Fatalf("%d members and %d errors, want %d of each: %v", len(trees), rows, members, err)
 			}

@@ -8,8 +8,8 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/mirror"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/mirror"
 	"github.com/xrcat/xrcat/internal/ops"
 )
 

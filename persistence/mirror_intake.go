@@ -5,11 +5,11 @@ import (
 	"slices"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/annotation"
-	"github.com/xrcat/xrcat/internal/mirror"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/annotation"
+	"github.com/xrcat/xrcat/internal/model/mirror"
+	"github.com/xrcat/xrcat/internal/model/redaction"
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/redaction"
 )
 
 // An intake gathers the entries of one batch of writes.

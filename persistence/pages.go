@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/ops"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/replicator/base"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/syncstate"
 )
 
 type pairRow struct {
@@ -20,21 +20,21 @@ type pairItemRow struct {
 	Pair       string `gorm:"primaryKey"`
 	Item       string `gorm:"primaryKey"`
 	Unfinished bool
-	Entry      base.Entry `gorm:"serializer:json"`
+	Entry      syncstate.Entry `gorm:"serializer:json"`
 }
 
 func (pairItemRow) TableName() string { return "replication_items" }
 
 // ReplicationPlace says how far a pair of catalogues has been read.
-func (s *Store) ReplicationPlace(ctx context.Context, pair string) (base.Place, error) {
+func (s *Store) ReplicationPlace(ctx context.Context, pair string) (syncstate.Place, error) {
 	var row pairRow
 	err := s.read(ctx).Where("pair = ?", pair).Limit(1).Find(&row).Error
-	place := base.Place{Started: row.Pair != "", Positions: [2]string{row.LeftPosition, row.RightPosition}}
+	place := syncstate.Place{Started: row.Pair != "", Positions: [2]string{row.LeftPosition, row.RightPosition}}
 	return place, failed("read the replicator's position", err)
 }
 
 // ReplicationEntries gives what the replicator knows of a pair's items. Only an administrator sees any.
-func (s *Store) ReplicationEntries(ctx context.Context, pair string, q base.Query) (entries []base.Entry, err error) {
+func (s *Store) ReplicationEntries(ctx context.Context, pair string, q syncstate.Query) (entries []syncstate.Entry, err error) {
 	if !access.From(ctx).Admin {
 		return nil, nil
 	}
@@ -59,7 +59,7 @@ func (s *Store) ReplicationEntries(ctx context.Context, pair string, q base.Quer
 }
 
 // SaveReplication stores a step of the replicator's, whole or not at all.
-func (s *Store) SaveReplication(ctx context.Context, pair string, u base.Update) error {
+func (s *Store) SaveReplication(ctx context.Context, pair string, u syncstate.Update) error {
 	return failed("save the replicator's progress", s.write(ctx, func(w *writer) error {
 		if err := checkLock(ctx, w.DB); err != nil {
 			return err
@@ -69,7 +69,7 @@ func (s *Store) SaveReplication(ctx context.Context, pair string, u base.Update)
 				return err
 			}
 		}
-		rows := convert(u.Entries, func(e base.Entry) pairItemRow { return pairItemRow{pair, e.Key, e.Open != nil, e} })
+		rows := convert(u.Entries, func(e syncstate.Entry) pairItemRow { return pairItemRow{pair, e.Key, e.Open != nil, e} })
 		if err := upsert(w.DB, rows); err != nil {
 			return err
 		}

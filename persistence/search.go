@@ -10,9 +10,9 @@ import (
 	"gorm.io/gorm/clause"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/search"
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/search"
 )
 
 // Search finds active records by their own texts and by those of their present descriptions.

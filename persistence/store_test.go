@@ -11,7 +11,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 func mustOpen(t testing.TB, db string, options ...Option) *Store {

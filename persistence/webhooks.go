@@ -3,9 +3,9 @@ package persistence
 import (
 	"context"
 
-	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/webhookstate"
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/webhook/hook"
 )
 
 type webhookRow struct {
@@ -14,26 +14,26 @@ type webhookRow struct {
 	URL      string
 	Filters  ops.Filter `gorm:"serializer:json"`
 	Created  micros
-	Secrets  []hook.Secret `gorm:"serializer:json"`
+	Secrets  []webhookstate.Secret `gorm:"serializer:json"`
 	Position string
-	Progress hook.Progress `gorm:"serializer:json"`
+	Progress webhookstate.Progress `gorm:"serializer:json"`
 }
 
 func (webhookRow) TableName() string { return "webhooks" }
 
-func webhookRowOf(h hook.Hook) *webhookRow {
+func webhookRowOf(h webhookstate.Hook) *webhookRow {
 	return &webhookRow{h.ID, h.Name, h.URL, h.Filter, microsOf(h.Created), h.Secrets, h.Cursor, h.Progress}
 }
 
-func (r webhookRow) hook() hook.Hook {
-	return hook.Hook{
+func (r webhookRow) hook() webhookstate.Hook {
+	return webhookstate.Hook{
 		ID: r.ID, Name: r.Name, URL: r.URL, Filter: r.Filters, Created: r.Created.time(),
 		Secrets: r.Secrets, Cursor: r.Position, Progress: r.Progress,
 	}
 }
 
 // Webhooks gives those with the ids, or all, oldest first. Only an administrator sees any.
-func (s *Store) Webhooks(ctx context.Context, ids ...string) ([]hook.Hook, error) {
+func (s *Store) Webhooks(ctx context.Context, ids ...string) ([]webhookstate.Hook, error) {
 	if !access.From(ctx).Admin {
 		return nil, nil
 	}
@@ -47,12 +47,12 @@ func (s *Store) Webhooks(ctx context.Context, ids ...string) ([]hook.Hook, error
 }
 
 // AddWebhook stores a new one.
-func (s *Store) AddWebhook(ctx context.Context, h hook.Hook) error {
+func (s *Store) AddWebhook(ctx context.Context, h webhookstate.Hook) error {
 	return failed("add a webhook", s.write(ctx, func(w *writer) error { return w.Create(webhookRowOf(h)).Error }))
 }
 
 // EditWebhook changes one, with no other writer between the reading and the writing.
-func (s *Store) EditWebhook(ctx context.Context, id string, edit func(*hook.Hook)) (h hook.Hook, err error) {
+func (s *Store) EditWebhook(ctx context.Context, id string, edit func(*webhookstate.Hook)) (h webhookstate.Hook, err error) {
 	err = s.write(ctx, func(w *writer) error {
 		var row webhookRow
 		if err := w.Where("id = ?", id).Take(&row).Error; err != nil {

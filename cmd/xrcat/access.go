@@ -8,8 +8,8 @@ import (
 	"os/user"
 	"strings"
 
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/settings"
+	"github.com/xrcat/xrcat/cmd/xrcat/internal/settings"
+	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/lister"
 	"github.com/xrcat/xrcat/persistence"
 )

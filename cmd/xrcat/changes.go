@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/contract"
-	"github.com/xrcat/xrcat/internal/insight"
+	"github.com/xrcat/xrcat/cmd/xrcat/internal/settings"
+	"github.com/xrcat/xrcat/internal/analysis/contract"
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/settings"
+	"github.com/xrcat/xrcat/internal/service/insight"
 	"github.com/xrcat/xrcat/persistence"
 )
 

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 func TestAnAdministratorClosesTheCatalogueAndRegistersAClient(t *testing.T) {
@@ -41,7 +41,7 @@ func TestAnAdministratorClosesTheCatalogueAndRegistersAClient(t *testing.T) {
 	}
 
 	s := env.serving(t, "serve", "--anonymous-scopes", "none", "--trusted-server", "127.0.0.1")
-	for _, got := range []story.Response{s.As(token.Text, "/v1/members"), s.Do("GET", "/v1/members", "", "X-Road-Client", "ZZ/GOV/9/ckan")} {
+	for _, got := range []apptest.Response{s.As(token.Text, "/v1/members"), s.Do("GET", "/v1/members", "", "X-Road-Client", "ZZ/GOV/9/ckan")} {
 		if !strings.Contains(got.Body, "Member 1") || strings.Contains(got.Body, "Member 2") {
 			t.Errorf("the client gets %v", got)
 		}
@@ -50,6 +50,6 @@ func TestAnAdministratorClosesTheCatalogueAndRegistersAClient(t *testing.T) {
 		t.Errorf("an anonymous caller gets %v", got)
 	}
 	do(0, "clients revoke acme "+token.ID, "acme")
-	story.Eventually(t, "the token is refused", func() bool { return s.As(token.Text, "/v1/members").Status == 401 })
+	apptest.Eventually(t, "the token is refused", func() bool { return s.As(token.Text, "/v1/members").Status == 401 })
 	do(0, "clients audit --limit 1", "xrcat clients revoke")
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/xrcat/xrcat/actors"
-	"github.com/xrcat/xrcat/internal/cluster"
+	"github.com/xrcat/xrcat/internal/collect/cluster"
 	"github.com/xrcat/xrcat/internal/ops"
 )
 

@@ -11,11 +11,11 @@ import (
 
 	"github.com/xrcat/xrcat/actors"
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/harvest"
+	"github.com/xrcat/xrcat/cmd/xrcat/internal/settings"
+	"github.com/xrcat/xrcat/internal/collect/harvest"
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/registry"
-	"github.com/xrcat/xrcat/internal/settings"
-	"github.com/xrcat/xrcat/internal/xroad"
+	"github.com/xrcat/xrcat/internal/source/registry"
+	"github.com/xrcat/xrcat/internal/source/xroad"
 )
 
 // collectorFlags are the settings of every command that asks the Security Server.

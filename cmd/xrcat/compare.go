@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/insight"
 	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/service/insight"
 )
 
 type compareCmd struct {

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 var kills = flag.Int("kills", 3, "how often the crash test kills the collector")
@@ -23,14 +23,14 @@ func TestKillingTheCollectorLosesAndRepeatsNothing(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, db string) {
 		ecosystem, random := simulator.Generate(max(*kills, 5), 1), rand.New(rand.NewPCG(1, 2))
 		calls := ecosystem.FewestCalls()
-		s := story.New(t, db, simulator.New(ecosystem))
+		s := apptest.New(t, db, simulator.New(ecosystem))
 		s.Sim.SetLatency(15 * time.Millisecond)
 		env := beside(t, db, s.Sim)
-		var follower story.Replica
+		var follower apptest.Replica
 		for range *kills {
 			s.Sim.ResetStats()
 			collector, after := env.start(t, "collect", "--max-calls", "2"), 1+random.IntN(calls*3/4)
-			story.Eventually(t, "the run is under way", func() bool {
+			apptest.Eventually(t, "the run is under way", func() bool {
 				follower.Follow(s)
 				return s.Sim.Stats().ProviderCalls() >= after || !collector.running()
 			})
@@ -40,10 +40,10 @@ func TestKillingTheCollectorLosesAndRepeatsNothing(t *testing.T) {
 		s.Sim.SetLatency(0)
 		release := s.Sim.Hold() // this one is sure to die in mid-run
 		collector := env.start(t, "collect")
-		story.Eventually(t, "a call is held", func() bool { return s.Sim.Stats().Held > 0 || !collector.running() })
+		apptest.Eventually(t, "a call is held", func() bool { return s.Sim.Stats().Held > 0 || !collector.running() })
 		collector.stop(os.Kill)
 		release()
-		story.Eventually(t, "a run is whole", func() bool {
+		apptest.Eventually(t, "a run is whole", func() bool {
 			run, err := s.Collector.Run(t.Context(), "")
 			if !errors.Is(err, ops.ErrBusy) { // PostgreSQL takes a moment to notice the closed connection
 				s.Must(err)
@@ -68,11 +68,11 @@ func TestKillingTheCollectorLosesAndRepeatsNothing(t *testing.T) {
 func TestSIGTERMCommitsWhatIsFinished(t *testing.T) {
 	t.Parallel()
 	testdb.Each(t, func(t *testing.T, db string) {
-		s := story.New(t, db, simulator.New(simulator.Build("ZZ/GOV/1/land/getParcel", "ZZ/GOV/2/tax/getDebt")))
+		s := apptest.New(t, db, simulator.New(simulator.Build("ZZ/GOV/1/land/getParcel", "ZZ/GOV/2/tax/getDebt")))
 		s.Sim.Fail(simulator.Rule{Fault: simulator.Hang, Under: "ZZ/GOV/2"})
 		serve := beside(t, db, s.Sim).start(t, "serve", "--listen", "127.0.0.1:0", "--timeout", "1h")
 		lister := serve.lister()
-		story.Eventually(t, "the living provider is collected", func() bool { return story.Get[ops.Freshness](lister, "/v1/status").Counts.Services == 1 })
+		apptest.Eventually(t, "the living provider is collected", func() bool { return apptest.Get[ops.Freshness](lister, "/v1/status").Counts.Services == 1 })
 		if status := serve.stop(syscall.SIGTERM); status != 0 {
 			t.Errorf("exit status %d: %s", status, serve.output)
 		}

@@ -7,8 +7,8 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/xrcat/xrcat/internal/model/cutoverplan"
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/routing"
 )
 
 type cutoverCmd struct {
@@ -27,27 +27,27 @@ type cutoverShowCmd struct {
 func (c *cutoverShowCmd) Run(a *app) error { return c.print(a, "", nil) }
 
 // print shows the table, after the edit if there is one, which is recorded as act.
-func (c *cutoverShowCmd) print(a *app, act string, edit func(*routing.Table, time.Time) error) error {
+func (c *cutoverShowCmd) print(a *app, act string, edit func(*cutoverplan.Table, time.Time) error) error {
 	store, err := c.openExisting(a)
 	if err != nil {
 		return err
 	}
 	defer store.Close()
-	var table routing.Table
+	var table cutoverplan.Table
 	if edit == nil {
 		table, err = store.Routing(a.ctx)
-	} else if table, err = store.EditRouting(a.ctx, func(t *routing.Table) error { return edit(t, store.Now()) }); err == nil {
+	} else if table, err = store.EditRouting(a.ctx, func(t *cutoverplan.Table) error { return edit(t, store.Now()) }); err == nil {
 		err = a.recordAct(store, "cutover", act)
 	}
 	switch {
-	case errors.Is(err, routing.ErrInvalid):
+	case errors.Is(err, cutoverplan.ErrInvalid):
 		return wrongCall(err)
 	case errors.Is(err, ops.ErrNotFound):
 		return fmt.Errorf("%w; xrcat cutover lists the rows", err)
 	case err != nil:
 		return err
 	case c.JSON:
-		return a.printJSON(map[string][]routing.Row{"items": table.Rows()})
+		return a.printJSON(map[string][]cutoverplan.Row{"items": table.Rows()})
 	}
 	w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "CLIENT\tROUTE\tSINCE")
@@ -68,7 +68,7 @@ type cutoverSetCmd struct {
 }
 
 func (c *cutoverSetCmd) Run(a *app) error {
-	return c.print(a, c.Client+" "+c.Route, func(t *routing.Table, now time.Time) error { return t.Set(c.Client, c.Route, now) })
+	return c.print(a, c.Client+" "+c.Route, func(t *cutoverplan.Table, now time.Time) error { return t.Set(c.Client, c.Route, now) })
 }
 
 type cutoverUnsetCmd struct {
@@ -77,7 +77,7 @@ type cutoverUnsetCmd struct {
 }
 
 func (c *cutoverUnsetCmd) Run(a *app) error {
-	return c.print(a, c.Client+" unset", func(t *routing.Table, now time.Time) error { return t.Unset(c.Client, now) })
+	return c.print(a, c.Client+" unset", func(t *cutoverplan.Table, now time.Time) error { return t.Unset(c.Client, now) })
 }
 
 type cutoverReportCmd struct {
@@ -96,7 +96,7 @@ func (c *cutoverReportCmd) Run(a *app) error {
 	case err != nil:
 		return err
 	case c.JSON:
-		return a.printJSON(map[string][]routing.Standing{"items": report})
+		return a.printJSON(map[string][]cutoverplan.Standing{"items": report})
 	case len(report) == 0:
 		fmt.Fprintln(a.stdout, "No call has been counted. Calls are counted while xrcat serve has --legacy-upstream.")
 	}
@@ -128,7 +128,7 @@ type cutoverResetCmd struct {
 }
 
 func (c *cutoverResetCmd) Run(a *app) error {
-	client, err := routing.ParseClient(c.Client)
+	client, err := cutoverplan.ParseClient(c.Client)
 	if err != nil && c.Client != "" {
 		return wrongCall(err)
 	}

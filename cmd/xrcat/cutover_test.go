@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/xrcat/xrcat/internal/story"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 func TestCutoverCommandRoutesARunningLister(t *testing.T) {
@@ -29,7 +29,7 @@ func TestCutoverCommandRoutesARunningLister(t *testing.T) {
 			t.Errorf("on %s: %v", route, got)
 		}
 	}
-	story.Eventually(t, "the report shows the difference", func() bool {
+	apptest.Eventually(t, "the report shows the difference", func() bool {
 		return strings.Contains(env.xrcat(t, "cutover", "report").stdout, "[unexplained] Consumer/ListMembers /memberList/member[planted\uFFFD]: old present, new absent")
 	})
 	for _, c := range []struct {

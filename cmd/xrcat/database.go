@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/xrcat/xrcat/internal/description"
+	"github.com/xrcat/xrcat/internal/model/description"
 	"github.com/xrcat/xrcat/persistence"
 )
 

@@ -17,8 +17,8 @@ import (
 
 	"github.com/xrcat/xrcat/actors"
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/simulator/registries"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/simulator/registries"
 	"github.com/xrcat/xrcat/persistence"
 )
 

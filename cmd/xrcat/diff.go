@@ -9,9 +9,9 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/xrcat/xrcat/internal/contract"
-	"github.com/xrcat/xrcat/internal/description"
-	"github.com/xrcat/xrcat/internal/settings"
+	"github.com/xrcat/xrcat/cmd/xrcat/internal/settings"
+	"github.com/xrcat/xrcat/internal/analysis/contract"
+	"github.com/xrcat/xrcat/internal/model/description"
 )
 
 type diffCmd struct {

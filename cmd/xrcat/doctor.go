@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/doctor"
+	"github.com/xrcat/xrcat/internal/collect/doctor"
 	"github.com/xrcat/xrcat/internal/ops"
 )
 

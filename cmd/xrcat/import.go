@@ -7,7 +7,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
-	"github.com/xrcat/xrcat/internal/importer"
+	"github.com/xrcat/xrcat/internal/collect/importer"
 )
 
 type importCmd struct {

@@ -11,10 +11,10 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/xrcat/xrcat/internal/importer"
-	"github.com/xrcat/xrcat/internal/importer/olddb"
-	"github.com/xrcat/xrcat/internal/story"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/collect/importer"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/olddb"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 func runImport(ctx context.Context, args ...string) (code int, stdout, stderr string) {
@@ -48,7 +48,7 @@ func TestImportRefusesWrongCallsWithoutShowingThePassword(t *testing.T) {
 }
 
 func TestImportIsRehearsedThenDoneOnce(t *testing.T) {
-	old, db := olddb.New(t, story.Samples(t), "default"), testdb.SQLite(t)
+	old, db := olddb.New(t, apptest.Samples(t), "default"), testdb.SQLite(t)
 	old.Fill("create_test_data.sql")
 	args := []string{"--from", old.URL, "--timezone", "Europe/Helsinki", "--db"}
 

@@ -4,13 +4,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
 )
 
 func TestAnIntegratorSearchesAndComparesFromTheShell(t *testing.T) {
 	const parcel = "ZZ/GOV/1/land/getParcel:v1"
-	story.Each(t, []string{parcel}, func(t *testing.T, s *story.Story) {
+	apptest.Each(t, []string{parcel}, func(t *testing.T, s *apptest.Story) {
 		s.Collect()
 		before := s.Store.Now().Format("2006-01-02T15:04:05.000000Z")
 		s.Sim.Edit(func(e *simulator.Ecosystem) {

@@ -12,17 +12,17 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/heritage"
+	"github.com/xrcat/xrcat/internal/model/details"
+	"github.com/xrcat/xrcat/internal/model/legacydata"
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/registry"
-	"github.com/xrcat/xrcat/internal/registry/details"
-	"github.com/xrcat/xrcat/internal/story"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/source/registry"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 	"github.com/xrcat/xrcat/persistence"
 )
 
 // servingOldSamples serves what X-Road Catalog's sample requests ask about, with a row in every list.
-func servingOldSamples(t *testing.T) *story.Story {
+func servingOldSamples(t *testing.T) *apptest.Story {
 	at := time.Date(2021, 3, 5, 1, 10, 7, 120456000, time.UTC)
 	stamps := catalog.Stamps{Created: at, Changed: at, Fetched: at}
 	wsdl, openAPI := []byte("<definitions>]]></definitions>"), []byte(`{"openapi":"<3"}`)
@@ -52,14 +52,14 @@ func servingOldSamples(t *testing.T) *story.Story {
 	db := testdb.SQLite(t)
 	store, err := persistence.Open(t.Context(), db)
 	if err == nil {
-		err = errors.Join(store.Import(t.Context(), func(sink heritage.Sink) error {
+		err = errors.Join(store.Import(t.Context(), func(sink legacydata.Sink) error {
 			return errors.Join(
 				sink.Documents([]ops.Document{
 					{Digest: catalog.DigestOf(wsdl), Body: wsdl, Covers: []string{}}, {Digest: catalog.DigestOf(openAPI), Body: openAPI, Covers: []string{}},
 				}),
 				sink.Log(changes),
-				sink.Errors([]heritage.Error{{ID: 1, Created: at, Message: "It failed", Code: "500", GroupCode: new("")}}),
-				sink.ExternalIDs([]heritage.ExternalID{
+				sink.Errors([]legacydata.Error{{ID: 1, Created: at, Message: "It failed", Code: "500", GroupCode: new("")}}),
+				sink.ExternalIDs([]legacydata.ExternalID{
 					{Type: catalog.SOAP, ID: "1584543267577_76881c42-bd0e-4e1c-82c8-46c35fd2cb62", Service: records[2].ID, Listed: true, Digest: catalog.DigestOf(wsdl), Stamps: stamps},
 					{Type: catalog.OpenAPI, ID: "1585228109455_8d9252ef-5bef-49f6-9dfa-b24a4cd2ee7e", Service: records[3].ID, Listed: true, Digest: catalog.DigestOf(openAPI), Stamps: stamps},
 				}))
@@ -68,12 +68,12 @@ func servingOldSamples(t *testing.T) *story.Story {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return shell{}.serving(t, "serve", "--db", db, "--timezone", "Europe/Helsinki", "--shared-params", filepath.Join(story.Samples(t), "legacy", "shared-params.xml"))
+	return shell{}.serving(t, "serve", "--db", db, "--timezone", "Europe/Helsinki", "--shared-params", filepath.Join(apptest.Samples(t), "legacy", "shared-params.xml"))
 }
 
 func TestTheOldSampleRequestsAreAnswered(t *testing.T) {
 	t.Parallel()
-	folder, s := filepath.Join(story.Samples(t), "legacy", "requests"), servingOldSamples(t)
+	folder, s := filepath.Join(apptest.Samples(t), "legacy", "requests"), servingOldSamples(t)
 	const stamps = "<created>2021-03-05T03:10:07.120+02:00</created><changed>2021-03-05T03:10:07.120+02:00</changed><fetched>2021-03-05T03:10:07.120+02:00</fetched>"
 	for file, want := range map[string]string{
 		"servicerequest": "<service><serviceCode>authCertDeletion</serviceCode><serviceVersion>v1</serviceVersion><serviceType>SOAP</serviceType>" +
@@ -108,7 +108,7 @@ func TestZeepCallsEveryOperationThroughEitherWSDL(t *testing.T) {
 		t.Skip("needs zeep: install Debian's python3-zeep")
 	}
 	s := servingOldSamples(t)
-	original, err := os.ReadFile(filepath.Join(story.Samples(t), "legacy", "services.wsdl"))
+	original, err := os.ReadFile(filepath.Join(apptest.Samples(t), "legacy", "services.wsdl"))
 	s.Must(err)
 	// The original refers to a header that it never defines.
 	loadable := tempFile(t, "services.wsdl", regexp.MustCompile(`<[^<]*(name|part)="issue"[^>]*>`).ReplaceAllString(string(original), ""))

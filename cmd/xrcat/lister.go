@@ -6,7 +6,7 @@ import (
 	"net"
 	"time"
 
-	"github.com/xrcat/xrcat/internal/settings"
+	"github.com/xrcat/xrcat/cmd/xrcat/internal/settings"
 	"github.com/xrcat/xrcat/lister"
 )
 

@@ -14,9 +14,9 @@ import (
 	"testing"
 
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 // A shell runs commands with an environment of its own.
@@ -48,12 +48,12 @@ func (env shell) background(t *testing.T, args ...string) (output *syncBuffer) {
 }
 
 // serving starts serve or demo on a free port, and gives a client for it.
-func (env shell) serving(t *testing.T, args ...string) *story.Story {
+func (env shell) serving(t *testing.T, args ...string) *apptest.Story {
 	output, address := env.background(t, append(args, "--listen", "127.0.0.1:0")...), regexp.MustCompile(`http://127\.0\.0\.1:\d+`)
-	story.Eventually(t, "it listens", func() bool {
+	apptest.Eventually(t, "it listens", func() bool {
 		return address.MatchString(output.String()) || strings.Contains(output.String(), "xrcat: ")
 	})
-	return &story.Story{T: t, URL: address.FindString(output.String())}
+	return &apptest.Story{T: t, URL: address.FindString(output.String())}
 }
 
 type syncBuffer struct {
@@ -108,7 +108,7 @@ func TestAScriptCollectsAndReadsOnlyWhatIsNew(t *testing.T) {
 		if out := env.xrcat(t, "collect"); out.status != 0 || !strings.Contains(out.stdout, "partial") || !strings.Contains(out.stdout, "ZZ/GOV/2/tax") {
 			t.Errorf("with a provider down: %+v", out)
 		}
-		story.Eventually(t, "the follower prints the rename", func() bool { return strings.Contains(following.String(), "Survey Office") })
+		apptest.Eventually(t, "the follower prints the rename", func() bool { return strings.Contains(following.String(), "Survey Office") })
 
 		sim.Fail(simulator.Rule{Fault: simulator.HTML, Call: "listClients"})
 		if out := env.xrcat(t, "collect"); out.status != 1 || !strings.Contains(out.stderr, "no client list") {
@@ -125,18 +125,18 @@ func TestServeCollectsAnEmptyCatalogueAtOnceUnlessTheScheduleIsOff(t *testing.T)
 	testdb.Each(t, func(t *testing.T, db string) {
 		env := beside(t, db, simulator.New(simulator.Build("ZZ/GOV/1/land/getParcel")))
 		idle := env.serving(t, "serve", "--schedule", "off")
-		if status := story.Get[ops.Freshness](idle, "/v1/status"); !status.Stale || status.LastRun != nil {
+		if status := apptest.Get[ops.Freshness](idle, "/v1/status"); !status.Stale || status.LastRun != nil {
 			t.Errorf("status = %+v", status)
 		}
 		env.serving(t, "serve")
-		story.Eventually(t, "the catalogue is fresh", func() bool { return !story.Get[ops.Freshness](idle, "/v1/status").Stale })
+		apptest.Eventually(t, "the catalogue is fresh", func() bool { return !apptest.Get[ops.Freshness](idle, "/v1/status").Stale })
 	})
 }
 
 func TestTheDemoIsFilledAtOnceAndKeepsChanging(t *testing.T) {
 	t.Parallel()
 	demo := shell{"XRCAT_DB": "/nowhere/production.db"}.serving(t, "demo", "--every", "200ms")
-	if counts := story.Get[ops.Freshness](demo, "/v1/status").Counts; counts.Services < 100 || counts.Organizations == 0 {
+	if counts := apptest.Get[ops.Freshness](demo, "/v1/status").Counts; counts.Services < 100 || counts.Organizations == 0 {
 		t.Errorf("counts = %+v", counts)
 	}
 	for _, query := range []string{"breaking=true", "since=now&wait=2m"} {

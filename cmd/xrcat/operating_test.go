@@ -18,13 +18,13 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/control"
-	"github.com/xrcat/xrcat/internal/doctor"
+	"github.com/xrcat/xrcat/internal/collect/doctor"
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/simulator/registries"
-	"github.com/xrcat/xrcat/internal/story"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/service/manage"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/simulator/registries"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 func TestPoolsResizesARunningServeThroughTheDatabase(t *testing.T) {
@@ -33,7 +33,7 @@ func TestPoolsResizesARunningServeThroughTheDatabase(t *testing.T) {
 		sim := simulator.New(simulator.Build("ZZ/GOV/1/a/x", "ZZ/GOV/2/a/x", "ZZ/GOV/3/a/x"))
 		env, release := beside(t, db, sim), sim.Hold()
 		serve := env.serving(t, "serve", "--pool", "list-methods=1")
-		story.Eventually(t, "one call is held", func() bool { return sim.Stats().Held == 1 })
+		apptest.Eventually(t, "one call is held", func() bool { return sim.Stats().Held == 1 })
 		for _, wrong := range []string{"list-methods", "list-methods=-1", "lists=2", "max-rate=NaN", "--reset"} {
 			if out := env.xrcat(t, "pools", "fetch-wsdl=2", wrong); out.status != 2 {
 				t.Errorf("%s: %+v", wrong, out)
@@ -42,12 +42,12 @@ func TestPoolsResizesARunningServeThroughTheDatabase(t *testing.T) {
 		if out := env.xrcat(t, "pools", "list-methods=3"); out.status != 0 || !strings.Contains(out.stdout, "3*") {
 			t.Errorf("pools: %+v", out)
 		}
-		story.Eventually(t, "three calls are held", func() bool { return sim.Stats().Held == 3 })
+		apptest.Eventually(t, "three calls are held", func() bool { return sim.Stats().Held == 3 })
 		release()
-		story.Eventually(t, "the run is counted", func() bool {
+		apptest.Eventually(t, "the run is counted", func() bool {
 			return strings.Contains(serve.Do(http.MethodGet, "/metrics", "").Body, `xrcat_runs_total{status="ok"} 1`)
 		})
-		var report control.PoolReport
+		var report manage.PoolReport
 		serve.Must(json.Unmarshal([]byte(env.xrcat(t, "pools", "--reset", "--json").stdout), &report))
 		if report.Items[1].Size != 1 || report.Items[2].Size != 8 || report.Advice.Run != 1 {
 			t.Errorf("after a reset: %+v", report)
@@ -115,8 +115,8 @@ func TestDoctorTellsOurFaultsFromAProvidersInFewCalls(t *testing.T) {
 
 func TestACursorFromAfterABackupIsGoneFromTheRestoredDatabase(t *testing.T) {
 	t.Parallel()
-	live, file := story.New(t, testdb.SQLite(t), simulator.New(simulator.Build("ZZ/GOV/1/land/getParcel"))), filepath.Join(t.TempDir(), "copy.db")
-	var before, after story.Replica
+	live, file := apptest.New(t, testdb.SQLite(t), simulator.New(simulator.Build("ZZ/GOV/1/land/getParcel"))), filepath.Join(t.TempDir(), "copy.db")
+	var before, after apptest.Replica
 	live.Collect()
 	before.Follow(live)
 	for _, want := range []int{0, 1} { // the second time the file exists
@@ -128,7 +128,7 @@ func TestACursorFromAfterABackupIsGoneFromTheRestoredDatabase(t *testing.T) {
 	live.Collect()
 	after.Follow(live)
 
-	restored := story.New(t, file, live.Sim)
+	restored := apptest.New(t, file, live.Sim)
 	for range 2 { // the second time, a new entry has its seq
 		if reply := restored.Do(http.MethodGet, "/v1/changes?since="+after.Cursor, ""); reply.Status != http.StatusGone {
 			t.Errorf("a cursor from after the backup: %+v", reply)
@@ -142,7 +142,7 @@ func TestACursorFromAfterABackupIsGoneFromTheRestoredDatabase(t *testing.T) {
 
 // It is not parallel, so that no other test's goroutines or heap are counted.
 func TestTwoHundredRunsLeaveGoroutinesAndHeapFlat(t *testing.T) {
-	s := story.New(t, testdb.SQLite(t), simulator.New(simulator.Build("ZZ/GOV/1/land/getParcel")))
+	s := apptest.New(t, testdb.SQLite(t), simulator.New(simulator.Build("ZZ/GOV/1/land/getParcel")))
 	measure := func(runs int) (goroutines int, heap int64) {
 		for range runs {
 			if run, err := s.Collector.Run(t.Context(), ""); err != nil || run.Status != ops.OK {
@@ -166,7 +166,7 @@ func TestTwoHundredRunsLeaveGoroutinesAndHeapFlat(t *testing.T) {
 func TestTheListerPicksUpARenewedCertificate(t *testing.T) {
 	t.Parallel()
 	certFile, keyFile, trusted := tempFile(t, "cert.pem", ""), tempFile(t, "key.pem", ""), x509.NewCertPool()
-	must := (&story.Story{T: t}).Must
+	must := (&apptest.Story{T: t}).Must
 	renew := func(serial int64) (writeKey func()) {
 		public, private, err := ed25519.GenerateKey(nil)
 		must(err)
@@ -216,7 +216,7 @@ func TestCompletionFollowsTheCommandsAndFlags(t *testing.T) {
 func TestThePackagedSettingsAreAllValidOnceUncommented(t *testing.T) {
 	t.Parallel()
 	text, err := os.ReadFile("../../deploy/xrcat.toml")
-	(&story.Story{T: t}).Must(err)
+	(&apptest.Story{T: t}).Must(err)
 	file := tempFile(t, "xrcat.toml", regexp.MustCompile(`(?m)^#([a-z])`).ReplaceAllString(string(text), "$1"))
 	if out := (shell{}).xrcat(t, "serve", "--config", file); out.status != 2 || !strings.Contains(out.stderr, "/etc/xrcat/lister.pem") {
 		t.Errorf("want no complaint but of the example's files: %+v", out)

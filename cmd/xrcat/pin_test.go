@@ -10,14 +10,14 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/xrcat/xrcat/internal/story"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
 func TestPinOpenAPI(t *testing.T) {
 	site := shell{}.serving(t, "serve", "--db", filepath.Join(t.TempDir(), "xrcat.db"))
-	document := story.Get[json.RawMessage](site, "/v1/openapi.json")
+	document := apptest.Get[json.RawMessage](site, "/v1/openapi.json")
 	var got bytes.Buffer
 	if err := json.Indent(&got, document, "", " "); err != nil {
 		t.Fatal(err)

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/xrcat/xrcat/internal/control"
 	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/service/manage"
 )
 
 type poolsCmd struct {
@@ -30,7 +30,7 @@ func (c *poolsCmd) tuning() (ops.Tuning, error) {
 	if c.Reset && len(values) > 0 {
 		return ops.Tuning{}, errors.New("--reset takes no sizes: reset first, and then set them")
 	}
-	return control.ParseTuning(values)
+	return manage.ParseTuning(values)
 }
 
 func (c *poolsCmd) Run(a *app) error {
@@ -43,7 +43,7 @@ func (c *poolsCmd) Run(a *app) error {
 		return err
 	}
 	defer store.Close()
-	desk := control.Desk{Store: store}
+	desk := manage.Desk{Store: store}
 	if c.Reset {
 		err = desk.Untune(a.ctx)
 	} else if len(c.Set) > 0 {
@@ -68,7 +68,7 @@ func (c *poolsCmd) Run(a *app) error {
 	return err
 }
 
-func printPools(a *app, r control.PoolReport) error {
+func printPools(a *app, r manage.PoolReport) error {
 	mark := map[bool]string{true: "*"}
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "POOL\tSIZE\tBUSY\tQUEUE\tCALLS\tPER SECOND\tP50 MS\tP95 MS\tP99 MS")

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/xrcat/xrcat/internal/story"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
 )
 
 // asProgram in the environment makes the test binary be xrcat.
@@ -66,12 +66,12 @@ func (p *process) stop(signal os.Signal) int {
 }
 
 // lister waits until the process listens, and gives a client for it.
-func (p *process) lister() *story.Story {
+func (p *process) lister() *apptest.Story {
 	p.t.Helper()
 	address := regexp.MustCompile(`msg=listening url=(\S+)`)
-	story.Eventually(p.t, "it listens", func() bool { return address.MatchString(p.output.String()) || !p.running() })
+	apptest.Eventually(p.t, "it listens", func() bool { return address.MatchString(p.output.String()) || !p.running() })
 	if !p.running() {
 		p.t.Fatalf("it ended: %s", p.output)
 	}
-	return &story.Story{T: p.t, URL: address.FindStringSubmatch(p.output.String())[1]}
+	return &apptest.Story{T: p.t, URL: address.FindStringSubmatch(p.output.String())[1]}
 }

@@ -15,7 +15,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
-	"github.com/xrcat/xrcat/internal/replicator"
+	"github.com/xrcat/xrcat/internal/publish/replicator"
 )
 
 type replicateCmd struct {

@@ -11,11 +11,11 @@ import (
 	"unicode"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ckan"
-	"github.com/xrcat/xrcat/internal/remote"
-	"github.com/xrcat/xrcat/internal/replicator"
-	"github.com/xrcat/xrcat/internal/replicator/fields"
-	"github.com/xrcat/xrcat/internal/settings"
+	"github.com/xrcat/xrcat/cmd/xrcat/internal/settings"
+	"github.com/xrcat/xrcat/internal/publish/replicator"
+	"github.com/xrcat/xrcat/internal/publish/replicator/ckan"
+	"github.com/xrcat/xrcat/internal/publish/replicator/fields"
+	"github.com/xrcat/xrcat/internal/publish/replicator/xrcatapi"
 )
 
 // pairFlags describe one pair of catalogues. Prefer, From, Adopt and Under are also the defaults of each Pair.
@@ -122,7 +122,7 @@ func (f pairFlags) pair(name string) (*replicator.Pair, error) {
 		if addresses[i], hosts[i] = u.String(), u.Host; isCKAN {
 			pair.Ends[i], pair.Translations = ckan.New(u.String(), end.token, f.Adopt), []replicator.Translation{ckan.Translation{}}
 		} else {
-			pair.Ends[i] = remote.New(u.String(), end.token)
+			pair.Ends[i] = xrcatapi.New(u.String(), end.token)
 		}
 	}
 	if addresses[0] == addresses[1] {

@@ -19,11 +19,11 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/replicator"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/simulator/ckan"
-	"github.com/xrcat/xrcat/internal/story"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/publish/replicator"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/simulator/ckan"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 const (
@@ -31,18 +31,18 @@ const (
 	replicatedParcel = replicatedLand + "/getParcel:v1"
 )
 
-func replicationSource(t testing.TB, ecosystem *simulator.Ecosystem) *story.Story {
-	source := story.New(t, testdb.SQLite(t), simulator.New(ecosystem))
+func replicationSource(t testing.TB, ecosystem *simulator.Ecosystem) *apptest.Story {
+	source := apptest.New(t, testdb.SQLite(t), simulator.New(ecosystem))
 	source.Collect()
 	return source
 }
 
-func replicationMirror(t testing.TB, db string) *story.Story {
-	return story.New(t, db, simulator.New(simulator.Build(replicatedLand)), func(s *story.Setup) { s.Lister.Mirror = true })
+func replicationMirror(t testing.TB, db string) *apptest.Story {
+	return apptest.New(t, db, simulator.New(simulator.Build(replicatedLand)), func(s *apptest.Setup) { s.Lister.Mirror = true })
 }
 
 // countedEnd stands before an xrcat and counts its requests.
-func countedEnd(t testing.TB, s *story.Story, requests *atomic.Int64) string {
+func countedEnd(t testing.TB, s *apptest.Story, requests *atomic.Int64) string {
 	target, _ := url.Parse(s.URL)
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { requests.Add(1); proxy.ServeHTTP(w, r) }))
@@ -53,7 +53,7 @@ func countedEnd(t testing.TB, s *story.Story, requests *atomic.Int64) string {
 func replicationShell(t testing.TB, left, right, rightToken string) shell {
 	return shell{
 		"XRCAT_DB": testdb.SQLite(t), "XRCAT_LEFT": left, "XRCAT_RIGHT": right,
-		"XRCAT_LEFT_TOKEN": story.AdminToken, "XRCAT_RIGHT_TOKEN": rightToken,
+		"XRCAT_LEFT_TOKEN": apptest.AdminToken, "XRCAT_RIGHT_TOKEN": rightToken,
 	}
 }
 
@@ -67,9 +67,9 @@ func (env shell) replicateOnce(t testing.TB) (report replicator.Report) {
 	return report
 }
 
-func sameReplayedFeeds(t testing.TB, source, mirror *story.Story) {
+func sameReplayedFeeds(t testing.TB, source, mirror *apptest.Story) {
 	t.Helper()
-	var theirs, ours story.Replica
+	var theirs, ours apptest.Replica
 	theirs.Follow(source)
 	ours.Follow(mirror)
 	ownStamps := cmp.Options{
@@ -90,7 +90,7 @@ func TestReplicateKeepsAMirrorInStepBothWays(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, db string) {
 		source, mirror := replicationSource(t, simulator.Build(replicatedParcel, replicatedLand+"/getOwner")), replicationMirror(t, db)
 		var left, right atomic.Int64
-		env := replicationShell(t, countedEnd(t, source, &left), countedEnd(t, mirror, &right), story.AdminToken)
+		env := replicationShell(t, countedEnd(t, source, &left), countedEnd(t, mirror, &right), apptest.AdminToken)
 		if out := env.xrcat(t, "replicate", "--dry-run"); out.status != 0 || !strings.Contains(out.stdout, "right create  "+replicatedParcel) {
 			t.Errorf("dry run: %+v", out)
 		}
@@ -102,11 +102,11 @@ func TestReplicateKeepsAMirrorInStepBothWays(t *testing.T) {
 		}
 		sameReplayedFeeds(t, source, mirror)
 
-		story.Decode[any](mirror, mirror.Admin(http.MethodPut, "/admin/annotations/"+replicatedLand, `{"title":"Land register"}`))
+		apptest.Decode[any](mirror, mirror.Admin(http.MethodPut, "/admin/annotations/"+replicatedLand, `{"title":"Land register"}`))
 		source.Sim.Edit(func(e *simulator.Ecosystem) { e.Remove(replicatedParcel) })
 		source.Collect()
 		env.replicateOnce(t)
-		if got := story.Get[catalog.Record](source, "/v1/subsystems/"+replicatedLand).Annotations.Title; got != "Land register" {
+		if got := apptest.Get[catalog.Record](source, "/v1/subsystems/"+replicatedLand).Annotations.Title; got != "Land register" {
 			t.Errorf("title at the source = %q", got)
 		}
 		sameReplayedFeeds(t, source, mirror)
@@ -132,7 +132,7 @@ func TestReplicateToCKAN(t *testing.T) {
 	resources := func() []ckan.Object { return do("package_show", ckan.Object{"id": "zz-gov-1-land"}).List("resources") }
 	env := replicationShell(t, source.URL, "ckan+"+server.URL, ckan.Token)
 	env.replicateOnce(t)
-	if service := story.Get[catalog.Record](source, "/v1/services/"+replicatedParcel); catalog.DigestOf(site.File(resources()[0].Text("id"))) != service.Description {
+	if service := apptest.Get[catalog.Record](source, "/v1/services/"+replicatedParcel); catalog.DigestOf(site.File(resources()[0].Text("id"))) != service.Description {
 		t.Error("the description was not uploaded")
 	}
 
@@ -141,7 +141,7 @@ func TestReplicateToCKAN(t *testing.T) {
 	if report, r := env.replicateOnce(t), resources()[0]; report.Right.Refused != 1 || r["name"] != "getParcel.v1" || !strings.Contains(r.Text("xrcat_notices"), "Parcels") {
 		t.Errorf("after the edit: %+v, %v", report, r)
 	}
-	if got := story.Get[catalog.Record](source, "/v1/subsystems/"+replicatedLand).Annotations.Title; got != "Land register" {
+	if got := apptest.Get[catalog.Record](source, "/v1/subsystems/"+replicatedLand).Annotations.Title; got != "Land register" {
 		t.Errorf("title at the source = %q", got)
 	}
 
@@ -161,17 +161,17 @@ func TestADeadEndHoldsUpNoOtherPair(t *testing.T) {
 		return server.URL
 	}
 	hanging := serve(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body); <-r.Context().Done() })
-	tokens := fmt.Sprintf("left-token-file=%s right-token-file=%s", tempFile(t, "left", story.AdminToken), tempFile(t, "right", "\ufeff"+ckan.Token+"\r\n"))
+	tokens := fmt.Sprintf("left-token-file=%s right-token-file=%s", tempFile(t, "left", apptest.AdminToken), tempFile(t, "right", "\ufeff"+ckan.Token+"\r\n"))
 	config := tempFile(t, "xrcat.toml", fmt.Sprintf("[pair]\ndead = '%[1]s %[2]s %[4]s'\nportal = '%[1]s ckan+%[3]s %[4]s under=ZZ/GOV'\n",
 		source.URL, hanging, serve(site.ServeHTTP), tokens))
 	env := shell{"XRCAT_DB": testdb.SQLite(t), "XRCAT_CONFIG": config}
 	output := env.background(t, "replicate", "--metrics-listen", "127.0.0.1:0", "--log-level", "debug")
-	story.Eventually(t, "the live pair has polled", func() bool { return strings.Contains(output.String(), "msg=polled pair=portal") })
-	metrics := &story.Story{T: t, URL: "http://" + regexp.MustCompile(`address=(\S+)`).FindStringSubmatch(output.String())[1]}
+	apptest.Eventually(t, "the live pair has polled", func() bool { return strings.Contains(output.String(), "msg=polled pair=portal") })
+	metrics := &apptest.Story{T: t, URL: "http://" + regexp.MustCompile(`address=(\S+)`).FindStringSubmatch(output.String())[1]}
 	if page := metrics.Do(http.MethodGet, "/metrics", "").Body; site.Writes() == 0 || !strings.Contains(page, `xrcat_replication_lag_seconds{pair="dead"}`) {
 		t.Errorf("%d writes; metrics: %s", site.Writes(), page)
 	}
-	if log := output.String(); strings.Contains(log, ckan.Token) || strings.Contains(log, story.AdminToken) {
+	if log := output.String(); strings.Contains(log, ckan.Token) || strings.Contains(log, apptest.AdminToken) {
 		t.Errorf("a token is in the log: %s", log)
 	}
 
@@ -179,8 +179,8 @@ func TestADeadEndHoldsUpNoOtherPair(t *testing.T) {
 	if out := env.xrcat(t, "replicate", "--once"); out.status != 1 || !strings.Contains(out.stderr, "right end") {
 		t.Errorf("with an end down: %+v", out)
 	}
-	noMirror := story.New(t, testdb.SQLite(t), source.Sim)
-	if out := replicationShell(t, source.URL, noMirror.URL, story.AdminToken).xrcat(t, "replicate", "--once"); out.status != 1 || !strings.Contains(out.stderr, "mirror") {
+	noMirror := apptest.New(t, testdb.SQLite(t), source.Sim)
+	if out := replicationShell(t, source.URL, noMirror.URL, apptest.AdminToken).xrcat(t, "replicate", "--once"); out.status != 1 || !strings.Contains(out.stderr, "mirror") {
 		t.Errorf("with an end that is no mirror: %+v", out)
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/search"
+	"github.com/xrcat/xrcat/internal/model/search"
 )
 
 type searchCmd struct {

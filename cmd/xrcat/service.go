@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/actors"
-	"github.com/xrcat/xrcat/internal/cluster"
-	"github.com/xrcat/xrcat/internal/control"
-	"github.com/xrcat/xrcat/internal/metrics"
+	"github.com/xrcat/xrcat/internal/collect/cluster"
+	"github.com/xrcat/xrcat/internal/service/manage"
+	"github.com/xrcat/xrcat/internal/service/metrics"
 	"github.com/xrcat/xrcat/lister"
 	"github.com/xrcat/xrcat/persistence"
 	"github.com/xrcat/xrcat/scheduler"
@@ -47,7 +47,7 @@ func (s *service) serve() error {
 	ctx, stop := context.WithCancel(s.ctx)
 	defer stop()
 	s.lister.TLS = s.tls != nil
-	s.lister.Store, s.lister.Desk = s.store, &control.Desk{Store: s.store}
+	s.lister.Store, s.lister.Desk = s.store, &manage.Desk{Store: s.store}
 	var (
 		collector *actors.Collector
 		node      *cluster.Node

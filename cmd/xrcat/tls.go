@@ -7,7 +7,7 @@ import (
 	"log/slog"
 	"sync"
 
-	"github.com/xrcat/xrcat/internal/settings"
+	"github.com/xrcat/xrcat/cmd/xrcat/internal/settings"
 )
 
 type tlsFlags struct {

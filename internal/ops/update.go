@@ -2,7 +2,7 @@ package ops
 
 import (
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/search"
+	"github.com/xrcat/xrcat/internal/model/search"
 )
 
 // An Update is what a piece of a run learnt. It commits whole.

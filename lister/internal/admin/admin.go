@@ -10,8 +10,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/metrics"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/service/metrics"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 

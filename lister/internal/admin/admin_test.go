@@ -7,58 +7,58 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/xrcat/xrcat/internal/control"
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
+	"github.com/xrcat/xrcat/internal/service/manage"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
 	"github.com/xrcat/xrcat/lister/internal/admin"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
 var ecosystem = []string{"ZZ/GOV/1/a/x", "ZZ/GOV/2/a/x", "ZZ/GOV/3/a/x", "ZZ/GOV/4/a/x", "ZZ/GOV/5/a/x"}
 
-func oneWorker(s *story.Setup) { s.Collector.Tuning.Sizes = map[ops.Pool]int{ops.ListMethods: 1} }
+func oneWorker(s *apptest.Setup) { s.Collector.Tuning.Sizes = map[ops.Pool]int{ops.ListMethods: 1} }
 
 // begin starts a run that waits at its first call to a provider. end lets it go on, and gives its record.
-func begin(s *story.Story) (end func() ops.Run) {
+func begin(s *apptest.Story) (end func() ops.Run) {
 	release, ended := s.Sim.Hold(), make(chan ops.Run, 1)
 	go func() {
 		run, _ := s.Collector.Run(s.T.Context(), "")
 		ended <- run
 	}()
-	story.Eventually(s.T, "a call is held", func() bool { return s.Sim.Stats().Held > 0 })
+	apptest.Eventually(s.T, "a call is held", func() bool { return s.Sim.Stats().Held > 0 })
 	return func() ops.Run { release(); return <-ended }
 }
 
 func TestPoolsAreResizedInMidRunAndLoseNoJob(t *testing.T) {
-	story.Each(t, ecosystem, func(t *testing.T, s *story.Story) {
+	apptest.Each(t, ecosystem, func(t *testing.T, s *apptest.Story) {
 		end := begin(s)
 		for _, step := range []struct {
 			body string
 			held int
 		}{{`{"list-methods":4,"max-calls":2,"max-rate":5000.5}`, 2}, {`{"max_calls":0}`, 4}} {
-			pools := story.Decode[control.PoolReport](s, s.Do(http.MethodPatch, "/admin/pools", step.body,
-				"Authorization", "Bearer "+story.AdminToken, "Content-Type", "application/x-www-form-urlencoded"))
+			pools := apptest.Decode[manage.PoolReport](s, s.Do(http.MethodPatch, "/admin/pools", step.body,
+				"Authorization", "Bearer "+apptest.AdminToken, "Content-Type", "application/x-www-form-urlencoded"))
 			if pools.Items[1].Size != 4 || pools.MaxRate != 5000.5 {
 				t.Errorf("%s: %+v", step.body, pools)
 			}
-			story.Eventually(t, fmt.Sprint(step.held, " calls are held"), func() bool { return s.Sim.Stats().Held == step.held })
+			apptest.Eventually(t, fmt.Sprint(step.held, " calls are held"), func() bool { return s.Sim.Stats().Held == step.held })
 		}
-		if pools := story.Decode[control.PoolReport](s, s.Admin(http.MethodDelete, "/admin/pools", "")); pools.Items[1].Size != 1 || pools.Items[1].Busy != 4 {
+		if pools := apptest.Decode[manage.PoolReport](s, s.Admin(http.MethodDelete, "/admin/pools", "")); pools.Items[1].Size != 1 || pools.Items[1].Busy != 4 {
 			t.Errorf("after a reset: %+v", pools)
 		}
 		if run := end(); run.Status != ops.OK {
 			t.Errorf("run = %+v", run)
 		}
 		s.Exact()
-		if advice := story.Decode[control.Advice](s, s.Admin(http.MethodGet, "/admin/advice", "")); advice.Run != 1 {
+		if advice := apptest.Decode[manage.Advice](s, s.Admin(http.MethodGet, "/admin/advice", "")); advice.Run != 1 {
 			t.Errorf("advice = %+v", advice)
 		}
 	}, oneWorker)
 }
 
 func TestABadOrderOrAWrongTokenChangesNothing(t *testing.T) {
-	story.Each(t, ecosystem, func(t *testing.T, s *story.Story) {
+	apptest.Each(t, ecosystem, func(t *testing.T, s *apptest.Story) {
 		before := s.Admin(http.MethodGet, "/admin/pools", "").Body
 		for _, wrong := range []string{
 			`"lists":1`, `"fetch-wsdl":-1`, `"fetch-wsdl":257`, `"fetch-wsdl":1.5`, `"fetch-wsdl":null`, `"fetch-wsdl":"4"`,
@@ -73,7 +73,7 @@ func TestABadOrderOrAWrongTokenChangesNothing(t *testing.T) {
 				t.Errorf("%q: %+v", wrong, reply)
 			}
 		}
-		paths := story.Get[struct {
+		paths := apptest.Get[struct {
 			Paths map[string]map[string]struct{}
 		}](s, "/v1/openapi.json").Paths
 		paths["/admin/nothing"] = paths["/admin/pools"]
@@ -94,13 +94,13 @@ func TestABadOrderOrAWrongTokenChangesNothing(t *testing.T) {
 }
 
 func TestRunsAreAskedForPausedAndCancelled(t *testing.T) {
-	story.Each(t, ecosystem, func(t *testing.T, s *story.Story) {
+	apptest.Each(t, ecosystem, func(t *testing.T, s *apptest.Story) {
 		for body, want := range map[string]int{"": 202, `{"scope":"ZZ/GOV/1"}`: 202, `{"scope":"ZZ/GOV/1/a/x"}`: 422, `{"member":"ZZ/GOV/1"}`: 422} {
 			if reply := s.Admin(http.MethodPost, "/admin/runs", body); reply.Status != want {
 				t.Errorf("%q: %+v, want %d", body, reply, want)
 			}
 		}
-		if schedule := story.Decode[admin.Schedule](s, s.Admin(http.MethodPost, "/admin/schedule/pause", "")); !schedule.Paused || len(schedule.Waiting) != 2 {
+		if schedule := apptest.Decode[admin.Schedule](s, s.Admin(http.MethodPost, "/admin/schedule/pause", "")); !schedule.Paused || len(schedule.Waiting) != 2 {
 			t.Errorf("schedule = %+v", schedule)
 		}
 		if reply := s.Admin(http.MethodPost, "/admin/runs/cancel", ""); reply.Status != http.StatusNotFound {
@@ -108,36 +108,36 @@ func TestRunsAreAskedForPausedAndCancelled(t *testing.T) {
 		}
 		end := begin(s)
 		defer end()
-		story.Decode[ops.Run](s, s.Admin(http.MethodPost, "/admin/runs/cancel", ""))
-		story.Eventually(t, "it stops", func() bool { return story.Get[ops.Freshness](s, "/v1/status").LastRun.Status == ops.Interrupted })
-		if schedule := story.Decode[admin.Schedule](s, s.Admin(http.MethodPost, "/admin/schedule/resume", "")); schedule.Paused || len(schedule.Waiting) != 0 {
+		apptest.Decode[ops.Run](s, s.Admin(http.MethodPost, "/admin/runs/cancel", ""))
+		apptest.Eventually(t, "it stops", func() bool { return apptest.Get[ops.Freshness](s, "/v1/status").LastRun.Status == ops.Interrupted })
+		if schedule := apptest.Decode[admin.Schedule](s, s.Admin(http.MethodPost, "/admin/schedule/resume", "")); schedule.Paused || len(schedule.Waiting) != 0 {
 			t.Errorf("schedule = %+v", schedule)
 		}
 	})
 }
 
 func TestAnAdministratorSeesBreakersAndConfirmsAHeldRemoval(t *testing.T) {
-	story.Each(t, ecosystem, func(t *testing.T, s *story.Story) {
+	apptest.Each(t, ecosystem, func(t *testing.T, s *apptest.Story) {
 		s.Sim.Fail(simulator.Rule{Fault: simulator.Down, Under: "ZZ/GOV/2"})
 		s.Collect()
-		breakers := story.Decode[web.List[ops.Breaker]](s, s.Admin(http.MethodGet, "/admin/breakers", "")).Items
+		breakers := apptest.Decode[web.List[ops.Breaker]](s, s.Admin(http.MethodGet, "/admin/breakers", "")).Items
 		if metrics := s.Do(http.MethodGet, "/metrics", "").Body; len(breakers) != 1 || !strings.Contains(metrics, "xrcat_breakers_open 1") {
 			t.Errorf("breakers = %+v, metrics = %s", breakers, metrics)
 		}
 		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Members = nil })
 		s.Collect()
-		for _, hold := range story.Decode[web.List[ops.Hold]](s, s.Admin(http.MethodGet, "/admin/holds", "")).Items {
-			story.Decode[ops.Hold](s, s.Admin(http.MethodPost, "/admin/holds/"+hold.Token+"/confirm", ""))
+		for _, hold := range apptest.Decode[web.List[ops.Hold]](s, s.Admin(http.MethodGet, "/admin/holds", "")).Items {
+			apptest.Decode[ops.Hold](s, s.Admin(http.MethodPost, "/admin/holds/"+hold.Token+"/confirm", ""))
 		}
 		s.Collect()
-		if status := story.Get[ops.Freshness](s, "/v1/status"); status.Counts.Members != 0 || s.Admin(http.MethodPost, "/admin/holds/x/confirm", "").Status != http.StatusNotFound {
+		if status := apptest.Get[ops.Freshness](s, "/v1/status"); status.Counts.Members != 0 || s.Admin(http.MethodPost, "/admin/holds/x/confirm", "").Status != http.StatusNotFound {
 			t.Errorf("status = %+v", status)
 		}
 	})
 }
 
 func TestWithoutItsDatabaseTheListerIsAliveButNotReady(t *testing.T) {
-	story.Each(t, ecosystem, func(t *testing.T, s *story.Story) {
+	apptest.Each(t, ecosystem, func(t *testing.T, s *apptest.Story) {
 		ready := s.Do(http.MethodGet, "/readyz", "").Status
 		s.Must(s.Store.Close())
 		if unready, alive := s.Do(http.MethodGet, "/readyz", "").Status, s.Do(http.MethodGet, "/healthz", "").Status; ready != 200 || unready != 503 || alive != 200 {

@@ -12,9 +12,9 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 	"github.com/xrcat/xrcat/lister/internal/api"
 )
 
@@ -28,19 +28,19 @@ func changedIDs(feed api.Feed) (ids []catalog.ID) {
 }
 
 func TestAFilteredFeedStillAdvances(t *testing.T) {
-	story.Each(t, neighbours, func(t *testing.T, s *story.Story) {
+	apptest.Each(t, neighbours, func(t *testing.T, s *apptest.Story) {
 		s.Collect()
-		head := story.Get[api.Feed](s, "/v1/changes?since=now")
-		below := story.Get[api.Feed](s, "/v1/changes?under=ZZ/GOV/1")
+		head := apptest.Get[api.Feed](s, "/v1/changes?since=now")
+		below := apptest.Get[api.Feed](s, "/v1/changes?under=ZZ/GOV/1")
 		want := []catalog.ID{"ZZ/GOV/1", "ZZ/GOV/1/land", "ZZ/GOV/1:ss-GOV-1-land", "ZZ/GOV/1/land/getParcel:v1"}
 		if !slices.Equal(changedIDs(below), want) || below.Cursor != head.Cursor || len(head.Changes) > 0 {
 			t.Errorf("under one member: %v at %s; the head is %s", changedIDs(below), below.Cursor, head.Cursor)
 		}
-		if none := story.Get[api.Feed](s, "/v1/changes?breaking=true"); none.Changes == nil || len(none.Changes) > 0 || none.Cursor != head.Cursor {
+		if none := apptest.Get[api.Feed](s, "/v1/changes?breaking=true"); none.Changes == nil || len(none.Changes) > 0 || none.Cursor != head.Cursor {
 			t.Errorf("with nothing breaking: %+v", none)
 		}
-		first := story.Get[api.Feed](s, "/v1/changes?kind=member&limit=2")
-		rest := story.Get[api.Feed](s, "/v1/changes?kind=member&limit=2&since="+first.Cursor)
+		first := apptest.Get[api.Feed](s, "/v1/changes?kind=member&limit=2")
+		rest := apptest.Get[api.Feed](s, "/v1/changes?kind=member&limit=2&since="+first.Cursor)
 		if len(first.Changes) != 2 || !first.More || len(rest.Changes) != 1 || rest.More {
 			t.Errorf("pages: %+v, %+v", first, rest)
 		}
@@ -48,35 +48,35 @@ func TestAFilteredFeedStillAdvances(t *testing.T) {
 		between := s.Store.Now().Add(time.Microsecond).In(time.FixedZone("", 7200)).Format(time.RFC3339Nano)
 		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Remove(neighbours[0]) })
 		s.Collect()
-		if later := story.Get[api.Feed](s, "/v1/changes?breaking=true&since="+url.QueryEscape(between)); !slices.Equal(changedIDs(later), want[3:]) {
+		if later := apptest.Get[api.Feed](s, "/v1/changes?breaking=true&since="+url.QueryEscape(between)); !slices.Equal(changedIDs(later), want[3:]) {
 			t.Errorf("since %s: %v", between, changedIDs(later))
 		}
 	})
 }
 
 func TestANewClientPagesThroughAListAndFollowsOnWithoutAGap(t *testing.T) {
-	story.Each(t, neighbours, func(t *testing.T, s *story.Story) {
+	apptest.Each(t, neighbours, func(t *testing.T, s *apptest.Story) {
 		s.Collect()
-		page := story.Get[api.Records](s, "/v1/members?limit=2")
+		page := apptest.Get[api.Records](s, "/v1/members?limit=2")
 		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Member("ZZ/GOV/1").Name = "Renamed meanwhile" })
 		s.Collect()
-		last := story.Get[api.Records](s, "/v1/members?limit=2&after="+page.Next)
+		last := apptest.Get[api.Records](s, "/v1/members?limit=2&after="+page.Next)
 		if len(last.Items) != 1 || last.Next != "" {
 			t.Errorf("the last page: %+v", last)
 		}
-		if feed := story.Get[api.Feed](s, "/v1/changes?since="+last.Cursor); !slices.Equal(changedIDs(feed), []catalog.ID{"ZZ/GOV/1"}) {
+		if feed := apptest.Get[api.Feed](s, "/v1/changes?since="+last.Cursor); !slices.Equal(changedIDs(feed), []catalog.ID{"ZZ/GOV/1"}) {
 			t.Errorf("after the list: %v", changedIDs(feed))
 		}
 	})
 }
 
 func TestALongPollSeesAnotherProcessAndSleepsThroughWhatItDoesNotWant(t *testing.T) {
-	story.Each(t, neighbours, func(t *testing.T, collector *story.Story) {
+	apptest.Each(t, neighbours, func(t *testing.T, collector *apptest.Story) {
 		collector.Collect()
-		lister := story.New(t, collector.DB, simulator.New(simulator.Build()))
-		cursor := story.Get[api.Feed](lister, "/v1/changes?since=now&wait=1ms").Cursor
+		lister := apptest.New(t, collector.DB, simulator.New(simulator.Build()))
+		cursor := apptest.Get[api.Feed](lister, "/v1/changes?since=now&wait=1ms").Cursor
 		woken := make(chan api.Feed)
-		go func() { woken <- story.Get[api.Feed](lister, "/v1/changes?kind=service&wait=5m&since="+cursor) }()
+		go func() { woken <- apptest.Get[api.Feed](lister, "/v1/changes?kind=service&wait=5m&since="+cursor) }()
 		collector.Sim.Edit(func(e *simulator.Ecosystem) { e.Member("ZZ/GOV/1").Name = "Renamed" })
 		collector.Collect()
 		collector.Sim.Edit(func(e *simulator.Ecosystem) { e.Add("ZZ/GOV/1/land/getOwner") })
@@ -88,13 +88,13 @@ func TestALongPollSeesAnotherProcessAndSleepsThroughWhatItDoesNotWant(t *testing
 }
 
 func TestBadRequestsGetProblemDocuments(t *testing.T) {
-	story.Each(t, neighbours, func(t *testing.T, s *story.Story) {
-		other := story.New(t, testdb.SQLite(t), simulator.New(simulator.Build(neighbours...)))
-		empty := story.Get[api.Feed](other, "/v1/changes").Cursor
+	apptest.Each(t, neighbours, func(t *testing.T, s *apptest.Story) {
+		other := apptest.New(t, testdb.SQLite(t), simulator.New(simulator.Build(neighbours...)))
+		empty := apptest.Get[api.Feed](other, "/v1/changes").Cursor
 		other.Collect()
 		s.Collect()
 		for path, status := range map[string]int{
-			"/v1/changes?since=" + empty: 410, "/v1/changes?since=" + story.Get[api.Feed](other, "/v1/changes").Cursor: 410,
+			"/v1/changes?since=" + empty: 410, "/v1/changes?since=" + apptest.Get[api.Feed](other, "/v1/changes").Cursor: 410,
 			"/v1/changes?since=999-0000000000000001": 410, "/v1/changes?since=12": 422, "/v1/changes?since=%00": 422,
 			"/v1/changes?limit=0": 422, "/v1/changes?limit=1001": 422, "/v1/changes?wait=30": 422, "/v1/changes?wait=1h": 422,
 			"/v1/changes?kind=planet": 422, "/v1/changes?under=ZZ//": 422, "/v1/changes?breaking=maybe": 422, "/v1/changes?snice=now": 422,
@@ -110,13 +110,13 @@ func TestBadRequestsGetProblemDocuments(t *testing.T) {
 		if r := s.Do(http.MethodDelete, "/v1/members", ""); r.Status != http.StatusMethodNotAllowed {
 			t.Errorf("DELETE: %d", r.Status)
 		}
-	}, func(setup *story.Setup) { setup.Lister.MaxWaiting = 0 })
+	}, func(setup *apptest.Setup) { setup.Lister.MaxWaiting = 0 })
 }
 
 func TestADescriptionIsADownloadThatABrowserCannotRun(t *testing.T) {
-	story.Each(t, neighbours, func(t *testing.T, s *story.Story) {
+	apptest.Each(t, neighbours, func(t *testing.T, s *apptest.Story) {
 		s.Collect()
-		path := fmt.Sprint("/v1/descriptions/", story.Get[catalog.Record](s, "/v1/services/"+neighbours[0]).Description)
+		path := fmt.Sprint("/v1/descriptions/", apptest.Get[catalog.Record](s, "/v1/services/"+neighbours[0]).Description)
 		header := s.Do(http.MethodGet, path, "").Header
 		if !strings.Contains(header.Get("Content-Security-Policy"), "sandbox") || !strings.HasPrefix(header.Get("Content-Disposition"), "attachment") ||
 			header.Get("X-Content-Type-Options") != "nosniff" {
@@ -134,7 +134,7 @@ func TestADescriptionIsADownloadThatABrowserCannotRun(t *testing.T) {
 
 func TestTheOpenAPIDocumentIsValid(t *testing.T) {
 	t.Parallel()
-	s := story.New(t, testdb.SQLite(t), simulator.New(simulator.Build()))
+	s := apptest.New(t, testdb.SQLite(t), simulator.New(simulator.Build()))
 	doc, err := openapi3.NewLoader().LoadFromData([]byte(s.Do(http.MethodGet, "/v1/openapi.json", "").Body))
 	s.Must(err)
 	s.Must(doc.Validate(t.Context()))

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 // BenchmarkFeedDuringRun has 50 clients follow the first run of a national ecosystem, each
@@ -19,7 +19,7 @@ import (
 func BenchmarkFeedDuringRun(b *testing.B) {
 	for name, database := range map[string]func(testing.TB) string{"sqlite": testdb.SQLite, "postgres": testdb.Postgres} {
 		b.Run(name, func(b *testing.B) {
-			s := story.New(b, database(b), simulator.New(simulator.Generate(1000, 1)))
+			s := apptest.New(b, database(b), simulator.New(simulator.Generate(1000, 1)))
 			s.Sim.SetLatency(20 * time.Millisecond)
 			client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 50}}
 			defer client.CloseIdleConnections()

@@ -6,9 +6,9 @@ import (
 	"strconv"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/contract"
-	"github.com/xrcat/xrcat/internal/description"
-	"github.com/xrcat/xrcat/internal/insight"
+	"github.com/xrcat/xrcat/internal/analysis/contract"
+	"github.com/xrcat/xrcat/internal/model/description"
+	"github.com/xrcat/xrcat/internal/service/insight"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 

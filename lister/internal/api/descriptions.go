@@ -8,7 +8,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/ops"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )

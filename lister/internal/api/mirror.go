@@ -14,9 +14,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/harvest"
-	"github.com/xrcat/xrcat/internal/mirror"
+	"github.com/xrcat/xrcat/internal/collect/harvest"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/mirror"
 	"github.com/xrcat/xrcat/internal/ops"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )

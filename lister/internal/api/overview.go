@@ -9,8 +9,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/overview"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/service/livecheck"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -30,7 +30,7 @@ func (q *liveQuestion) parse() (id catalog.ID, limit time.Duration, err error) {
 }
 
 func (a *api) mountOverview() {
-	a.Live = overview.New(a.Life, a.Overview, a.Store, a.Reader)
+	a.Live = livecheck.New(a.Life, a.Overview, a.Store, a.Reader)
 	web.Get(a.Site, web.Needs(access.Overview), "/v1/overview/{id}", "Live", "Ask a member's subsystems for their services, now", a.liveOverview)
 	web.Register(a.Site, web.Needs(access.Overview, access.Descriptions), huma.Operation{
 		OperationID: "get-detail", Method: http.MethodGet, Path: "/v1/detail/{id}",
@@ -38,10 +38,10 @@ func (a *api) mountOverview() {
 	}, a.liveDetail)
 }
 
-func (a *api) liveOverview(ctx context.Context, in *liveQuestion) (overview.Overview, error) {
+func (a *api) liveOverview(ctx context.Context, in *liveQuestion) (livecheck.Overview, error) {
 	id, limit, err := in.parse()
 	if err != nil {
-		return overview.Overview{}, err
+		return livecheck.Overview{}, err
 	}
 	answered, err := a.Live.Overview(ctx, id, limit)
 	return answered, liveError(err)
@@ -62,12 +62,12 @@ func (a *api) liveDetail(ctx context.Context, in *liveQuestion) (*descriptionRep
 // A liveProblem is a problem document that also has the error as an overview would give it.
 type liveProblem struct {
 	huma.ErrorModel
-	Cause *overview.Error `json:"error"`
+	Cause *livecheck.Error `json:"error"`
 }
 
 func liveError(err error) error {
-	var cause *overview.Error
-	if errors.Is(err, overview.ErrNoCollector) {
+	var cause *livecheck.Error
+	if errors.Is(err, livecheck.ErrNoCollector) {
 		return huma.Error503ServiceUnavailable(err.Error())
 	} else if !errors.As(err, &cause) {
 		return err
@@ -76,9 +76,9 @@ func liveError(err error) error {
 	switch {
 	case cause.Absent():
 		status = http.StatusNotFound
-	case cause.Status() == overview.Timeout:
+	case cause.Status() == livecheck.Timeout:
 		status = http.StatusGatewayTimeout
-	case cause.Status() == overview.CircuitOpen:
+	case cause.Status() == livecheck.CircuitOpen:
 		status = http.StatusServiceUnavailable
 	}
 	return &liveProblem{huma.ErrorModel{Status: status, Title: http.StatusText(status), Detail: cause.Message}, cause}

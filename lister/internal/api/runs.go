@@ -4,7 +4,7 @@ import (
 	"context"
 	"strconv"
 
-	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/ops"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )

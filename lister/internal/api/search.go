@@ -5,7 +5,7 @@ import (
 	"strconv"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/search"
+	"github.com/xrcat/xrcat/internal/model/search"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 

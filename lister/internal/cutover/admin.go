@@ -7,15 +7,15 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/xrcat/xrcat/internal/routing"
+	"github.com/xrcat/xrcat/internal/model/cutoverplan"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
 // Routes is the table, and whether this lister has an old system to route to.
 type Routes struct {
-	Upstream bool          `json:"upstream" doc:"Without --legacy-upstream every client gets the new answer"`
-	Adapter  bool          `json:"adapter" doc:"Without --legacy-adapter every call of /Consumer does"`
-	Items    []routing.Row `json:"items"`
+	Upstream bool              `json:"upstream" doc:"Without --legacy-upstream every client gets the new answer"`
+	Adapter  bool              `json:"adapter" doc:"Without --legacy-adapter every call of /Consumer does"`
+	Items    []cutoverplan.Row `json:"items"`
 }
 
 // ClientPath is the parameter that names a row.
@@ -45,14 +45,14 @@ func (f *front) mountAdmin() {
 	})
 	web.Register(f.Site, web.Admin, operation("set-cutover-route", http.MethodPut, routes+"/{id}", "Route a client"),
 		func(ctx context.Context, in *setInput) (*web.Reply[Routes], error) {
-			return f.edit(ctx, func(t *routing.Table) error { return t.Set(in.Client, in.Body.Route, f.Store.Now()) })
+			return f.edit(ctx, func(t *cutoverplan.Table) error { return t.Set(in.Client, in.Body.Route, f.Store.Now()) })
 		})
 	web.Register(f.Site, web.Admin, operation("delete-cutover-route", http.MethodDelete, routes+"/{id}", "Let the next wider row route a client"),
 		func(ctx context.Context, in *ClientPath) (*web.Reply[Routes], error) {
-			return f.edit(ctx, func(t *routing.Table) error { return t.Unset(in.Client, f.Store.Now()) })
+			return f.edit(ctx, func(t *cutoverplan.Table) error { return t.Unset(in.Client, f.Store.Now()) })
 		})
 	web.Get(f.Site, web.Admin, report, tag, "Show what each client uses, and how the answers compared",
-		func(ctx context.Context, _ *struct{}) (list web.List[routing.Standing], err error) {
+		func(ctx context.Context, _ *struct{}) (list web.List[cutoverplan.Standing], err error) {
 			if err = f.tallies.save(ctx); err == nil {
 				list.Items, err = f.Store.CutoverReport(ctx)
 			}
@@ -60,7 +60,7 @@ func (f *front) mountAdmin() {
 		})
 	web.Register(f.Site, web.Admin, operation("reset-cutover-report", http.MethodDelete, report, "Start the report afresh"),
 		func(ctx context.Context, in *resetInput) (*struct{}, error) {
-			client, err := routing.ParseClient(in.Client)
+			client, err := cutoverplan.ParseClient(in.Client)
 			if err != nil && in.Client != "" {
 				return nil, web.Bad("client", err)
 			}
@@ -68,13 +68,13 @@ func (f *front) mountAdmin() {
 		})
 }
 
-func (f *front) routes(table routing.Table) Routes {
+func (f *front) routes(table cutoverplan.Table) Routes {
 	return Routes{Upstream: f.lister != nil, Adapter: f.adapter != nil, Items: table.Rows()}
 }
 
-func (f *front) edit(ctx context.Context, edit func(*routing.Table) error) (*web.Reply[Routes], error) {
+func (f *front) edit(ctx context.Context, edit func(*cutoverplan.Table) error) (*web.Reply[Routes], error) {
 	table, err := f.Store.EditRouting(ctx, edit)
-	if errors.Is(err, routing.ErrInvalid) {
+	if errors.Is(err, cutoverplan.ErrInvalid) {
 		err = huma.Error422UnprocessableEntity(err.Error())
 	}
 	return &web.Reply[Routes]{Body: f.routes(table)}, err

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/net/html/charset"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/routing"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/cutoverplan"
 )
 
 // A face is one of the three old interfaces.
@@ -45,7 +45,7 @@ type call struct {
 	face     face
 	// operation is one of a fixed set, whatever the caller wrote.
 	operation string
-	caller    routing.Caller
+	caller    cutoverplan.Caller
 	// values are the operation's parameters.
 	values   url.Values
 	envelope envelope
@@ -82,7 +82,7 @@ func readCall(r *http.Request, limit int64) (c call, ok bool) {
 		return c, false
 	}
 	if !slices.Contains(known, c.operation) {
-		c.operation = routing.Other
+		c.operation = cutoverplan.Other
 	}
 	if c.caller.ID == "" {
 		c.caller.ID = access.HeaderClient(r.Header.Get("X-Road-Client"))
@@ -94,12 +94,12 @@ func readCall(r *http.Request, limit int64) (c call, ok bool) {
 
 func clientID(instance, class, member, subsystem string) catalog.ID {
 	id := catalog.SubsystemID{Member: catalog.MemberID{Instance: instance, Class: class, Code: member}, Code: subsystem}
-	return routing.ParseID(string(id.ID()))
+	return cutoverplan.ParseID(string(id.ID()))
 }
 
 // name is the operation's in the report. The adapter's are told from SOAP's, since they can differ alone.
 func (c call) name() string {
-	if c.face == adapterFace && c.operation != routing.Other {
+	if c.face == adapterFace && c.operation != cutoverplan.Other {
 		return "Consumer/" + c.operation
 	}
 	return c.operation

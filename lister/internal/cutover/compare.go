@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/xrcat/xrcat/internal/description"
-	"github.com/xrcat/xrcat/internal/routing"
+	"github.com/xrcat/xrcat/internal/model/cutoverplan"
+	"github.com/xrcat/xrcat/internal/model/description"
 )
 
 // A comparison finds where two answers to one call differ in meaning.
@@ -25,12 +25,12 @@ type comparison struct {
 	reader     *description.Reader
 
 	seed     maphash.Seed
-	examples []routing.Example
+	examples []cutoverplan.Example
 	// found counts the differences under each label, and the unexplained under "".
 	found map[string]int
 }
 
-func (c *comparison) replies(old, ours *reply) (routing.Counts, []routing.Example) {
+func (c *comparison) replies(old, ours *reply) (cutoverplan.Counts, []cutoverplan.Example) {
 	c.seed, c.found = maphash.MakeSeed(), map[string]int{}
 	oldType, _, _ := mime.ParseMediaType(old.header.Get("Content-Type"))
 	ourType, _, _ := mime.ParseMediaType(ours.header.Get("Content-Type"))
@@ -55,17 +55,17 @@ func (c *comparison) replies(old, ours *reply) (routing.Counts, []routing.Exampl
 	}
 	switch {
 	case c.found[""] > 0:
-		return routing.Counts{Differed: 1}, c.examples
+		return cutoverplan.Counts{Differed: 1}, c.examples
 	case len(c.found) > 0:
-		return routing.Counts{Explained: 1}, c.examples
+		return cutoverplan.Counts{Explained: 1}, c.examples
 	}
-	return routing.Counts{Agreed: 1}, nil
+	return cutoverplan.Counts{Agreed: 1}, nil
 }
 
 func (c *comparison) note(path, old, ours, label string) {
 	// One example of each label is enough, and leaves room for the others.
 	if c.found[label]++; c.found[label] == 1 || label == "" && c.found[label] <= 5 {
-		c.examples = append(c.examples, routing.Example{Path: short(path, 300), Old: short(old, 100), New: short(ours, 100), Label: label})
+		c.examples = append(c.examples, cutoverplan.Example{Path: short(path, 300), Old: short(old, 100), New: short(ours, 100), Label: label})
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/xrcat/xrcat/internal/description"
+	"github.com/xrcat/xrcat/internal/model/description"
 )
 
 var importTime = time.Date(2024, 6, 1, 0, 0, 0, 0, time.UTC)

@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/routing"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/cutoverplan"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -25,7 +25,7 @@ type Options struct {
 
 // A state is what a call is routed by.
 type state struct {
-	table routing.Table
+	table cutoverplan.Table
 	// imported is when the two systems' pasts parted. It is zero if they never had one in common.
 	imported time.Time
 }
@@ -108,13 +108,13 @@ func (f *front) serve(w http.ResponseWriter, r *http.Request, ours http.Handler)
 	if c.face == adapterFace {
 		old = f.adapter
 	}
-	if old == nil && match.Route != routing.New {
+	if old == nil && match.Route != cutoverplan.New {
 		// Starting without the old system has moved whoever was still on it.
-		match.Route, match.Moved = routing.New, f.started
+		match.Route, match.Moved = cutoverplan.New, f.started
 	}
-	usage := routing.Usage{Client: c.caller.Name(), Row: match.Row, Tally: routing.Tally{Operation: c.name(), LastCall: now}}
+	usage := cutoverplan.Usage{Client: c.caller.Name(), Row: match.Row, Tally: cutoverplan.Tally{Operation: c.name(), LastCall: now}}
 	if f.lister != nil {
-		f.tallies.add(usage, routing.Counts{Calls: 1})
+		f.tallies.add(usage, cutoverplan.Counts{Calls: 1})
 	}
 
 	move := move{at: match.Moved, imported: s.imported, zone: f.Timezone}
@@ -124,9 +124,9 @@ func (f *front) serve(w http.ResponseWriter, r *http.Request, ours http.Handler)
 	c = move.widen(c)
 	routed, other := old, ours
 	switch match.Route {
-	case routing.New:
+	case cutoverplan.New:
 		routed, other = ours, old
-	case routing.Shadow:
+	case cutoverplan.Shadow:
 		routed = f.shadow.beside(old, job{call: c, ours: ours, usage: usage, imported: s.imported})
 	}
 	if old != nil && c.mayBeForeign(s.imported) {

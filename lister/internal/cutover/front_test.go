@@ -11,19 +11,19 @@ import (
 	"testing"
 	"time"
 
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/routing"
-	"github.com/xrcat/xrcat/internal/story"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/cutoverplan"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 	"github.com/xrcat/xrcat/lister/internal/cutover"
 	"github.com/xrcat/xrcat/lister/internal/web"
 	"github.com/xrcat/xrcat/persistence"
 )
 
 // between puts the front between two handlers. Without an old one there is no upstream.
-func between(t *testing.T, db string, old, ours http.HandlerFunc) (s *story.Story, upstream *httptest.Server) {
+func between(t *testing.T, db string, old, ours http.HandlerFunc) (s *apptest.Story, upstream *httptest.Server) {
 	store, err := persistence.Open(t.Context(), db)
-	s = &story.Story{T: t, Store: store}
+	s = &apptest.Story{T: t, Store: store}
 	s.Must(err)
 	var options cutover.Options
 	if old != nil {
@@ -33,7 +33,7 @@ func between(t *testing.T, db string, old, ours http.HandlerFunc) (s *story.Stor
 	}
 	life, stop := context.WithCancel(context.Background())
 	site := web.NewSite(life, web.Options{
-		Store: store, Log: slog.New(slog.DiscardHandler), AdminToken: story.AdminToken, Timezone: time.UTC, MaxRequest: 1 << 20,
+		Store: store, Log: slog.New(slog.DiscardHandler), AdminToken: apptest.AdminToken, Timezone: time.UTC, MaxRequest: 1 << 20,
 	})
 	front, err := cutover.Mount(site, options)
 	s.Must(err)
@@ -63,11 +63,11 @@ func TestOldAnswerIsPassedOnToThoseWhoMaySeeItAll(t *testing.T) {
 		"/api/getRest/ZZ/a%2Fb?x=1":                 `{"by":"old","uri":"/api/getRest/ZZ/a%2Fb?x=1"}`,
 		"/rest-adapter-service/Consumer/IsProvider": `{"by":"old","uri":"/adapter/Consumer/IsProvider"}`,
 	} {
-		if got := s.Do(http.MethodGet, path, "", "Authorization", "Bearer "+story.AdminToken, "Cookie", "a=b"); got.Body != want {
+		if got := s.Do(http.MethodGet, path, "", "Authorization", "Bearer "+apptest.AdminToken, "Cookie", "a=b"); got.Body != want {
 			t.Errorf("%s: %v", path, got)
 		}
 	}
-	for _, got := range []story.Response{
+	for _, got := range []apptest.Response{
 		s.Do(http.MethodGet, "/api/heartbeat", "", "Limited", "yes"),
 		s.Do(http.MethodGet, "/api/%2e%2e/elsewhere", ""),
 		s.Do(http.MethodPost, "/ws", strings.Repeat(" ", 1<<20+1)),
@@ -81,7 +81,7 @@ func TestOldAnswerIsPassedOnToThoseWhoMaySeeItAll(t *testing.T) {
 		t.Errorf("without our database: %v", got)
 	}
 	upstream.Close()
-	for _, got := range []story.Response{s.Do(http.MethodGet, "/Consumer/ListMembers", ""), soap(s, "ListMembers", "")} {
+	for _, got := range []apptest.Response{s.Do(http.MethodGet, "/Consumer/ListMembers", ""), soap(s, "ListMembers", "")} {
 		if got.Status != http.StatusBadGateway || !strings.Contains(got.Body, "cannot be reached") {
 			t.Errorf("without the old system: %v", got)
 		}
@@ -130,19 +130,19 @@ func TestMadeUpNamesDoNotGrowTheReport(t *testing.T) {
 	t.Parallel()
 	testdb.Each(t, func(t *testing.T, db string) {
 		s, _ := between(t, db, says("old"), says("ours"))
-		usages := make([]routing.Usage, routing.MaxClients)
+		usages := make([]cutoverplan.Usage, cutoverplan.MaxClients)
 		for i := range usages {
-			usages[i] = routing.Usage{Client: routing.Client(fmt.Sprint("ZZ/COM/", i)), Tally: routing.Tally{Operation: "heartbeat"}}
+			usages[i] = cutoverplan.Usage{Client: cutoverplan.Client(fmt.Sprint("ZZ/COM/", i)), Tally: cutoverplan.Tally{Operation: "heartbeat"}}
 		}
 		s.Must(s.Store.CountCutover(t.Context(), usages))
 		for i := range 3 {
 			s.Do(http.MethodGet, fmt.Sprint("/api/unknown", i), "", "X-Road-Client", fmt.Sprint("ZZ/NGO/", i))
 		}
-		report := story.Decode[web.List[routing.Standing]](s, s.Admin(http.MethodGet, "/admin/cutover/report", "")).Items
-		if last := report[len(report)-1]; len(report) != routing.MaxClients+1 || last.Client != routing.Default || last.Calls != 3 || len(last.Operations) != 1 {
+		report := apptest.Decode[web.List[cutoverplan.Standing]](s, s.Admin(http.MethodGet, "/admin/cutover/report", "")).Items
+		if last := report[len(report)-1]; len(report) != cutoverplan.MaxClients+1 || last.Client != cutoverplan.Default || last.Calls != 3 || len(last.Operations) != 1 {
 			t.Errorf("%d clients, the last %+v", len(report), last)
 		}
-		for want, got := range map[int]story.Response{
+		for want, got := range map[int]apptest.Response{
 			http.StatusUnauthorized:        s.Do(http.MethodGet, "/admin/cutover/report", ""),
 			http.StatusUnprocessableEntity: s.Admin(http.MethodPut, "/admin/cutover/routes/ZZ/GOV", `{"route":"new"}`),
 			http.StatusNotFound:            s.Admin(http.MethodDelete, "/admin/cutover/routes/ZZ/GOV/1", ""),

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/xrcat/xrcat/internal/routing"
+	"github.com/xrcat/xrcat/internal/model/cutoverplan"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -31,7 +31,7 @@ type shadow struct {
 type job struct {
 	call     call
 	ours     http.Handler
-	usage    routing.Usage
+	usage    cutoverplan.Usage
 	imported time.Time
 	old      *copier
 }
@@ -49,7 +49,7 @@ func (s *shadow) beside(old http.Handler, j job) http.Handler {
 		defer func() { // also when the old system breaks off, which is a panic
 			if !queued {
 				s.memory.Release(j.old.reserved)
-				s.tallies.add(j.usage, routing.Counts{Skipped: 1})
+				s.tallies.add(j.usage, cutoverplan.Counts{Skipped: 1})
 			}
 		}()
 		old.ServeHTTP(j.old, r)
@@ -82,7 +82,7 @@ func (s *shadow) work(life context.Context) {
 	}
 }
 
-func (s *shadow) compare(life context.Context, j job) (counts routing.Counts, examples []routing.Example) {
+func (s *shadow) compare(life context.Context, j job) (counts cutoverplan.Counts, examples []cutoverplan.Example) {
 	// The call's context is over, but its grant still has to limit the store.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(j.call.original.Context()), jobTimeout)
 	defer cancel()
@@ -91,10 +91,10 @@ func (s *shadow) compare(life context.Context, j job) (counts routing.Counts, ex
 	defer func() {
 		switch cause := recover(); {
 		case ours.long || life.Err() != nil:
-			counts, examples = routing.Counts{Skipped: 1}, nil
+			counts, examples = cutoverplan.Counts{Skipped: 1}, nil
 		case cause != nil:
 			s.Log.ErrorContext(ctx, "our answer broke off on the shadow route", "operation", j.usage.Operation, "cause", fmt.Sprint(cause))
-			counts, examples = routing.Counts{Differed: 1}, []routing.Example{{Path: "reply", Old: "an answer", New: "broke off: see the log"}}
+			counts, examples = cutoverplan.Counts{Differed: 1}, []cutoverplan.Example{{Path: "reply", Old: "an answer", New: "broke off: see the log"}}
 		}
 	}()
 	c := &comparison{operation: j.call.operation, imported: j.imported, zone: s.Timezone, reader: s.Reader, now: j.usage.LastCall}
@@ -110,7 +110,7 @@ func (s *shadow) compare(life context.Context, j job) (counts routing.Counts, ex
 	}
 	j.ours.ServeHTTP(ours, asked.request(ctx))
 	if ours.long || j.call.mayBeForeign(j.imported) && ours.unknownID() != j.old.copy.unknownID() {
-		return routing.Counts{Skipped: 1}, nil
+		return cutoverplan.Counts{Skipped: 1}, nil
 	}
 	return c.replies(&j.old.copy, ours)
 }

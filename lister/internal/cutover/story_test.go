@@ -10,17 +10,17 @@ import (
 	"testing"
 	"time"
 
-	"github.com/xrcat/xrcat/internal/heritage"
-	"github.com/xrcat/xrcat/internal/routing"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/model/cutoverplan"
+	"github.com/xrcat/xrcat/internal/model/legacydata"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
 const client = "ZZ/GOV/9/portal"
 
-func soap(s *story.Story, operation, children string) story.Response {
+func soap(s *apptest.Story, operation, children string) apptest.Response {
 	s.T.Helper()
 	return s.Do(http.MethodPost, "/ws", fmt.Sprintf(`<e:Envelope xmlns:e="http://schemas.xmlsoap.org/soap/envelope/"><e:Header>
 		<client xmlns="http://x-road.eu/xsd/xroad.xsd"><xRoadInstance>ZZ</xRoadInstance><memberClass>GOV</memberClass>
@@ -28,16 +28,16 @@ func soap(s *story.Story, operation, children string) story.Response {
 		<e:Body><%s xmlns="http://xroad.vrk.fi/xroad-catalog-lister">%s</%[1]s></e:Body></e:Envelope>`, operation, children), "Content-Type", "text/xml")
 }
 
-func route(s *story.Story, client, to string) {
+func route(s *apptest.Story, client, to string) {
 	s.T.Helper()
-	story.Decode[struct{}](s, s.Admin(http.MethodPut, "/admin/cutover/routes/"+client, `{"route":"`+to+`"}`))
+	apptest.Decode[struct{}](s, s.Admin(http.MethodPut, "/admin/cutover/routes/"+client, `{"route":"`+to+`"}`))
 }
 
 // compared waits until so many calls of the one client have been through the shadow.
-func compared(s *story.Story, calls int64) (standing routing.Standing) {
+func compared(s *apptest.Story, calls int64) (standing cutoverplan.Standing) {
 	s.T.Helper()
-	story.Eventually(s.T, "the answers are compared", func() bool {
-		for _, standing = range story.Decode[web.List[routing.Standing]](s, s.Admin(http.MethodGet, "/admin/cutover/report", "")).Items {
+	apptest.Eventually(s.T, "the answers are compared", func() bool {
+		for _, standing = range apptest.Decode[web.List[cutoverplan.Standing]](s, s.Admin(http.MethodGet, "/admin/cutover/report", "")).Items {
 			if standing.Agreed+standing.Explained+standing.Differed+standing.Skipped == calls {
 				return true
 			}
@@ -53,7 +53,7 @@ type poller struct {
 	names map[string]string
 }
 
-func (p *poller) poll(s *story.Story) (members int) {
+func (p *poller) poll(s *apptest.Story) (members int) {
 	s.T.Helper()
 	began := s.Store.Now()
 	response := soap(s, "ListMembers", "<startDateTime>"+p.last.Format(time.RFC3339Nano)+"</startDateTime><endDateTime>2200-01-01</endDateTime>")
@@ -82,11 +82,11 @@ func TestClientMovesThereAndBackAndMissesNothing(t *testing.T) {
 	t.Parallel()
 	testdb.Each(t, func(t *testing.T, db string) {
 		sim := simulator.New(simulator.Build("ZZ/GOV/1/land/getParcel", "ZZ/GOV/2/sea"))
-		old := story.New(t, testdb.SQLite(t), sim)
-		s := story.New(t, db, sim, func(s *story.Setup) { s.Lister.Cutover.Upstream, s.Lister.Cutover.Adapter = old.URL, old.URL })
-		s.Must(s.Store.Import(t.Context(), func(heritage.Sink) error { return nil }))
+		old := apptest.New(t, testdb.SQLite(t), sim)
+		s := apptest.New(t, db, sim, func(s *apptest.Setup) { s.Lister.Cutover.Upstream, s.Lister.Cutover.Adapter = old.URL, old.URL })
+		s.Must(s.Store.Import(t.Context(), func(legacydata.Sink) error { return nil }))
 		pass := func(d time.Duration) { old.Pass(d); s.Pass(d) }
-		collect := func(systems ...*story.Story) {
+		collect := func(systems ...*apptest.Story) {
 			for _, system := range systems {
 				pass(time.Hour)
 				system.Collect()
@@ -156,7 +156,7 @@ func TestClientMovesThereAndBackAndMissesNothing(t *testing.T) {
 			for _, to := range []string{"old", "shadow", "new"} {
 				route(s, "127.0.0.0/8", to)
 				route(s, client, to)
-				for _, got := range []story.Response{
+				for _, got := range []apptest.Response{
 					soap(s, "GetWsdl", "<externalId>"+id+"</externalId>"),
 					s.Do(http.MethodGet, "/rest-adapter-service/Consumer/GetWsdl?externalId="+id, "", "Accept", "application/json"),
 				} {

@@ -7,12 +7,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/xrcat/xrcat/internal/routing"
+	"github.com/xrcat/xrcat/internal/model/cutoverplan"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
 type tallyKey struct {
-	client    routing.Client
+	client    cutoverplan.Client
 	operation string
 }
 
@@ -21,16 +21,16 @@ type tallies struct {
 	site    *web.Site
 	saving  sync.Mutex
 	mu      sync.Mutex
-	pending map[tallyKey]routing.Usage
+	pending map[tallyKey]cutoverplan.Usage
 }
 
-func (t *tallies) add(u routing.Usage, counts routing.Counts) {
+func (t *tallies) add(u cutoverplan.Usage, counts cutoverplan.Counts) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.pending == nil {
-		t.pending = map[tallyKey]routing.Usage{}
+		t.pending = map[tallyKey]cutoverplan.Usage{}
 	}
-	if _, known := t.pending[tallyKey{u.Client, u.Operation}]; !known && len(t.pending) >= routing.MaxClients {
+	if _, known := t.pending[tallyKey{u.Client, u.Operation}]; !known && len(t.pending) >= cutoverplan.MaxClients {
 		u.Client = u.Row
 	}
 	key := tallyKey{u.Client, u.Operation}

@@ -13,9 +13,9 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/contract"
-	"github.com/xrcat/xrcat/internal/insight"
+	"github.com/xrcat/xrcat/internal/analysis/contract"
 	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/service/insight"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 

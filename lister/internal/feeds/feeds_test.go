@@ -15,8 +15,8 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
 )
 
 const (
@@ -25,14 +25,14 @@ const (
 )
 
 // commit stores records that no simulated server would list.
-func commit(s *story.Story, records ...catalog.Record) {
+func commit(s *apptest.Story, records ...catalog.Record) {
 	run, err := s.Store.BeginRun(s.T.Context(), "")
 	s.Must(err)
 	_, err = s.Store.Commit(s.T.Context(), run, ops.Update{Seen: catalog.Seen{Records: records}})
 	s.Must(err)
 }
 
-func readFeed(s *story.Story, path string) *gofeed.Feed {
+func readFeed(s *apptest.Story, path string) *gofeed.Feed {
 	s.T.Helper()
 	got := s.Do("GET", path, "")
 	if !strings.HasPrefix(got.Header.Get("Content-Type"), "application/atom+xml") || strings.Contains(got.Body, "<script") || strings.Contains(got.Body, `type="html"`) {
@@ -44,7 +44,7 @@ func readFeed(s *story.Story, path string) *gofeed.Feed {
 }
 
 func TestIntegratorFollowsAtom(t *testing.T) {
-	story.Each(t, []string{parcel, "ZZ/COM/3/bank/pay"}, func(t *testing.T, s *story.Story) {
+	apptest.Each(t, []string{parcel, "ZZ/COM/3/bank/pay"}, func(t *testing.T, s *apptest.Story) {
 		if empty := readFeed(s, "/v1/changes.atom"); len(empty.Items) != 0 || empty.UpdatedParsed == nil || len(empty.Authors) != 1 {
 			t.Errorf("before any run: %v", empty)
 		}
@@ -134,7 +134,7 @@ type (
 	}
 )
 
-func readEntities(s *story.Story, query string) (entities []entity) {
+func readEntities(s *apptest.Story, query string) (entities []entity) {
 	decoder := yaml.NewDecoder(strings.NewReader(s.Do("GET", "/v1/backstage.yaml"+query, "").Body))
 	for {
 		var e entity
@@ -148,7 +148,7 @@ func readEntities(s *story.Story, query string) (entities []entity) {
 }
 
 func TestOtherCataloguesReadOddIdentifiersWithNoSettings(t *testing.T) {
-	story.Each(t, []string{parcel, "ZZ/GOV/2/land/getOwner"}, func(t *testing.T, s *story.Story) {
+	apptest.Each(t, []string{parcel, "ZZ/GOV/2/land/getOwner"}, func(t *testing.T, s *apptest.Story) {
 		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Member("ZZ/GOV/2").Name = markup })
 		s.Collect()
 		var odd []catalog.Record
@@ -162,7 +162,7 @@ func TestOtherCataloguesReadOddIdentifiersWithNoSettings(t *testing.T) {
 		if head.Status != 200 || head.Header.Get("Link") != `</.well-known/api-catalog>; rel="api-catalog"` || !strings.Contains(head.Header.Get("Content-Type"), "linkset+json; profile=") {
 			t.Errorf("HEAD = %+v", head)
 		}
-		set, anchors := story.Get[linkset](s, "/.well-known/api-catalog").Linkset, map[string]bool{}
+		set, anchors := apptest.Get[linkset](s, "/.well-known/api-catalog").Linkset, map[string]bool{}
 		for i, api := range set[1:] {
 			anchors[api.Anchor] = true
 			if u, err := url.Parse(api.Anchor); err != nil || u.String() != api.Anchor || u.RawQuery != "" || set[0].Item[i].Href != api.Anchor {
@@ -178,7 +178,7 @@ func TestOtherCataloguesReadOddIdentifiersWithNoSettings(t *testing.T) {
 			t.Errorf("anchors = %v", anchors)
 		}
 
-		if c := story.Get[dcat](s, "/v1/dcat.jsonld"); c.Title == "" || c.Publisher.Name == "" || len(c.Services) != services || c.Services[0].Publisher.Name != markup {
+		if c := apptest.Get[dcat](s, "/v1/dcat.jsonld"); c.Title == "" || c.Publisher.Name == "" || len(c.Services) != services || c.Services[0].Publisher.Name != markup {
 			t.Errorf("DCAT = %+v", c)
 		}
 
@@ -197,9 +197,9 @@ func TestOtherCataloguesReadOddIdentifiersWithNoSettings(t *testing.T) {
 }
 
 func TestSettingsNameThePublicAddresses(t *testing.T) {
-	story.Each(t, []string{parcel, "ZZ/COM/3/bank/pay"}, func(t *testing.T, s *story.Story) {
+	apptest.Each(t, []string{parcel, "ZZ/COM/3/bank/pay"}, func(t *testing.T, s *apptest.Story) {
 		s.Collect()
-		c := story.Get[dcat](s, "/v1/dcat.jsonld?under="+parcel)
+		c := apptest.Get[dcat](s, "/v1/dcat.jsonld?under="+parcel)
 		if len(c.Services) != 1 || c.Publisher.Name != "The Agency" {
 			t.Fatalf("DCAT = %+v", c)
 		}
@@ -213,7 +213,7 @@ func TestSettingsNameThePublicAddresses(t *testing.T) {
 		if feed := readFeed(s, "/v1/changes.atom"); feed.FeedLink != "https://example.org/cat/v1/changes.atom" {
 			t.Errorf("self = %s", feed.FeedLink)
 		}
-	}, func(setup *story.Setup) {
+	}, func(setup *apptest.Setup) {
 		setup.Lister.PublicURL = "https://example.org/cat"
 		setup.Lister.Feeds.EndpointBase, setup.Lister.Feeds.Publisher = "https://ss.example.org", "The Agency"
 	})

@@ -6,7 +6,7 @@ import (
 	"net/url"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/ops"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/xrcat/xrcat/internal/webhook"
+	"github.com/xrcat/xrcat/internal/publish/webhook"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/lister/internal/legacy/wire"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )

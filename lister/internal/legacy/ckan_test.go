@@ -13,17 +13,17 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/description"
+	"github.com/xrcat/xrcat/internal/model/description"
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 // A ckan plays the API Catalogue's harvester: it asks for what changed since its last harvest,
 // fails on any key that it does not know, and updates only what is stamped later than its copy.
 type ckan struct {
-	*story.Story
+	*apptest.Story
 	since   time.Time
 	copy    map[catalog.ID]string
 	stamps  map[catalog.ID]time.Time
@@ -35,7 +35,7 @@ type object = map[string]any
 
 func (c *ckan) get(path string) object {
 	c.T.Helper()
-	return story.Decode[object](c.Story, get(c.Story, path, "Accept", "application/json", "X-Road-Client", "ZZ/GOV/1/ckan"))
+	return apptest.Decode[object](c.Story, get(c.Story, path, "Accept", "application/json", "X-Road-Client", "ZZ/GOV/1/ckan"))
 }
 
 func (c *ckan) strict(value any, required, optional string) object {
@@ -220,7 +220,7 @@ func TestCKANKeepsAnExactCopy(t *testing.T) {
 	}
 	for _, name := range []string{"UTC", "Pacific/Kiritimati", "America/Los_Angeles"} {
 		t.Run(name, func(t *testing.T) {
-			story.Each(t, []string{find, "ZZ/GOV/3/tax/rate"}, func(t *testing.T, s *story.Story) {
+			apptest.Each(t, []string{find, "ZZ/GOV/3/tax/rate"}, func(t *testing.T, s *apptest.Story) {
 				s.Sim.Edit(func(e *simulator.Ecosystem) {
 					offer(e, plots, catalog.OpenAPI)
 					offer(e, tides, catalog.REST, "/a", "/b")
@@ -257,7 +257,7 @@ func TestCKANKeepsAnExactCopy(t *testing.T) {
 
 func TestCKANFollowsRandomChanges(t *testing.T) {
 	t.Parallel()
-	s := story.New(t, testdb.SQLite(t), simulator.New(simulator.Generate(5, 3)))
+	s := apptest.New(t, testdb.SQLite(t), simulator.New(simulator.Generate(5, 3)))
 	c := &ckan{Story: s, copy: map[catalog.ID]string{}, stamps: map[catalog.ID]time.Time{}}
 	rng := rand.New(rand.NewPCG(5, 5))
 	for range 8 {

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/registry/details"
+	"github.com/xrcat/xrcat/internal/model/details"
 )
 
 // The tree of a company. A type's name gives its element's, hence BusinessIdChange.

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/heritage"
+	"github.com/xrcat/xrcat/internal/model/legacydata"
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/xroad"
+	"github.com/xrcat/xrcat/internal/source/xroad"
 	"github.com/xrcat/xrcat/lister/internal/legacy/wire"
 )
 
@@ -163,11 +163,11 @@ type (
 	}
 )
 
-func memberDataOf(member *heritage.Node) memberData {
+func memberDataOf(member *legacydata.Node) memberData {
 	id := member.ID.Member()
 	out := memberData{Created: member.Created, MemberClass: id.Class, MemberCode: id.Code, Name: member.Name, XroadInstance: id.Instance}
-	out.SubsystemList = convert(member.Children, func(subsystem *heritage.Node) subsystemData {
-		return subsystemData{subsystem.Created, subsystem.ID.Subsystem().Code, subsystem.Active(), convert(subsystem.Children, func(service *heritage.Node) serviceData {
+	out.SubsystemList = convert(member.Children, func(subsystem *legacydata.Node) subsystemData {
+		return subsystemData{subsystem.Created, subsystem.ID.Subsystem().Code, subsystem.Active(), convert(subsystem.Children, func(service *legacydata.Node) serviceData {
 			out.Provider = out.Provider || service.Active()
 			id := service.ID.Service()
 			return serviceData{service.Created, id.Code, orNull(id.Version), service.Active()}

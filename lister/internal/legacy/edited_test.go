@@ -9,17 +9,17 @@ import (
 	"testing"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/annotation"
-	"github.com/xrcat/xrcat/internal/redaction"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/annotation"
+	"github.com/xrcat/xrcat/internal/model/redaction"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
 	"github.com/xrcat/xrcat/lister"
 )
 
-func redact(s *story.Story, format string, args ...any) {
+func redact(s *apptest.Story, format string, args ...any) {
 	s.T.Helper()
-	story.Decode[redaction.Act](s, s.Admin(http.MethodPost, "/admin/redactions", fmt.Sprintf(format, args...)))
+	apptest.Decode[redaction.Act](s, s.Admin(http.MethodPost, "/admin/redactions", fmt.Sprintf(format, args...)))
 }
 
 func changedSince(day int) string {
@@ -28,7 +28,7 @@ func changedSince(day int) string {
 
 func TestOldClientsHearOfARedactionAndNotOfAnAnnotationOrAFailedFetch(t *testing.T) {
 	const plots = "ZZ/GOV/1/land/plots"
-	story.Each(t, []string{"ZZ/GOV/1/land"}, func(t *testing.T, s *story.Story) {
+	apptest.Each(t, []string{"ZZ/GOV/1/land"}, func(t *testing.T, s *apptest.Story) {
 		publish := func(day int, operation string) catalog.Digest {
 			body := simulator.OpenAPI(plots, simulator.Operation{Name: operation})
 			s.Sim.Edit(func(e *simulator.Ecosystem) {

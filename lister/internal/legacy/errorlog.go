@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/heritage"
-	"github.com/xrcat/xrcat/internal/registry"
+	"github.com/xrcat/xrcat/internal/model/legacydata"
+	"github.com/xrcat/xrcat/internal/source/registry"
 	"github.com/xrcat/xrcat/lister/internal/legacy/wire"
 )
 
@@ -26,7 +26,7 @@ type ErrorLog struct {
 	Created                                                        time.Time `at:"-1"`
 }
 
-func errorLogOf(row heritage.Logged) ErrorLog {
+func errorLogOf(row legacydata.Logged) ErrorLog {
 	if e := row.Imported; e != nil {
 		return ErrorLog{
 			row.ID, e.Message, e.Code, e.Instance, e.MemberClass, e.MemberCode, e.SubsystemCode, e.GroupCode, e.ServiceCode,
@@ -67,9 +67,9 @@ func beginning(source catalog.Source) string {
 }
 
 // errorLog streams rows, and ends with ifNone if there are none.
-func (c call) errorLog(q heritage.ErrorQuery, ifNone error) wire.Stream[ErrorLog] {
+func (c call) errorLog(q legacydata.ErrorQuery, ifNone error) wire.Stream[ErrorLog] {
 	return func(yield func(ErrorLog) error) error {
-		err := c.Store.Errors(c.ctx, q, func(row heritage.Logged) error {
+		err := c.Store.Errors(c.ctx, q, func(row legacydata.Logged) error {
 			ifNone = nil
 			return yield(errorLogOf(row))
 		})
@@ -82,7 +82,7 @@ func (c call) getErrors(in period) (out struct{ ErrorLogList wire.Stream[ErrorLo
 	if err != nil {
 		return out, err
 	}
-	out.ErrorLogList = c.errorLog(heritage.ErrorQuery{Window: window}, faultf("ErrorLog entries since %s until %s not found",
+	out.ErrorLogList = c.errorLog(legacydata.ErrorQuery{Window: window}, faultf("ErrorLog entries since %s until %s not found",
 		strings.TrimSpace(in.StartDateTime.Text), strings.TrimSpace(in.EndDateTime.Text)))
 	return out, c.Store.Settle(c.ctx)
 }
@@ -103,10 +103,10 @@ func (c call) listErrors(r *http.Request) (out errorPage, err error) {
 	if out.PageSize, err = number(r, "limit", 100, 1); err != nil {
 		return out, err
 	}
-	q := heritage.ErrorQuery{
+	q := legacydata.ErrorQuery{
 		// Of the last day only its first instant counts, or CKAN's daily windows would overlap.
-		Window: heritage.Window{Start: first.Start(c.Timezone), End: last.Start(c.Timezone).Add(time.Microsecond)},
-		Under:  heritage.Prefix(pathParts(r)...), Offset: out.PageNumber * out.PageSize, Limit: out.PageSize,
+		Window: legacydata.Window{Start: first.Start(c.Timezone), End: last.Start(c.Timezone).Add(time.Microsecond)},
+		Under:  legacydata.Prefix(pathParts(r)...), Offset: out.PageNumber * out.PageSize, Limit: out.PageSize,
 	}
 	if err := c.Store.Settle(c.ctx); err != nil {
 		return out, err

@@ -10,8 +10,8 @@ import (
 	_ "time/tzdata"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
 	"github.com/xrcat/xrcat/lister/internal/legacy/wire"
 )
 
@@ -25,11 +25,11 @@ func zone(name string) *time.Location {
 	return zone
 }
 
-func in(name string) func(*story.Setup) {
-	return func(setup *story.Setup) { setup.Lister.Timezone = zone(name) }
+func in(name string) func(*apptest.Setup) {
+	return func(setup *apptest.Setup) { setup.Lister.Timezone = zone(name) }
 }
 
-func get(s *story.Story, path string, headers ...string) story.Response {
+func get(s *apptest.Story, path string, headers ...string) apptest.Response {
 	s.T.Helper()
 	return s.Do(http.MethodGet, path, "", headers...)
 }
@@ -46,13 +46,13 @@ func envelope(operation, query string) string {
 		params.String() + "</" + operation + "></e:Body></e:Envelope>"
 }
 
-func soap(s *story.Story, operation, query string) story.Response {
+func soap(s *apptest.Story, operation, query string) apptest.Response {
 	s.T.Helper()
 	return s.Do(http.MethodPost, "/ws/ListMembers", envelope(operation, query), "Content-Type", "text/xml")
 }
 
 // textOf reads the text of the first element of a name, as any XML parser would.
-func textOf(s *story.Story, reply story.Response, name string) (text string) {
+func textOf(s *apptest.Story, reply apptest.Response, name string) (text string) {
 	s.T.Helper()
 	for decoder := xml.NewDecoder(strings.NewReader(reply.Body)); ; {
 		token, err := decoder.Token()
@@ -66,14 +66,14 @@ func textOf(s *story.Story, reply story.Response, name string) (text string) {
 	}
 }
 
-func want(t testing.TB, got story.Response, status int, body string) {
+func want(t testing.TB, got apptest.Response, status int, body string) {
 	t.Helper()
 	if got.Status != status || got.Body != body {
 		t.Errorf("got %d %s\nwant %d %s", got.Status, got.Body, status, body)
 	}
 }
 
-func wantIn(t testing.TB, got story.Response, parts ...string) {
+func wantIn(t testing.TB, got apptest.Response, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(got.Body, part) {
@@ -83,7 +83,7 @@ func wantIn(t testing.TB, got story.Response, parts ...string) {
 }
 
 // found joins what the group of a pattern matches in a reply.
-func found(reply story.Response, pattern string) string {
+func found(reply apptest.Response, pattern string) string {
 	var all []string
 	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(reply.Body, -1) {
 		all = append(all, match[1])
@@ -105,4 +105,4 @@ func offer(e *simulator.Ecosystem, id string, kind catalog.ServiceType, paths ..
 }
 
 // goTo sets the clock of a story.
-func goTo(s *story.Story, t time.Time) { s.Pass(t.Sub(s.Store.Now())) }
+func goTo(s *apptest.Story, t time.Time) { s.Pass(t.Sub(s.Store.Now())) }

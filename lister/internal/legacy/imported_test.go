@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/description"
-	"github.com/xrcat/xrcat/internal/importer"
-	"github.com/xrcat/xrcat/internal/importer/olddb"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/collect/importer"
+	"github.com/xrcat/xrcat/internal/model/description"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/olddb"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 func TestOldIdsStampsAndErrorsSurviveTheFirstHarvest(t *testing.T) {
@@ -23,7 +23,7 @@ func TestOldIdsStampsAndErrorsSurviveTheFirstHarvest(t *testing.T) {
 		return e
 	}
 	wsdl := string(ecosystem().Service(find).Body())
-	old := olddb.New(t, story.Samples(t), "default")
+	old := olddb.New(t, apptest.Samples(t), "default")
 	const stamps, then = "created, changed, fetched", "'2024-01-01Z', '2024-01-01Z', '2024-06-01Z'"
 	old.Exec(`INSERT INTO member (id, x_road_instance, member_class, member_code, name, ` + stamps + `) VALUES (1, 'ZZ', 'GOV', '1', 'Member 1', ` + then + `);
 		INSERT INTO subsystem (id, member_id, subsystem_code, ` + stamps + `) VALUES (1, 1, 'land', ` + then + `);
@@ -34,7 +34,7 @@ func TestOldIdsStampsAndErrorsSurviveTheFirstHarvest(t *testing.T) {
 		(1, 1, $1, 'main', '2024-01-02Z', '2024-03-01 01:02:03.456789Z', '2024-06-02Z'), (2, 1, 'stale', 'double', `+then+`)`, wsdl)
 
 	testdb.Each(t, func(t *testing.T, db string) {
-		s := story.New(t, db, simulator.New(ecosystem()))
+		s := apptest.New(t, db, simulator.New(ecosystem()))
 		reader, err := description.NewReader(200, nil)
 		s.Must(err)
 		source, err := importer.Open(t.Context(), old.URL)

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/description"
-	"github.com/xrcat/xrcat/internal/heritage"
+	"github.com/xrcat/xrcat/internal/model/description"
+	"github.com/xrcat/xrcat/internal/model/legacydata"
 	"github.com/xrcat/xrcat/internal/ops"
 	"github.com/xrcat/xrcat/lister/internal/legacy/wire"
 )
@@ -44,16 +44,16 @@ type (
 	OPENAPI WSDL
 )
 
-func memberOf(n *heritage.Node) Member {
+func memberOf(n *legacydata.Node) Member {
 	id := n.ID.Member()
 	return Member{id.Instance, id.Class, id.Code, n.Name, convert(n.Children, subsystemOf), Stamps(n.Stamps)}
 }
 
-func subsystemOf(n *heritage.Node) Subsystem {
+func subsystemOf(n *legacydata.Node) Subsystem {
 	return Subsystem{n.ID.Subsystem().Code, convert(n.Children, serviceOf), Stamps(n.Stamps)}
 }
 
-func serviceOf(n *heritage.Node) Service {
+func serviceOf(n *legacydata.Node) Service {
 	id := n.ID.Service()
 	s := Service{ServiceCode: id.Code, ServiceVersion: orNull(wire.Version(id.Version)), ServiceType: n.Type, Stamps: Stamps(n.Stamps)}
 	switch d := n.Description; {

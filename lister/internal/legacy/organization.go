@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/registry/details"
+	"github.com/xrcat/xrcat/internal/model/details"
 )
 
 // The tree of a public organisation. The fields tagged key tell a row that was edited from one

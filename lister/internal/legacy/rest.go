@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/heritage"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/legacydata"
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/registry"
+	"github.com/xrcat/xrcat/internal/source/registry"
 	"github.com/xrcat/xrcat/lister/internal/legacy/wire"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
@@ -182,8 +182,8 @@ type lastCollection struct {
 func (c call) heartbeat(*http.Request) (pulse[lastCollection], error) {
 	last, err := c.Store.LastFetched(c.ctx)
 	return pulseOf(c, lastCollection{
-		last[heritage.Table(catalog.KindMember)], last[heritage.Table(catalog.KindSubsystem)], last[heritage.Table(catalog.KindService)],
-		last[heritage.Table(catalog.SOAP)], last[heritage.Table(catalog.OpenAPI)],
+		last[legacydata.Table(catalog.KindMember)], last[legacydata.Table(catalog.KindSubsystem)], last[legacydata.Table(catalog.KindService)],
+		last[legacydata.Table(catalog.SOAP)], last[legacydata.Table(catalog.OpenAPI)],
 	}), err
 }
 
@@ -191,7 +191,7 @@ type lastRegistries struct{ OrganizationsLastFetched, CompaniesLastFetched time.
 
 func (c call) organizationHeartbeat(*http.Request) (pulse[lastRegistries], error) {
 	last, err := c.Store.LastFetched(c.ctx)
-	return pulseOf(c, lastRegistries{last[heritage.Table(registry.PTV)], last[heritage.Table(registry.YTJ)]}), err
+	return pulseOf(c, lastRegistries{last[legacydata.Table(registry.PTV)], last[legacydata.Table(registry.YTJ)]}), err
 }
 
 type (
@@ -208,7 +208,7 @@ type (
 // endpointsOf lists the versions of a service that are of a type, or of any.
 func endpointsOf(kind catalog.ServiceType) func(call, *http.Request) (endpointsReply, error) {
 	return func(c call, r *http.Request) (endpointsReply, error) {
-		services, err := c.Store.Records(c.ctx, ops.Query{Under: heritage.Prefix(pathParts(r)...), Type: kind, Removed: true})
+		services, err := c.Store.Records(c.ctx, ops.Query{Under: legacydata.Prefix(pathParts(r)...), Type: kind, Removed: true})
 		return endpointsReply{convert(services, func(s catalog.Record) serviceEndpoints {
 			id := s.ID.Service()
 			member := id.Subsystem.Member

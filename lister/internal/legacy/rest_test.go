@@ -11,15 +11,15 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/registry"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/simulator/registries"
-	"github.com/xrcat/xrcat/internal/story"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/source/registry"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/simulator/registries"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 // timeless puts T for the stamps that a run made, at noon.
-func timeless(reply story.Response) story.Response {
+func timeless(reply apptest.Response) apptest.Response {
 	reply.Body = regexp.MustCompile(`2031-\d\d-\d\dT12:[\d:.]+`).ReplaceAllString(reply.Body, "T")
 	return reply
 }
@@ -28,7 +28,7 @@ func noon(day int) time.Time { return time.Date(2031, 6, day, 12, 0, 0, 0, zone(
 
 func TestEachPastDayHasItsOwnFigures(t *testing.T) {
 	const find = "ZZ/GOV/1/land/find"
-	story.Each(t, []string{find, "ZZ/GOV/1/land/find:v2"}, func(t *testing.T, s *story.Story) {
+	apptest.Each(t, []string{find, "ZZ/GOV/1/land/find:v2"}, func(t *testing.T, s *apptest.Story) {
 		goTo(s, noon(1))
 		s.Collect()
 		goTo(s, noon(2))
@@ -86,7 +86,7 @@ func TestEachPastDayHasItsOwnFigures(t *testing.T) {
 
 func TestBadRequestsAreRefused(t *testing.T) {
 	t.Parallel()
-	s := story.New(t, testdb.SQLite(t), simulator.New(simulator.Build()))
+	s := apptest.New(t, testdb.SQLite(t), simulator.New(simulator.Build()))
 	want(t, get(s, "/api/listErrors?startDate="), 400, "")
 	want(t, get(s, "/api/getListOfServices?endDate=2024-1-1"), 400, "")
 	want(t, get(s, "/api/listSecurityServers"), 200, `{"securityServerDataList":[]}`)
@@ -103,7 +103,7 @@ func TestBadRequestsAreRefused(t *testing.T) {
 }
 
 func TestErrorsBeginAsTheyDidAndNameNoInternalAddress(t *testing.T) {
-	story.Each(t, []string{find, "ZZ/GOV/1-2/tax/rate"}, func(t *testing.T, s *story.Story) {
+	apptest.Each(t, []string{find, "ZZ/GOV/1-2/tax/rate"}, func(t *testing.T, s *apptest.Story) {
 		goTo(s, noon(1))
 		s.Sim.Fail(simulator.Rule{Fault: simulator.Description404, Under: find})
 		s.Sim.Fail(simulator.Rule{Fault: simulator.IOError, Call: catalog.ListREST, Under: "ZZ/GOV/1-2"})
@@ -134,7 +134,7 @@ func TestServersComeFromAFileThatIsReadEachTime(t *testing.T) {
 		}
 	}
 	write("")
-	s := story.New(t, testdb.SQLite(t), simulator.New(simulator.Build()), func(setup *story.Setup) { setup.Lister.Legacy.SharedParams = file })
+	s := apptest.New(t, testdb.SQLite(t), simulator.New(simulator.Build()), func(setup *apptest.Setup) { setup.Lister.Legacy.SharedParams = file })
 	want(t, get(s, "/api/listSecurityServers"), 200, `{"securityServerDataList":[{"owner":{"memberClass":"MUN","memberCode":"7","name":"Town","subsystemCode":null},`+
 		`"serverCode":"gate","address":null,"clients":[{"memberClass":"MUN","memberCode":"7","name":"Town","subsystemCode":"b"}]}]}`)
 	wantIn(t, get(s, "/api/listDescriptors"), `"memberName":"Town","subsystemCode":"b"`)
@@ -151,7 +151,7 @@ func TestRowsOfAnOrganisationHaveTheirOwnStamps(t *testing.T) {
 		registers := registries.New(registries.Entry{Code: company, Name: "Rope Oy"}, registries.Entry{Code: town, Name: "Harbour", OtherName: "Hamn", Public: true})
 		server := httptest.NewServer(registers)
 		defer server.Close()
-		s := story.New(t, db, simulator.New(simulator.Build("ZZ/COM/"+company, "ZZ/MUN/"+town)), in("Europe/Helsinki"), func(setup *story.Setup) {
+		s := apptest.New(t, db, simulator.New(simulator.Build("ZZ/COM/"+company, "ZZ/MUN/"+town)), in("Europe/Helsinki"), func(setup *apptest.Setup) {
 			for _, name := range []string{"ytj", "ptv"} {
 				source, err := registry.New(registry.Config{Name: name, URL: server.URL + "/" + name})
 				if err != nil {

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/description"
-	"github.com/xrcat/xrcat/internal/heritage"
+	"github.com/xrcat/xrcat/internal/model/description"
+	"github.com/xrcat/xrcat/internal/model/legacydata"
 )
 
 // X-Road Catalog stamped every row of an organisation's tree, where xrcat stamps the record.
@@ -51,7 +51,7 @@ func stamped[Tree any](record catalog.Record, versions []catalog.Record, build f
 		if version.Active() != wasActive || !version.Active() {
 			stampsOf(root).Changed = version.Changed
 		} else if tree != nil {
-			stampsOf(root).Changed = heritage.Later(stampsOf(root).Changed, stampsOf(reflect.ValueOf(tree).Elem()).Changed)
+			stampsOf(root).Changed = legacydata.Later(stampsOf(root).Changed, stampsOf(reflect.ValueOf(tree).Elem()).Changed)
 		}
 		tree, wasActive = &next, version.Active()
 	}

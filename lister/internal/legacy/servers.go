@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/xroad"
+	"github.com/xrcat/xrcat/internal/source/xroad"
 )
 
 func (f *face) readSharedParams() (params xroad.SharedParams, err error) {

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/heritage"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/legacydata"
 	"github.com/xrcat/xrcat/lister/internal/legacy/wire"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
@@ -84,9 +84,9 @@ func (c call) bounds(p period) (start, end time.Time, err error) {
 }
 
 // window includes both ends of a period. Clients see stamps cut to milliseconds, so the end's whole millisecond counts.
-func (c call) window(p period) (heritage.Window, error) {
+func (c call) window(p period) (legacydata.Window, error) {
 	start, end, err := c.bounds(p)
-	return heritage.Window{Start: start, End: end.Add(time.Millisecond)}, err
+	return legacydata.Window{Start: start, End: end.Add(time.Millisecond)}, err
 }
 
 func (f *face) mountSOAP() {

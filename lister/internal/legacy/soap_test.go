@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/heritage"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/model/legacydata"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 	"github.com/xrcat/xrcat/lister"
 	"github.com/xrcat/xrcat/persistence"
 )
@@ -28,7 +28,7 @@ const (
 )
 
 func TestFaultsAreTheOldOnes(t *testing.T) {
-	story.Each(t, []string{find}, func(t *testing.T, s *story.Story) {
+	apptest.Each(t, []string{find}, func(t *testing.T, s *apptest.Story) {
 		s.Collect()
 		for _, c := range [][3]string{
 			{"ListMembers", "startDateTime=2024-03-05T10:00&endDateTime=2111-01-01", "startDateTime and endDateTIme parameters are missing"},
@@ -65,8 +65,8 @@ func TestFaultsAreTheOldOnes(t *testing.T) {
 
 func TestADescriptionKeepsItsIdAndReadsBackAsText(t *testing.T) {
 	const find = "ZZ/GOV/1/land/find" // without a version, so that it can turn into a REST service
-	story.Each(t, []string{find, "ZZ/GOV/1/land/other"}, func(t *testing.T, s *story.Story) {
-		list := func() story.Response { return get(s, "/Consumer/ListMembers?"+ever) }
+	apptest.Each(t, []string{find, "ZZ/GOV/1/land/other"}, func(t *testing.T, s *apptest.Story) {
+		list := func() apptest.Response { return get(s, "/Consumer/ListMembers?"+ever) }
 		s.Collect()
 		ids := found(list(), externalID)
 		id, _, _ := strings.Cut(ids, ",")
@@ -102,14 +102,14 @@ func TestADescriptionKeepsItsIdAndReadsBackAsText(t *testing.T) {
 		if textOf(s, soap(s, "GetOpenAPI", "externalId="+newID), "openapi") != yaml || textOf(s, soap(s, "GetWsdl", "externalId="+id), "wsdl") != wsdl || strings.Contains(list().Body, id) {
 			t.Errorf("after a change of type: %s", list().Body)
 		}
-		if text := story.Get[map[string]string](s, "/Consumer/GetOpenAPI?externalId="+newID)["openapi"]; !strings.HasPrefix(text, `{"openapi":"3.0.0","paths":{}`) {
+		if text := apptest.Get[map[string]string](s, "/Consumer/GetOpenAPI?externalId="+newID)["openapi"]; !strings.HasPrefix(text, `{"openapi":"3.0.0","paths":{}`) {
 			t.Errorf("the adapter gave YAML as %s", text)
 		}
 	})
 }
 
 func TestAWindowHoldsBothItsEndsToTheMillisecond(t *testing.T) {
-	story.Each(t, []string{"ZZ/GOV/1/land", "ZZ/GOV/1-2", "ZZ/GOV/2"}, func(t *testing.T, s *story.Story) {
+	apptest.Each(t, []string{"ZZ/GOV/1/land", "ZZ/GOV/1-2", "ZZ/GOV/2"}, func(t *testing.T, s *apptest.Story) {
 		s.Collect()
 		if codes := found(soap(s, "ListMembers", ever), `(?:member|subsystem)Code>([^<]+)</`); codes != "1,land,1-2,2" {
 			t.Errorf("the order is %s", codes)
@@ -133,13 +133,13 @@ func TestAWindowHoldsBothItsEndsToTheMillisecond(t *testing.T) {
 }
 
 func TestAWindowWaitsForACommitInAnotherProcess(t *testing.T) {
-	story.Each(t, nil, func(t *testing.T, s *story.Story) {
+	apptest.Each(t, nil, func(t *testing.T, s *apptest.Story) {
 		other, err := persistence.Open(t.Context(), s.DB)
 		s.Must(err)
 		defer other.Close()
 		stamped, done := make(chan time.Time), make(chan error)
 		go func() {
-			done <- other.Import(context.Background(), func(sink heritage.Sink) error {
+			done <- other.Import(context.Background(), func(sink legacydata.Sink) error {
 				now := sink.Now()
 				member := catalog.Record{Kind: catalog.KindMember, ID: "ZZ/GOV/7", Stamps: catalog.Stamps{Created: now, Changed: now, Fetched: now}}
 				err := sink.Log([]catalog.Change{{Time: now, Kind: member.Kind, Op: catalog.Created, ID: member.ID, Data: member}})
@@ -167,13 +167,13 @@ func (c cutting) Write(p []byte) (int, error) {
 
 func TestAFailingStoreNeverLooksLikeAShorterList(t *testing.T) {
 	t.Parallel()
-	var setup *story.Setup
-	s := story.New(t, testdb.SQLite(t), simulator.New(simulator.Build()), func(given *story.Setup) { setup = given })
-	rows := make([]heritage.Error, 1001)
+	var setup *apptest.Setup
+	s := apptest.New(t, testdb.SQLite(t), simulator.New(simulator.Build()), func(given *apptest.Setup) { setup = given })
+	rows := make([]legacydata.Error, 1001)
 	for i := range rows {
-		rows[i] = heritage.Error{ID: int64(i + 1), Created: time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC), Message: strings.Repeat("x", 100), Code: "500"}
+		rows[i] = legacydata.Error{ID: int64(i + 1), Created: time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC), Message: strings.Repeat("x", 100), Code: "500"}
 	}
-	s.Must(s.Store.Import(t.Context(), func(sink heritage.Sink) error { return sink.Errors(rows) }))
+	s.Must(s.Store.Import(t.Context(), func(sink legacydata.Sink) error { return sink.Errors(rows) }))
 	if whole := soap(s, "GetErrors", ever); strings.Count(whole.Body, "<ns2:errorLog>") != len(rows) {
 		t.Errorf("%d rows of one instant, want %d", strings.Count(whole.Body, "<ns2:errorLog>"), len(rows))
 	}
@@ -196,7 +196,7 @@ func TestAFailingStoreNeverLooksLikeAShorterList(t *testing.T) {
 	s.Must(s.Store.Close())
 	want(t, get(s, "/Consumer/ListMembers?"+ever), 500, `{"error":"500 Internal Server Error"}`)
 	want(t, get(s, "/Consumer/GetWsdl?externalId=1"), 500, `{"error":"500 Internal Server Error"}`)
-	for _, reply := range []story.Response{soap(s, "ListMembers", ever), get(s, "/api/heartbeat"), get(s, "/api/getRest/a/b/c/d/e")} {
+	for _, reply := range []apptest.Response{soap(s, "ListMembers", ever), get(s, "/api/heartbeat"), get(s, "/api/getRest/a/b/c/d/e")} {
 		if reply.Status != http.StatusInternalServerError {
 			t.Errorf("without a store: %d %s", reply.Status, reply.Body)
 		}
@@ -207,7 +207,7 @@ func TestAFailingStoreNeverLooksLikeAShorterList(t *testing.T) {
 func BenchmarkListMembers(b *testing.B) {
 	for name, database := range map[string]func(testing.TB) string{"sqlite": testdb.SQLite, "postgres": testdb.Postgres} {
 		b.Run(name, func(b *testing.B) {
-			s := story.New(b, database(b), simulator.New(simulator.Generate(1000, 1)), in("Europe/Helsinki"))
+			s := apptest.New(b, database(b), simulator.New(simulator.Generate(1000, 1)), in("Europe/Helsinki"))
 			s.Collect()
 			client := &http.Client{Transport: &http.Transport{DisableCompression: true}}
 			defer client.CloseIdleConnections()

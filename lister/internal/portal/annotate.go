@@ -11,8 +11,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/annotation"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/annotation"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 

@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/annotation"
+	"github.com/xrcat/xrcat/internal/model/annotation"
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 // BenchmarkPages asks for each kind of page on the national workload, over HTTP. Records are
@@ -22,7 +22,7 @@ import (
 func BenchmarkPages(b *testing.B) {
 	for name, db := range map[string]func(testing.TB) string{"sqlite": testdb.SQLite, "postgres": testdb.Postgres} {
 		b.Run(name, func(b *testing.B) {
-			s, random := story.New(b, db(b), simulator.New(simulator.Generate(1000, 1))), rand.New(rand.NewPCG(1, 1))
+			s, random := apptest.New(b, db(b), simulator.New(simulator.Generate(1000, 1))), rand.New(rand.NewPCG(1, 1))
 			s.Pass(-48 * time.Hour)
 			s.Collect()
 			s.Pass(48 * time.Hour)

@@ -16,13 +16,13 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
 )
 
 // A browser is headless Chromium. It fails the test on a console error or a request to another host.
 type browser struct {
-	*story.Story
+	*apptest.Story
 	ctx context.Context
 	axe string
 }
@@ -90,7 +90,7 @@ func (b browser) goes(steps ...chromedp.Action[chromedp.Void]) {
 
 func (b browser) sees(selector, text string) {
 	b.T.Helper()
-	story.Eventually(b.T, fmt.Sprintf("%s shows %q", selector, text), func() bool {
+	apptest.Eventually(b.T, fmt.Sprintf("%s shows %q", selector, text), func() bool {
 		shown, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](fmt.Sprintf("document.querySelector(%q)?.innerText ?? ''", selector)))
 		b.Must(err)
 		return strings.Contains(shown, text)
@@ -144,7 +144,7 @@ func TestInABrowser(t *testing.T) {
 	defer release()
 	b.goes(chromedp.Click(css(`a[href="/sign-in"]`)))
 	b.audit()
-	b.goes(chromedp.SendKeys(css("[name=token]"), story.AdminToken+"\r"))
+	b.goes(chromedp.SendKeys(css("[name=token]"), apptest.AdminToken+"\r"))
 	go func() {
 		_, err := b.Collector.Run(t.Context(), "")
 		ended <- err

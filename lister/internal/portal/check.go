@@ -8,9 +8,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/overview"
+	"github.com/xrcat/xrcat/internal/service/livecheck"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -25,7 +25,7 @@ func (v *visit) mayCheck(r catalog.Record) bool {
 
 // A checked source says, where the visitor may know, which services make it differ.
 type checked struct {
-	overview.Source
+	livecheck.Source
 	added, gone []catalog.ID
 }
 
@@ -35,7 +35,7 @@ func (p *portal) check(ctx context.Context, v *visit) (screen, error) {
 		return screen{}, err
 	}
 	live, err := p.Live.Overview(ctx, id, 0)
-	if errors.Is(err, overview.ErrNoCollector) {
+	if errors.Is(err, livecheck.ErrNoCollector) {
 		return screen{}, huma.Error503ServiceUnavailable(err.Error())
 	} else if err != nil {
 		return screen{}, err
@@ -49,10 +49,10 @@ func (p *portal) check(ctx context.Context, v *visit) (screen, error) {
 		name = nameOf(stored[0])
 	}
 	services := each(ofKind(stored, catalog.KindService), idOf)
-	sources := each(live.Sources, func(s overview.Source) checked {
+	sources := each(live.Sources, func(s livecheck.Source) checked {
 		c := checked{Source: s}
-		if s.Status == overview.OK && v.grant.Covers(access.Catalog, s.Source) {
-			listed := each(s.Services, func(l overview.Listed) catalog.ID { return l.ID })
+		if s.Status == livecheck.OK && v.grant.Covers(access.Catalog, s.Source) {
+			listed := each(s.Services, func(l livecheck.Listed) catalog.ID { return l.ID })
 			held := slices.DeleteFunc(slices.Clone(services), func(id catalog.ID) bool { return id.Parent() != s.Source })
 			c.added, c.gone = without(listed, held), without(held, listed)
 		}
@@ -71,13 +71,13 @@ func without(all, sorted []catalog.ID) []catalog.ID {
 
 func (c checked) verdict() (tone, text string) {
 	switch c.Status {
-	case overview.OK:
+	case livecheck.OK:
 		return "good", "Answers"
-	case overview.Timeout:
+	case livecheck.Timeout:
 		return "bad", "Timed out"
-	case overview.Invalid:
+	case livecheck.Invalid:
 		return "warn", "Unreadable answer"
-	case overview.CircuitOpen:
+	case livecheck.CircuitOpen:
 		return "warn", "Not asked"
 	}
 	return "bad", "Failed"

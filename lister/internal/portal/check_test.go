@@ -6,17 +6,17 @@ import (
 	"testing"
 	"time"
 
-	"github.com/xrcat/xrcat/internal/harvest"
-	"github.com/xrcat/xrcat/internal/overview"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/collect/harvest"
+	"github.com/xrcat/xrcat/internal/service/livecheck"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 // asking starts a story whose lister can ask providers live.
-func asking(t *testing.T, e *simulator.Ecosystem) (s *story.Story) {
-	s = story.New(t, testdb.SQLite(t), simulator.New(e), func(setup *story.Setup) {
-		setup.Lister.Overview = overview.Config{
+func asking(t *testing.T, e *simulator.Ecosystem) (s *apptest.Story) {
+	s = apptest.New(t, testdb.SQLite(t), simulator.New(e), func(setup *apptest.Setup) {
+		setup.Lister.Overview = livecheck.Config{
 			Breaker: setup.Collector.Harvest.Breaker, Timeout: time.Minute,
 			Do: func(ctx context.Context, job harvest.Job) harvest.Reply { return s.Collector.Do(ctx, job) },
 		}

@@ -6,15 +6,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
 )
 
-func nothingIsPublic(setup *story.Setup) { setup.Lister.AnonymousScopes = []access.Scope{} }
+func nothingIsPublic(setup *apptest.Setup) { setup.Lister.AnonymousScopes = []access.Scope{} }
 
 // registered signs a new client in, which has the scopes over the root.
-func registered(s *story.Story, name, root string, scopes ...string) reader {
+func registered(s *apptest.Story, name, root string, scopes ...string) reader {
 	s.T.Helper()
 	issued := newReader(s).signIn().open("/manage/clients").press("Register", "name", name).shows("Copy the token now")
 	for _, scope := range scopes {
@@ -26,7 +26,7 @@ func registered(s *story.Story, name, root string, scopes ...string) reader {
 }
 
 func TestAClientFromRegistrationToRevocation(t *testing.T) {
-	story.Each(t, ecosystem, func(t *testing.T, s *story.Story) {
+	apptest.Each(t, ecosystem, func(t *testing.T, s *apptest.Story) {
 		s.Collect()
 		admin := newReader(s).signIn()
 		list := admin.open("/manage/clients").shows("No clients yet")
@@ -64,7 +64,7 @@ func TestAClientFromRegistrationToRevocation(t *testing.T) {
 }
 
 func TestALimitedClientFindsNoDeadLinkAndNothingOfOthers(t *testing.T) {
-	story.Each(t, append(ecosystem[:3:3], member+"/zqxsibling/get"), func(t *testing.T, s *story.Story) {
+	apptest.Each(t, append(ecosystem[:3:3], member+"/zqxsibling/get"), func(t *testing.T, s *apptest.Story) {
 		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Member("ZZ/COM/2").Name = "Zqx Bank" })
 		describe(s, cadastralID)
 		s.Collect()

@@ -5,12 +5,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
 )
 
 func TestTwoEditorsLoseNothingThatTheyTyped(t *testing.T) {
-	story.Each(t, ecosystem, func(_ *testing.T, s *story.Story) {
+	apptest.Each(t, ecosystem, func(_ *testing.T, s *apptest.Story) {
 		s.Collect()
 		path := "/services/" + getParcel
 		visitor, editor := newReader(s), newReader(s).signIn()
@@ -38,7 +38,7 @@ func TestTwoEditorsLoseNothingThatTheyTyped(t *testing.T) {
 }
 
 func TestRedactingNeedsAConfirmationAndMarksTheRecord(t *testing.T) {
-	story.Each(t, ecosystem, func(_ *testing.T, s *story.Story) {
+	apptest.Each(t, ecosystem, func(_ *testing.T, s *apptest.Story) {
 		describe(s, simulator.Field{Name: "id", Documentation: "The password is swordfish."})
 		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Member(member).Name = "Ann Private" })
 		s.Collect()

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/net/html"
 
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 var ecosystem = []string{getParcel, subsystem + "/listOwners", "ZZ/COM/2/bank/pay"}
 
 // describe gives getParcel a WSDL whose request has these fields.
-func describe(s *story.Story, input ...simulator.Field) {
+func describe(s *apptest.Story, input ...simulator.Field) {
 	s.Sim.Edit(func(e *simulator.Ecosystem) {
 		e.Service(getParcel).Description = simulator.WSDL("urn:land", simulator.Operation{Name: "getParcel", Version: "v1", Title: "Parcel details", Input: input})
 	})
@@ -36,11 +36,11 @@ var (
 
 // A reader is a browser without JavaScript.
 type reader struct {
-	*story.Story
+	*apptest.Story
 	client *http.Client
 }
 
-func newReader(s *story.Story) reader {
+func newReader(s *apptest.Story) reader {
 	jar, err := cookiejar.New(nil)
 	s.Must(err)
 	return reader{s, &http.Client{Jar: jar}}
@@ -73,7 +73,7 @@ func (r reader) post(path string, pairs ...string) page {
 
 func (r reader) signIn() reader {
 	r.T.Helper()
-	r.post("/sign-in", "token", story.AdminToken).shows("Sign out")
+	r.post("/sign-in", "token", apptest.AdminToken).shows("Sign out")
 	return r
 }
 

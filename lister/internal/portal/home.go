@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/insight"
+	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/service/insight"
 )
 
 type homeView struct {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/a-h/templ"
 
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/control"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/service/manage"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -48,7 +48,7 @@ func (p *portal) order(path, back string, carryOut func(context.Context, url.Val
 }
 
 func (p *portal) refusal(ctx context.Context, err error) string {
-	return sentence(strings.TrimPrefix(p.Problem(ctx, err).Error(), control.ErrRefused.Error()+": "))
+	return sentence(strings.TrimPrefix(p.Problem(ctx, err).Error(), manage.ErrRefused.Error()+": "))
 }
 
 // form reads what was posted, without the space that pasting leaves around a value.

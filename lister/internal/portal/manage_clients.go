@@ -13,7 +13,7 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 

@@ -8,11 +8,11 @@ import (
 
 	"github.com/a-h/templ"
 
-	"github.com/xrcat/xrcat/internal/control"
-	"github.com/xrcat/xrcat/internal/routing"
+	"github.com/xrcat/xrcat/internal/model/cutoverplan"
+	"github.com/xrcat/xrcat/internal/service/manage"
 )
 
-var routeChoices = []link{{"Old", string(routing.Old)}, {"Shadow", string(routing.Shadow)}, {"New", string(routing.New)}}
+var routeChoices = []link{{"Old", string(cutoverplan.Old)}, {"Shadow", string(cutoverplan.Shadow)}, {"New", string(cutoverplan.New)}}
 
 func (p *portal) mountCutover() {
 	const tab = "/manage/cutover"
@@ -30,21 +30,21 @@ func (p *portal) mountCutover() {
 	})
 	p.order(tab+"/set", tab, func(ctx context.Context, form url.Values) (string, error) {
 		client, route := form.Get("client"), form.Get("route")
-		return fmt.Sprintf("The route of %s is now %s.", client, route), p.reroute(ctx, func(t *routing.Table) error { return t.Set(client, route, p.Store.Now()) })
+		return fmt.Sprintf("The route of %s is now %s.", client, route), p.reroute(ctx, func(t *cutoverplan.Table) error { return t.Set(client, route, p.Store.Now()) })
 	})
 	p.order(tab+"/unset", tab, func(ctx context.Context, form url.Values) (string, error) {
 		client := form.Get("client")
-		return "The next wider row now routes " + client + ".", p.reroute(ctx, func(t *routing.Table) error { return t.Unset(client, p.Store.Now()) })
+		return "The next wider row now routes " + client + ".", p.reroute(ctx, func(t *cutoverplan.Table) error { return t.Unset(client, p.Store.Now()) })
 	})
 	p.order(tab+"/reset", tab, func(ctx context.Context, form url.Values) (string, error) {
-		return "Counting starts anew.", p.Store.ResetCutoverReport(ctx, routing.Client(form.Get("client")))
+		return "Counting starts anew.", p.Store.ResetCutoverReport(ctx, cutoverplan.Client(form.Get("client")))
 	})
 }
 
-func (p *portal) reroute(ctx context.Context, edit func(*routing.Table) error) error {
+func (p *portal) reroute(ctx context.Context, edit func(*cutoverplan.Table) error) error {
 	_, err := p.Store.EditRouting(ctx, edit)
-	if errors.Is(err, routing.ErrInvalid) {
-		return fmt.Errorf("%w: %w", control.ErrRefused, err)
+	if errors.Is(err, cutoverplan.ErrInvalid) {
+		return fmt.Errorf("%w: %w", manage.ErrRefused, err)
 	}
 	return err
 }

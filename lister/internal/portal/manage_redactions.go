@@ -12,10 +12,10 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/control"
-	"github.com/xrcat/xrcat/internal/insight"
-	"github.com/xrcat/xrcat/internal/redaction"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/redaction"
+	"github.com/xrcat/xrcat/internal/service/insight"
+	"github.com/xrcat/xrcat/internal/service/manage"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -102,14 +102,14 @@ func (r redactView) carryOut(ctx context.Context, v *visit) (act redaction.Act, 
 	}
 	switch {
 	case !r.typed.Has("confirmed"):
-		return act, fmt.Errorf("%w: nothing was redacted: confirm that this cannot be undone", control.ErrRefused)
+		return act, fmt.Errorf("%w: nothing was redacted: confirm that this cannot be undone", manage.ErrRefused)
 	case request.Text == "" && request.Description == "":
-		return act, fmt.Errorf("%w: nothing was redacted: say what to erase", control.ErrRefused)
+		return act, fmt.Errorf("%w: nothing was redacted: say what to erase", manage.ErrRefused)
 	case utf8.RuneCountInString(request.Reason) > maxReason:
 		return act, web.Bad("the reason", fmt.Errorf("want at most %d characters", maxReason))
 	}
 	if act, err = v.Store.Redact(ctx, v.Reader, request); errors.Is(err, redaction.ErrRefused) {
-		err = fmt.Errorf("%w: %w", control.ErrRefused, err)
+		err = fmt.Errorf("%w: %w", manage.ErrRefused, err)
 	}
 	return act, err
 }

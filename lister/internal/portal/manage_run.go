@@ -11,8 +11,8 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/control"
 	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/service/manage"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -21,7 +21,7 @@ type runView struct {
 	ops.Measures
 	// run is the present or the last one. Its ID is 0 before the first.
 	run     ops.Run
-	advice  control.Advice
+	advice  manage.Advice
 	cluster []ops.Member
 }
 
@@ -86,7 +86,7 @@ func (p *portal) followAdvice(ctx context.Context, form url.Values) (string, err
 		return "", err
 	}
 	if advice.Suggested == nil || strconv.FormatInt(advice.Run, 10) != form.Get("run") {
-		return "", fmt.Errorf("%w: a later run has changed the advice: read it again", control.ErrRefused)
+		return "", fmt.Errorf("%w: a later run has changed the advice: read it again", manage.ErrRefused)
 	}
 	return "The advice is applied.", p.Desk.Tune(ctx, *advice.Suggested)
 }

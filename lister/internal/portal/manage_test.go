@@ -9,15 +9,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/xrcat/xrcat/internal/model/cutoverplan"
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/routing"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 func TestASessionLastsAcrossProcessesUntilItEndsOrTheTokenChanges(t *testing.T) {
-	story.Each(t, ecosystem, func(t *testing.T, s *story.Story) {
+	apptest.Each(t, ecosystem, func(t *testing.T, s *apptest.Story) {
 		r := newReader(s)
 		if p := r.open("/manage/holds").shows("Sign in"); p.path != "/sign-in?next=%2Fmanage%2Fholds" {
 			t.Errorf("a stranger is sent to %s", p.path)
@@ -25,15 +25,15 @@ func TestASessionLastsAcrossProcessesUntilItEndsOrTheTokenChanges(t *testing.T) 
 		r.post("/manage/pause").shows("Sign in").hides("paused")
 		r.post("/sign-in", "token", "wrong").shows("That token is not known")
 		for next, want := range map[string]string{"/manage/holds": "/manage/holds", "//127.0.0.1:0/": "/manage", `/\127.0.0.1:0/`: "/manage"} {
-			if p := r.post("/sign-in", "token", " "+story.AdminToken+"\n", "next", next); p.path != want {
+			if p := r.post("/sign-in", "token", " "+apptest.AdminToken+"\n", "next", next); p.path != want {
 				t.Errorf("signing in for %s led to %s", next, p.path)
 			}
 		}
 
 		// A jar gives the cookies of a host to all its ports.
-		reader{story.New(t, s.DB, s.Sim), r.client}.open("/manage").shows("Sign out")
+		reader{apptest.New(t, s.DB, s.Sim), r.client}.open("/manage").shows("Sign out")
 		for token, want := range map[string]string{"another-token": "Sign in", "": "--admin-token"} {
-			other := story.New(t, s.DB, s.Sim, func(setup *story.Setup) { setup.Lister.AdminToken = token })
+			other := apptest.New(t, s.DB, s.Sim, func(setup *apptest.Setup) { setup.Lister.AdminToken = token })
 			reader{other, r.client}.open("/manage").shows(want).hides("Sign out")
 		}
 		if p := r.open("/admin/webhooks"); p.status != http.StatusUnauthorized {
@@ -47,15 +47,15 @@ func TestASessionLastsAcrossProcessesUntilItEndsOrTheTokenChanges(t *testing.T) 
 
 func TestTheCookieIsHiddenFromScriptsAndOtherSites(t *testing.T) {
 	t.Parallel()
-	s := story.New(t, testdb.SQLite(t), simulator.New(simulator.Build(ecosystem...)))
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL+"/sign-in", strings.NewReader("token="+url.QueryEscape(story.AdminToken)))
+	s := apptest.New(t, testdb.SQLite(t), simulator.New(simulator.Build(ecosystem...)))
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL+"/sign-in", strings.NewReader("token="+url.QueryEscape(apptest.AdminToken)))
 	s.Must(err)
 	request.Header = http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "X-Forwarded-Proto": {"https"}}
 	response, err := http.DefaultTransport.RoundTrip(request)
 	s.Must(err)
 	defer response.Body.Close()
 	cookie := response.Cookies()[0]
-	if !cookie.HttpOnly || !cookie.Secure || cookie.SameSite != http.SameSiteStrictMode || cookie.MaxAge <= 0 || strings.Contains(cookie.Value, story.AdminToken) {
+	if !cookie.HttpOnly || !cookie.Secure || cookie.SameSite != http.SameSiteStrictMode || cookie.MaxAge <= 0 || strings.Contains(cookie.Value, apptest.AdminToken) {
 		t.Errorf("cookie = %v", cookie)
 	}
 	for _, header := range [][2]string{{"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Site", "same-site"}, {"Origin", "https://elsewhere.example"}} {
@@ -71,7 +71,7 @@ func TestTheCookieIsHiddenFromScriptsAndOtherSites(t *testing.T) {
 }
 
 func TestAnAdministratorSteersTheCollector(t *testing.T) {
-	story.Each(t, ecosystem, func(t *testing.T, s *story.Story) {
+	apptest.Each(t, ecosystem, func(t *testing.T, s *apptest.Story) {
 		r := newReader(s).signIn()
 		r.open("/manage").shows("No run yet").press("Pause the schedule").shows("Schedule paused").press("Resume the schedule").hides("Schedule paused")
 		s.Collect()
@@ -102,14 +102,14 @@ func TestAnAdministratorSteersTheCollector(t *testing.T) {
 }
 
 func TestAnAdministratorRoutesClientsAndKeepsWebhooks(t *testing.T) {
-	story.Each(t, ecosystem, func(t *testing.T, s *story.Story) {
+	apptest.Each(t, ecosystem, func(t *testing.T, s *apptest.Story) {
 		r := newReader(s).signIn()
-		s.Must(s.Store.CountCutover(t.Context(), []routing.Usage{{Client: member, Row: routing.Default, Tally: routing.Tally{
-			Operation: "ListMembers", Counts: routing.Counts{Calls: 2, Differed: 2}, Examples: []routing.Example{{Path: "name", Old: markup, New: "other"}},
+		s.Must(s.Store.CountCutover(t.Context(), []cutoverplan.Usage{{Client: member, Row: cutoverplan.Default, Tally: cutoverplan.Tally{
+			Operation: "ListMembers", Counts: cutoverplan.Counts{Calls: 2, Differed: 2}, Examples: []cutoverplan.Example{{Path: "name", Old: markup, New: "other"}},
 		}}}))
 		r.post("/manage/cutover/set", "client", "nobody", "route", "new").shows("Cannot route")
 		r.post("/manage/cutover/set", "client", member, "route", "shadow").shows("ListMembers", markup).press("New").shows("is now new")
-		if table, err := s.Store.Routing(t.Context()); err != nil || table.Match(routing.Caller{ID: subsystem}).Route != routing.New {
+		if table, err := s.Store.Routing(t.Context()); err != nil || table.Match(cutoverplan.Caller{ID: subsystem}).Route != cutoverplan.New {
 			t.Errorf("table = %+v, %v", table, err)
 		}
 		r.open("/manage/cutover").press("Delete").press("Count anew").shows("No calls yet").hides(member)
@@ -122,12 +122,12 @@ func TestAnAdministratorRoutesClientsAndKeepsWebhooks(t *testing.T) {
 		hooks.press("Send a test").shows(fmt.Sprint("status ", http.StatusAccepted))
 		hooks.press("Rotate the secret").shows("whsec_").hides(secret)
 		hooks.press("Delete").shows("No webhooks yet")
-	}, func(setup *story.Setup) { setup.Lister.Feeds.Webhooks.AllowPrivate = true })
+	}, func(setup *apptest.Setup) { setup.Lister.Feeds.Webhooks.AllowPrivate = true })
 }
 
 func TestTheAdministratorSeesTheCluster(t *testing.T) {
 	t.Parallel()
-	s := story.New(t, testdb.Postgres(t), simulator.New(simulator.Build(ecosystem...)))
+	s := apptest.New(t, testdb.Postgres(t), simulator.New(simulator.Build(ecosystem...)))
 	admin := newReader(s).signIn()
 	admin.open("/manage").hides("Cluster")
 	s.Must(s.Store.Join(t.Context(), ops.Member{ID: "a", Address: "127.0.0.1:7001", Leader: true, Jobs: 1200}))

@@ -10,9 +10,9 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/control"
-	"github.com/xrcat/xrcat/internal/webhook"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/publish/webhook"
+	"github.com/xrcat/xrcat/internal/service/manage"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -34,7 +34,7 @@ func (p *portal) mountWebhooks() {
 	p.order(webhooksTab+"/test", webhooksTab, func(ctx context.Context, form url.Values) (string, error) {
 		attempt, err := p.Webhooks.Test(ctx, form.Get("id"))
 		if err == nil && !attempt.Delivered {
-			err = fmt.Errorf("%w: the test was not delivered: %s", control.ErrRefused, attempt.Error)
+			err = fmt.Errorf("%w: the test was not delivered: %s", manage.ErrRefused, attempt.Error)
 		}
 		return fmt.Sprintf("The receiver accepted the test with status %d.", attempt.Status), err
 	})

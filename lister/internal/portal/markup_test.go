@@ -9,19 +9,19 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/annotation"
-	"github.com/xrcat/xrcat/internal/mirror"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/annotation"
+	"github.com/xrcat/xrcat/internal/model/mirror"
+	"github.com/xrcat/xrcat/internal/model/redaction"
 	"github.com/xrcat/xrcat/internal/ops"
-	"github.com/xrcat/xrcat/internal/redaction"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
 )
 
 // markup would make an element or an attribute named blink, wherever it was not kept as text.
 const markup = `"' blink=1><blink>&amp;?#`
 
-func markedUp(t *testing.T) *story.Story {
+func markedUp(t *testing.T) *apptest.Story {
 	odd := catalog.SubsystemID{Member: catalog.MemberID{Instance: "ZZ", Class: "GOV", Code: "1" + markup}, Code: ".."}
 	soap := string(catalog.ServiceID{Subsystem: odd, Code: "get", Version: "v" + markup}.ID())
 	e := simulator.Build(soap, "ZZ/COM/2/bank/pay")

@@ -9,13 +9,13 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/simulator"
-	"github.com/xrcat/xrcat/internal/story"
-	"github.com/xrcat/xrcat/internal/testdb"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 func TestAnIntegratorFindsAServiceAndSeesWhatBrokeIt(t *testing.T) {
-	story.Each(t, ecosystem, func(_ *testing.T, s *story.Story) {
+	apptest.Each(t, ecosystem, func(_ *testing.T, s *apptest.Story) {
 		r := newReader(s)
 		r.open("/").shows("The catalogue is empty", "Not collected yet")
 		s.Pass(-72 * time.Hour)
@@ -53,7 +53,7 @@ func TestAnIntegratorFindsAServiceAndSeesWhatBrokeIt(t *testing.T) {
 }
 
 func TestWrongAddressesGetAPageThatSaysWhy(t *testing.T) {
-	story.Each(t, ecosystem, func(t *testing.T, s *story.Story) {
+	apptest.Each(t, ecosystem, func(t *testing.T, s *apptest.Story) {
 		s.Collect()
 		for path, want := range map[string]string{
 			"/nothing": "404 typing mistake", "/members/ZZ/GOV/9": "404 has no member", "/changes/999": "404 not found",
@@ -80,7 +80,7 @@ func TestLongListsArePaged(t *testing.T) {
 		operations = append(operations, simulator.Operation{Name: fmt.Sprint("list", 100+i)})
 	}
 	e.Subsystem(subsystem).Services = []*simulator.Service{{Code: "rest", Type: catalog.OpenAPI, Description: simulator.OpenAPI("Lists", operations...)}}
-	s := story.New(t, testdb.SQLite(t), simulator.New(e))
+	s := apptest.New(t, testdb.SQLite(t), simulator.New(e))
 	s.Collect()
 	r := newReader(s)
 	r.open("/members").shows("Member 148").hides("Member 149").follow("Next page").shows("Member 149", "Member 159").hides("Member 148").hides("Next page")
@@ -98,7 +98,7 @@ func TestTheRequestToCopyIsOneCommandWhateverTheProviderWrote(t *testing.T) {
 	e := simulator.Build(getParcel)
 	e.Subsystem(subsystem).Services = []*simulator.Service{{Code: "rest", Type: catalog.OpenAPI, Description: simulator.OpenAPI("Odd",
 		simulator.Operation{Name: "add", Method: http.MethodPost, Path: path, Input: []simulator.Field{{Name: "it's"}}})}}
-	s := story.New(t, testdb.SQLite(t), simulator.New(e))
+	s := apptest.New(t, testdb.SQLite(t), simulator.New(e))
 	s.Collect()
 	command := newReader(s).open("/services/" + subsystem + "/rest").all("pre")[0].FirstChild.Data
 	words, err := exec.CommandContext(t.Context(), "sh", "-c", "SECURITY_SERVER=ss; curl() { printf '%s|' \"$@\"; }\n"+command).Output()

@@ -11,7 +11,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/xrcat/xrcat/internal/contract"
+	"github.com/xrcat/xrcat/internal/analysis/contract"
 )
 
 // A route is an operation of our own API, in the fields that members' services are shown in.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/contract"
+	"github.com/xrcat/xrcat/internal/analysis/contract"
 )
 
 // A sample is text to copy.

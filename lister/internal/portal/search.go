@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/search"
+	"github.com/xrcat/xrcat/internal/model/search"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/ops"
 )
 

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 

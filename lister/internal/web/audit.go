@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/model/access"
 )
 
 // auditWithin is how long the record of an act may take, whether or not its caller still waits.

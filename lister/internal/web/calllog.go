@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/model/access"
 )
 
 // maxTimings keeps Server-Timing within what proxies take. The log has every step.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/control"
+	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/service/manage"
 )
 
 // Problem gives an error its status. The text of an unforeseen one is logged, and not sent.
@@ -32,7 +32,7 @@ func (s *Site) Problem(ctx context.Context, err error) huma.StatusError {
 		return Bad("since", err)
 	case errors.Is(err, access.ErrTaken):
 		return huma.Error409Conflict(err.Error())
-	case errors.Is(err, control.ErrRefused), errors.Is(err, access.ErrInvalid):
+	case errors.Is(err, manage.ErrRefused), errors.Is(err, access.ErrInvalid):
 		return huma.Error422UnprocessableEntity(err.Error())
 	case ctx.Err() == nil:
 		s.Log.ErrorContext(ctx, "a request failed", "error", err)

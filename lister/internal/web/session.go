@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/xrcat/xrcat/internal/access"
+	"github.com/xrcat/xrcat/internal/model/access"
 )
 
 // A session is a cookie that holds its own end and a seal. Nothing is stored for it, so every

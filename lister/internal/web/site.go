@@ -14,18 +14,18 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
-	"github.com/xrcat/xrcat/internal/access"
-	"github.com/xrcat/xrcat/internal/control"
-	"github.com/xrcat/xrcat/internal/description"
-	"github.com/xrcat/xrcat/internal/overview"
-	"github.com/xrcat/xrcat/internal/webhook"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/description"
+	"github.com/xrcat/xrcat/internal/publish/webhook"
+	"github.com/xrcat/xrcat/internal/service/livecheck"
+	"github.com/xrcat/xrcat/internal/service/manage"
 	"github.com/xrcat/xrcat/persistence"
 )
 
 // Options are what every face can draw on.
 type Options struct {
 	Store  *persistence.Store
-	Desk   *control.Desk
+	Desk   *manage.Desk
 	Reader *description.Reader
 	Log    *slog.Logger
 	// Version is xrcat's own.
@@ -50,7 +50,7 @@ type Options struct {
 	// Mirror takes records from a replicator, in place of a collector.
 	Mirror bool
 	// Overview is how providers are asked live.
-	Overview overview.Config
+	Overview livecheck.Config
 }
 
 // A Site is the lister's routes. A route cannot be added without saying who may call it.
@@ -64,7 +64,7 @@ type Site struct {
 	// Webhooks is set by the feeds, before the portal is mounted.
 	Webhooks *webhook.Service
 	// Live is set by the API, likewise.
-	Live *overview.Service
+	Live *livecheck.Service
 
 	mux        *http.ServeMux
 	background sync.WaitGroup

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/xrcat/xrcat/internal/description"
+	"github.com/xrcat/xrcat/internal/model/description"
 )
 
 // Namespace is that of every request and reply.

@@ -12,7 +12,7 @@ import (
 	"time"
 	_ "time/tzdata"
 
-	"github.com/xrcat/xrcat/internal/description"
+	"github.com/xrcat/xrcat/internal/model/description"
 )
 
 const soapSpace = ` xmlns:e="` + envelopeSpace + `"`

@@ -1,0 +1,151 @@
+// Package doctor finds out with a few calls whether xrcat is set up to collect, and says what
+// to do where it is not. It stores nothing. A provider's fault is never reported as ours.
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/collect/harvest"
+	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/source/registry"
+)
+
+// Status is how a check went.
+type Status string
+
+// The results of a check. Only Failed keeps xrcat from collecting as it is set to.
+const (
+	OK      Status = "ok"
+	Warning Status = "warning"
+	Failed  Status = "failed"
+	Skipped Status = "skipped"
+)
+
+// A Check is one thing that was looked at.
+type Check struct {
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+	Detail string `json:"detail"`
+	Remedy string `json:"remedy,omitempty"`
+}
+
+// faulty is the check that a fault has spoilt.
+func faulty(name string, status Status, f *ops.Fault) Check {
+	detail := f.Cause
+	if f.Detail != "" {
+		detail += " (" + f.Detail + ")"
+	}
+	return Check{name, status, detail, cmp.Or(f.Remedy, "Try again with --log-level debug, and look for the message id in the Security Server's log.")}
+}
+
+// A Patient is a collector's set-up.
+type Patient struct {
+	harvest.Config
+	Call   func(context.Context, harvest.Job) harvest.Reply
+	Client catalog.ID
+	// Server is the Security Server's URL, and ClientCert the file of our certificate, if any.
+	Server, ClientCert string
+	// Described holds services that are known to have a description, and so worth asking first.
+	Described []catalog.Record
+}
+
+// Examine tells report of each check as it is made.
+func (p Patient) Examine(ctx context.Context, report func(Check)) {
+	if clients, reached := p.connect(ctx, report); reached {
+		conf := p.ask(ctx, catalog.GlobalConf, p.Own)
+		if conf.Fault != nil { // a run goes on without it
+			report(faulty(string(catalog.GlobalConf), Warning, conf.Fault))
+		} else {
+			report(Check{Name: string(catalog.GlobalConf), Status: OK, Detail: fmt.Sprintf("%d Security Servers", len(conf.Records))})
+		}
+		p.askProviders(ctx, clients, conf.Records, report)
+	}
+	for _, source := range p.Registries {
+		name := "registry " + string(source.Name())
+		if fault := ops.FaultOf(registry.Check(ctx, source)); fault != nil {
+			fault := *fault
+			fault.Remedy = cmp.Or(fault.Remedy, "Check the URL in --registry, and that this machine may reach it.")
+			report(faulty(name, Failed, &fault))
+		} else {
+			report(Check{Name: name, Status: OK, Detail: "it answers"})
+		}
+	}
+}
+
+func (p Patient) ask(ctx context.Context, call catalog.Call, subject catalog.ID) harvest.Reply {
+	return p.Call(ctx, harvest.Job{Question: ops.Question{Source: catalog.Source{Call: call, Subject: subject}}, Pool: harvest.PoolOf(call)})
+}
+
+// connect learns of the connection and of TLS from the first client list, and gives all the lists.
+func (p Patient) connect(ctx context.Context, report func(Check)) (clients []catalog.Record, reached bool) {
+	for i, instance := range p.Instances {
+		list := p.ask(ctx, catalog.ListClients, instance)
+		if f := list.Fault; i == 0 && f != nil && f.Code == "" && f.Class != ops.Permanent {
+			name := "connection"
+			if f.Class == ops.Ours && f.Reason == ops.Setup {
+				name = "TLS"
+			}
+			report(faulty(name, Failed, f))
+			return nil, false
+		} else if i == 0 {
+			report(Check{Name: "connection", Status: OK, Detail: fmt.Sprintf("the Security Server answered in %v", list.Took.Round(time.Millisecond))})
+			report(p.tls())
+		}
+		switch name := string(catalog.ListClients); {
+		case list.Fault != nil:
+			report(faulty(name, Failed, list.Fault))
+		case len(list.Records) == 0:
+			report(Check{name, Failed, fmt.Sprintf("%s has no members", instance), "Check --instance, and that the server's global configuration is current."})
+		default:
+			report(Check{Name: name, Status: OK, Detail: fmt.Sprintf("%d members and subsystems in %s", len(list.Records), instance)})
+		}
+		clients = slices.Concat(clients, list.Records)
+	}
+	return clients, len(clients) > 0
+}
+
+func (p Patient) tls() Check {
+	switch {
+	case !strings.HasPrefix(strings.ToLower(p.Server), "https:"):
+		return Check{Name: "TLS", Status: Skipped, Detail: "--server is an http URL"}
+	case p.ClientCert == "":
+		return Check{Name: "TLS", Status: OK, Detail: "the server is trusted; we show no certificate"}
+	}
+	return Certificate("TLS", p.ClientCert)
+}
+
+// renewBefore is how long before its end a certificate is warned of.
+const renewBefore = 30 * 24 * time.Hour
+
+// Certificate checks the term of the first certificate in a PEM file.
+func Certificate(name, file string) Check {
+	rest, err := os.ReadFile(file)
+	for err == nil {
+		var block *pem.Block
+		if block, rest = pem.Decode([]byte(strings.TrimPrefix(string(rest), "\ufeff"))); block == nil {
+			break
+		}
+		cert, err := x509.ParseCertificate(block.Bytes)
+		if err != nil { // a key in the same file
+			continue
+		}
+		term := fmt.Sprintf("%s is valid from %s until %s", file, cert.NotBefore.Format(time.DateOnly), cert.NotAfter.Format(time.DateOnly))
+		switch now := time.Now(); {
+		case now.After(cert.NotAfter) || now.Before(cert.NotBefore):
+			return Check{name, Failed, term, "Renew the certificate, or set this machine's clock right."}
+		case cert.NotAfter.Sub(now) < renewBefore:
+			return Check{name, Warning, term, "Renew the certificate soon."}
+		}
+		return Check{Name: name, Status: OK, Detail: term}
+	}
+	return Check{name, Failed, "no certificate can be read from " + file, "Name a PEM file that xrcat may read."}
+}

@@ -1,0 +1,179 @@
+package harvest
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/collect/fair"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+// An Agenda decides whose turn it is. The subsystems of one server form a lane, which is
+// asked one call at a time until the server has answered, and not at all while its breaker
+// rests. It is for one goroutine.
+type Agenda struct {
+	h     *Harvest
+	queue fair.Queue[string, *Visit]
+	lanes map[string]*lane
+	// Total and Done count subsystems.
+	Total, Done int
+	answered    bool
+	lastFault   *ops.Fault
+}
+
+type lane struct {
+	breaker ops.Breaker
+	// flowing is true while its latest word was an answer, and alive once it has given one in this run.
+	flowing, alive bool
+	// fault is its latest silence in this run.
+	fault *ops.Fault
+}
+
+func (h *Harvest) newAgenda(visits []*Visit) *Agenda {
+	a := &Agenda{h: h, lanes: map[string]*lane{}, Total: len(visits)}
+	untried := map[string]bool{}
+	for _, v := range visits {
+		l := a.lanes[v.lane]
+		if l == nil {
+			l = &lane{breaker: h.memory.Breakers[v.lane], flowing: v.unhosted}
+			l.breaker.Key, a.lanes[v.lane] = v.lane, l
+		}
+		v.silent, v.broken = h.wasSilent(v.ID)
+		v.tried = slices.Contains(l.breaker.Tried, v.ID)
+		v.lastAnswer = latest(h.lastSuccess(question(catalog.ListSOAP, v.ID)), h.lastSuccess(question(catalog.ListREST, v.ID)))
+		untried[v.lane] = untried[v.lane] || !v.tried
+		if l.breaker.Open() && l.breaker.Failures%2 == 1 { // the protocols take turns as the probe
+			slices.Reverse(v.unasked)
+		}
+	}
+	for key, l := range a.lanes {
+		if !untried[key] {
+			l.breaker.Tried = nil
+		}
+	}
+	// Open breakers go first, so that their timeouts pass while the others are at work.
+	slices.SortFunc(visits, func(v, w *Visit) int {
+		return cmp.Or(
+			falseFirst(!a.lanes[v.lane].breaker.Open(), !a.lanes[w.lane].breaker.Open()),
+			falseFirst(v.tried, w.tried),
+			falseFirst(v.broken, w.broken),
+			w.lastAnswer.Compare(v.lastAnswer),
+			cmp.Compare(v.ID, w.ID))
+	})
+	for _, v := range visits {
+		a.queue.Push(v.lane, v)
+	}
+	return a
+}
+
+// Next gives a visit to take a Step with, or nil if none may start now.
+func (a *Agenda) Next() *Visit {
+	now := a.h.store.Now()
+	v, _ := a.queue.Pop(func(key string, out int) bool {
+		l := a.lanes[key]
+		// Every run probes an open breaker once, however lately it opened.
+		return l.flowing || out == 0 && (l.fault == nil || !l.breaker.Resting(a.h.Breaker, now))
+	})
+	return v
+}
+
+// Answered lets the neighbours of v follow it.
+func (a *Agenda) Answered(v *Visit) (u ops.Update) {
+	l := a.lanes[v.lane]
+	l.flowing, l.alive = true, true
+	if l.breaker.Failures > 0 {
+		l.breaker.Succeed()
+		u.Breakers = []ops.Breaker{l.breaker}
+	}
+	return u
+}
+
+// Stepped takes in the outcome of a Step, and gives all that there is to commit for it.
+func (a *Agenda) Stepped(v *Visit, o Outcome) ops.Update {
+	a.queue.Done(v.lane)
+	// A subsystem that is known to be broken says nothing of a server that has just answered.
+	if l := a.lanes[v.lane]; o.silence != nil && (!l.alive || !v.silent) {
+		l.flowing, l.fault = false, o.silence
+		l.breaker.Fail(a.h.Breaker, a.h.store.Now())
+		if !slices.Contains(l.breaker.Tried, v.ID) {
+			l.breaker.Tried = append(slices.Clip(l.breaker.Tried), v.ID)
+		}
+		o.Update.Breakers = append(o.Update.Breakers, l.breaker)
+	}
+	a.answered, a.lastFault = a.answered || o.listed, cmp.Or(o.fault, a.lastFault)
+	if o.again {
+		a.queue.Push(v.lane, v)
+	} else {
+		a.Done++
+	}
+	return o.Update
+}
+
+// Close gives up on those behind an open breaker, once nothing else is left.
+func (a *Agenda) Close() ops.Update {
+	n := a.h.notes()
+	for _, v := range a.queue.Drain() {
+		for _, call := range v.unasked {
+			v.listings[call] = Reply{Fault: notAsked("its Security Server keeps failing", a.lanes[v.lane].fault)}
+		}
+		for call, listing := range v.listings {
+			n.failed(question(call, v.ID), listing.Fault)
+		}
+		a.Done++
+	}
+	return n.Update
+}
+
+// Outage gives one of the faults if providers were asked and none answered.
+func (a *Agenda) Outage() *ops.Fault {
+	if a.answered {
+		return nil
+	}
+	return a.lastFault
+}
+
+// notAsked is the fault of a call that was spared because of an earlier one.
+func notAsked(why string, earlier *ops.Fault) *ops.Fault {
+	return &ops.Fault{
+		Class: ops.Down, Blame: earlier.Blame, Reason: ops.BreakerIsOpen,
+		Cause: "not asked, because " + why + ": " + earlier.Cause, Remedy: earlier.Remedy,
+	}
+}
+
+// wasSilent reports whether a listing of the subsystem was missing in the last run, and
+// whether that was though it was asked.
+func (h *Harvest) wasSilent(subsystem catalog.ID) (silent, asked bool) {
+	for _, call := range protocols {
+		if failure, open := h.memory.Failures[question(call, subsystem)]; open && failure.Silences() {
+			silent, asked = true, asked || failure.Reason != ops.BreakerIsOpen
+		}
+	}
+	return silent, asked
+}
+
+// lastSuccess is when a question was last answered, as far as earlier runs know.
+func (h *Harvest) lastSuccess(q ops.Question) time.Time {
+	if q.Server != "" {
+		return time.Time{}
+	}
+	return h.memory.Answers[q.Source].Time
+}
+
+func latest(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+func falseFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
+}

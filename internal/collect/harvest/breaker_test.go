@@ -1,0 +1,123 @@
+package harvest_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/simulator"
+)
+
+// crowded is six subsystems for one server, and a provider elsewhere.
+func crowded() []string { return append(subsystems(6), tax) }
+
+func share(s *apptest.Story) {
+	s.Sim.Edit(func(e *simulator.Ecosystem) {
+		for _, id := range subsystems(6) {
+			e.Subsystem(id).Servers = []string{"shared"}
+		}
+	})
+}
+
+func TestADeadServerCostsTwoTimeoutsAndThenOneARun(t *testing.T) {
+	apptest.Each(t, crowded(), func(t *testing.T, s *apptest.Story) {
+		share(s)
+		s.Sim.Fail(simulator.Rule{Fault: simulator.Hang, Server: "shared"})
+		for _, timeouts := range []int{2, 1, 1} {
+			run, _ := s.Collect()
+			const others = 5 // the two lists, and the living provider's three
+			if run.Calls != others+timeouts || run.Status != ops.Partial || run.Failures != 12 {
+				t.Errorf("run = %+v, want %d timeouts and every listing marked", run, timeouts)
+			}
+		}
+	}, apptest.Impatient("ZZ/COM"))
+}
+
+func TestAServerThatComesBackIsCollectedInTheNextRun(t *testing.T) {
+	apptest.Each(t, crowded(), func(t *testing.T, s *apptest.Story) {
+		share(s)
+		s.Sim.Fail(simulator.Rule{Fault: simulator.Down, Server: "shared"})
+		s.Collect()
+		s.Collect()
+		s.Sim.Heal()
+		s.Collect()
+		s.Exact()
+		if breakers, err := s.Store.Breakers(t.Context()); err != nil || len(breakers) > 0 {
+			t.Errorf("breakers = %v, %v", breakers, err)
+		}
+	})
+}
+
+func TestBrokenSubsystemsCannotStarveTheirNeighbours(t *testing.T) {
+	apptest.Each(t, crowded(), func(t *testing.T, s *apptest.Story) {
+		share(s)
+		for i := range 3 { // the first in any order
+			s.Sim.Fail(simulator.Rule{Fault: simulator.CannotSign, Under: catalog.ID(fmt.Sprintf("ZZ/COM/%03d", i))})
+		}
+		for range 3 {
+			s.Collect()
+		}
+		for range 2 { // and from then on, in every run
+			if run := s.Expect(ops.Partial); run.Failures != 6 {
+				t.Errorf("failures = %+v, want only the broken ones'", failures(s))
+			}
+		}
+		s.Sim.Heal()
+		s.Collect()
+		s.Exact()
+	})
+}
+
+func TestOneHangingDescriptionCostsOneTimeoutAndStarvesNoOther(t *testing.T) {
+	apptest.Each(t, []string{land + "/a", land + "/b", land + "/c"}, func(t *testing.T, s *apptest.Story) {
+		s.Sim.Fail(simulator.Rule{Fault: simulator.Hang, Call: catalog.GetWSDL, Under: land + "/a"})
+		s.Sim.Fail(simulator.Rule{Fault: simulator.Stall, Call: catalog.GetWSDL, Under: land + "/b"})
+		if run, _ := s.Collect(); run.Calls != 5 || run.Failures != 3 {
+			t.Errorf("run = %+v, want the lists and one fetch", run)
+		}
+		s.Collect()
+		s.Collect()
+		if apptest.Get[catalog.Record](s, "/v1/services/"+land+"/c").Description == "" {
+			t.Error("the healthy service never got its description")
+		}
+	}, apptest.Impatient(land+"/a", land+"/b"))
+}
+
+func TestHalfBrokenSubsystemsGoLastThoughTheyAnsweredLast(t *testing.T) {
+	apptest.Each(t, crowded(), func(t *testing.T, s *apptest.Story) {
+		share(s)
+		for _, id := range []catalog.ID{"ZZ/COM/004", "ZZ/COM/005"} {
+			s.Sim.Fail(simulator.Rule{Fault: simulator.CannotSign, Call: catalog.ListSOAP, Under: id})
+		}
+		s.Collect()
+		s.Collect()
+		for range 3 {
+			if run, _ := s.Collect(); run.Failures != 2 {
+				t.Errorf("failures = %+v", failures(s))
+			}
+		}
+	})
+}
+
+func TestTheDeadServerOfAPairIsCalledOnceARun(t *testing.T) {
+	apptest.Each(t, subsystems(6), func(t *testing.T, s *apptest.Story) {
+		s.Sim.Edit(func(e *simulator.Ecosystem) {
+			for _, id := range subsystems(6) {
+				e.Subsystem(id).Servers = []string{"a", "b"}
+			}
+		})
+		s.Collect()
+		s.Sim.Fail(simulator.Rule{Fault: simulator.Down, Server: "b"})
+		s.Sim.Edit(func(e *simulator.Ecosystem) {
+			for _, id := range subsystems(6) {
+				e.Remove(id)
+			}
+		})
+		s.Sim.ResetStats()
+		if s.Expect(ops.Partial); s.Sim.Stats().Calls[catalog.ListSOAP] != 6+6+1 {
+			t.Errorf("calls = %v, want each listing, each again from a, and one to b", s.Sim.Stats().Calls)
+		}
+	})
+}

@@ -1,0 +1,121 @@
+package harvest
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/source/registry"
+	"github.com/xrcat/xrcat/internal/source/xroad"
+)
+
+// A Job is one call for a worker to make. It is plain data, and safe to do twice.
+type Job struct {
+	ops.Question
+	// Registry is what a registry is asked, in place of a subject.
+	Registry registry.Question
+	Pool     ops.Pool
+	// Lane names who answers, so that a pool can keep a slow one from taking all its workers.
+	Lane string
+	// Urgent goes ahead of a run's queue: a person is waiting.
+	Urgent bool
+	Run    int64
+}
+
+// A Reply is what a job gave: a Fault, or the fields that its call fills.
+type Reply struct {
+	Fault *ops.Fault
+	// Records must not be modified, since an overview may share them.
+	Records []catalog.Record
+	// Odd counts the entries of a list that could not be read.
+	Odd  int
+	Body []byte
+	// Instances are those that a global configuration holds.
+	Instances []string
+	// Version and Unchanged are a registry's.
+	Version   string
+	Unchanged bool
+	// Took is the call's duration, without any wait before it.
+	Took time.Duration
+}
+
+// PoolOf names the pool that calls a metaservice.
+func PoolOf(call catalog.Call) ops.Pool {
+	switch call {
+	case catalog.ListSOAP, catalog.ListREST:
+		return ops.ListMethods
+	case catalog.GetWSDL:
+		return ops.FetchWSDL
+	case catalog.GetOpenAPI:
+		return ops.FetchOpenAPI
+	}
+	return ops.ListClients
+}
+
+// A Caller does jobs.
+type Caller struct {
+	XRoad *xroad.Client
+	// Own is the instance of our Security Server.
+	Own        catalog.ID
+	Registries []registry.Source
+	Log        *slog.Logger
+}
+
+// Call makes one call, within its deadline.
+func (c *Caller) Call(ctx context.Context, job Job) Reply {
+	id, start := uuid.NewString(), time.Now()
+	reply, err := c.dispatch(xroad.WithMessageID(ctx, id), job)
+	if err != nil {
+		reply = Reply{Fault: ops.FaultOf(err)}
+	}
+	reply.Took = time.Since(start)
+	if c.Log.Enabled(ctx, slog.LevelDebug) {
+		c.Log.DebugContext(ctx, "call", "run", job.Run, "call", job.Call, "subject", job.Subject, "message_id", id, "took", reply.Took, "error", err)
+	}
+	return reply
+}
+
+func (c *Caller) dispatch(ctx context.Context, job Job) (Reply, error) {
+	listed := func(l xroad.Listing, err error) (Reply, error) { return Reply{Records: l.Records, Odd: l.Odd}, err }
+	fetched := func(body []byte, err error) (Reply, error) { return Reply{Body: body}, err }
+	via := job.Server.Server()
+	switch job.Call {
+	case catalog.ListClients:
+		if job.Subject == c.Own {
+			return listed(c.XRoad.ListClients(ctx, ""))
+		}
+		return listed(c.XRoad.ListClients(ctx, job.Subject.Member().Instance))
+	case catalog.GlobalConf:
+		conf, err := c.XRoad.GlobalConf(ctx)
+		return Reply{Records: conf.Servers, Odd: conf.Odd, Instances: conf.Instances}, err
+	case catalog.ListSOAP:
+		return listed(c.XRoad.ListSOAP(ctx, job.Subject.Subsystem(), via))
+	case catalog.ListREST:
+		return listed(c.XRoad.ListREST(ctx, job.Subject.Subsystem(), via))
+	case catalog.GetWSDL:
+		return fetched(c.XRoad.GetWSDL(ctx, job.Subject.Service(), via))
+	case catalog.GetOpenAPI:
+		return fetched(c.XRoad.GetOpenAPI(ctx, job.Subject.Service(), via))
+	}
+	for _, source := range c.Registries {
+		if source.Name() == job.Call {
+			answer, err := source.Lookup(ctx, job.Registry)
+			return Reply{Records: answer.Records, Version: answer.Version, Unchanged: answer.Unchanged}, err
+		}
+	}
+	return Reply{}, &ops.Fault{
+		Class: ops.Ours, Blame: ops.BlameUs, Cause: "the process that took the job does not have this registry set",
+		Remedy: "give every member of the cluster the same --registry settings",
+	}
+}
+
+// A Crew is another member of a cluster, whose workers take jobs beside our own.
+type Crew struct {
+	ops.Member
+	// Do has the member do a job. Without ok it has gone, and another must.
+	Do func(context.Context, Job) (reply Reply, ok bool)
+}

@@ -1,0 +1,150 @@
+// Package harvest decides what to ask in a run and what to believe of the answers. It is
+// plain functions: the actors give it a way to ask, run it, and commit what it returns.
+//
+// A run is Directory, then a Step for each visit on the Agenda, beside a Registry for each
+// registry. Nothing here ever takes a failure for a removal.
+package harvest
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/description"
+	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/source/registry"
+)
+
+// Config holds the rules of a harvest.
+type Config struct {
+	// Instances are those to collect, and Own is the one of our Security Server.
+	Instances []catalog.ID
+	Own       catalog.ID
+	// Exclude lists the members and subsystems never to ask.
+	Exclude []catalog.ID
+	Grace   time.Duration
+	Breaker ops.BreakerPolicy
+	// Retries follow a transient fault, the first after about Backoff.
+	Retries int
+	Backoff time.Duration
+	Reader  *description.Reader
+
+	Registries     []registry.Source
+	RegistryMaxAge time.Duration
+}
+
+// Store is what a harvest reads. An error ends the run.
+type Store interface {
+	Now() time.Time
+	Memory(context.Context) (ops.Memory, error)
+	Records(context.Context, ops.Query) ([]catalog.Record, error)
+	Documents(context.Context, []catalog.Digest) ([]ops.Document, error)
+	Description(context.Context, catalog.Digest) (ops.Document, error)
+}
+
+// A Harvest is one run's view of the work. Its methods may be called at the same time.
+type Harvest struct {
+	Config
+	run    ops.Run
+	store  *batchedStore
+	submit func(context.Context, Job) Reply
+	memory ops.Memory
+	// failing and holding index the memory by subsystem.
+	failing map[catalog.ID][]ops.Question
+	holding map[catalog.ID][]catalog.Source
+	// cpu bounds the descriptions being parsed, and so the memory of their trees.
+	cpu   chan struct{}
+	calls atomic.Int64
+	// witnesses holds a *witness for each server that has been asked by name.
+	witnesses sync.Map
+}
+
+// New prepares a run. submit makes one call, and always returns.
+func New(ctx context.Context, config Config, store Store, run ops.Run, submit func(context.Context, Job) Reply) (*Harvest, error) {
+	memory, err := store.Memory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	h := &Harvest{
+		Config: config, run: run, store: batched(ctx, store), submit: submit, memory: memory,
+		failing: map[catalog.ID][]ops.Question{}, holding: map[catalog.ID][]catalog.Source{},
+		cpu: make(chan struct{}, min(runtime.GOMAXPROCS(0), 4)),
+	}
+	for q := range memory.Failures {
+		h.failing[subsystemOf(q.Subject)] = append(h.failing[subsystemOf(q.Subject)], q)
+	}
+	for source := range memory.Holds {
+		h.holding[subsystemOf(source.Subject)] = append(h.holding[subsystemOf(source.Subject)], source)
+	}
+	return h, nil
+}
+
+// subsystemOf is a service's subsystem. Any other subject stands for itself.
+func subsystemOf(subject catalog.ID) catalog.ID {
+	if subject.Kind() == catalog.KindService {
+		return subject.Parent()
+	}
+	return subject
+}
+
+// Calls counts the calls made so far, retries included.
+func (h *Harvest) Calls() int { return int(h.calls.Load()) }
+
+// ask makes a call, and again after a transient fault. No worker is held in between.
+func (h *Harvest) ask(ctx context.Context, job Job) Reply {
+	job.Run = h.run.ID
+	pauses := backoff.ExponentialBackOff{InitialInterval: h.Backoff, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: time.Minute}
+	for try := 0; ; try++ {
+		reply := h.submit(ctx, job)
+		if ctx.Err() != nil {
+			return reply
+		}
+		h.calls.Add(1)
+		if f := reply.Fault; f == nil || f.Class != ops.Transient || f.Reason == ops.TimedOut || try == h.Retries {
+			return reply
+		}
+		select {
+		case <-ctx.Done():
+			return reply
+		case <-time.After(pauses.NextBackOff()):
+		}
+	}
+}
+
+// askProvider is ask for a metaservice. Its error ends the run: the run was stopped, or the
+// fault is one that every call would meet.
+func (h *Harvest) askProvider(ctx context.Context, q ops.Question, lane string) (Reply, error) {
+	reply := h.ask(ctx, Job{Question: q, Pool: PoolOf(q.Call), Lane: lane})
+	switch {
+	case ctx.Err() != nil:
+		return reply, ctx.Err()
+	case reply.Fault != nil && reply.Fault.Reason == ops.Setup:
+		return reply, reply.Fault
+	}
+	return reply, nil
+}
+
+// Stopped is the one failure that a run records when our own set-up stops it.
+func (h *Harvest) Stopped(fault *ops.Fault) ops.Update {
+	n := h.notes()
+	n.failed(h.setup(), fault)
+	return n.Update
+}
+
+// Working closes the failure that Stopped opened.
+func (h *Harvest) Working() ops.Update {
+	n := h.notes()
+	n.recovered(h.setup())
+	return n.Update
+}
+
+func (h *Harvest) setup() ops.Question { return question("setup", h.Own) }
+
+func question(call catalog.Call, subject catalog.ID) ops.Question {
+	return ops.Question{Source: catalog.Source{Call: call, Subject: subject}}
+}

@@ -1,0 +1,191 @@
+package harvest
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/description"
+	"github.com/xrcat/xrcat/internal/model/search"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+// A shelf holds the descriptions that one visit deals with, so that none is read twice and
+// bytes that were seen before are not read at all.
+type shelf struct {
+	h *Harvest
+	// docs holds a Body only for those that are not stored yet.
+	docs   map[catalog.Digest]ops.Document
+	reread map[catalog.Digest]bool
+	// cutOff marks pairs of a stored document and one that is only its beginning.
+	cutOff map[[2]catalog.Digest]bool
+}
+
+func (h *Harvest) newShelf(ctx context.Context, services []catalog.Record) (*shelf, error) {
+	s := &shelf{h, map[catalog.Digest]ops.Document{}, map[catalog.Digest]bool{}, map[[2]catalog.Digest]bool{}}
+	var digests []catalog.Digest
+	for _, r := range services {
+		if r.Description != "" && !slices.Contains(digests, r.Description) {
+			digests = append(digests, r.Description)
+		}
+	}
+	return s, s.load(ctx, digests...)
+}
+
+func (s *shelf) load(ctx context.Context, digests ...catalog.Digest) error {
+	docs, err := s.h.store.Documents(ctx, digests)
+	for _, doc := range docs {
+		s.docs[doc.Digest] = doc
+	}
+	return err
+}
+
+// identify gives the document that a fetched body stands for: the stored one if they differ
+// only by noise. A body that is no description gives a fault.
+func (s *shelf) identify(ctx context.Context, call catalog.Call, body []byte, stored catalog.Digest) (ops.Document, *ops.Fault, error) {
+	digest := catalog.DigestOf(body)
+	doc := s.docs[stored]
+	if digest != stored && digest != doc.Variant {
+		var err error
+		if _, known := s.docs[digest]; !known {
+			if err := s.load(ctx, digest); err != nil {
+				return doc, nil, err
+			}
+		}
+		if _, known := s.docs[digest]; !known {
+			if s.docs[digest], err = s.h.read(body, s.novel); err != nil {
+				delete(s.docs, digest)
+				return ops.Document{}, noDescription(err.Error()), nil
+			}
+		}
+		if doc, err = s.unlessNoise(ctx, digest, stored, body); err != nil {
+			return doc, nil, err
+		}
+	}
+	if (call == catalog.GetWSDL) != (doc.MediaType == "text/xml") {
+		return ops.Document{}, noDescription("it is a description of the other protocol"), nil
+	}
+	return doc, nil, nil
+}
+
+// novel reports whether no document on the shelf has a meaning. Bytes that differ from a stored
+// document only by noise are seldom stored, so they are not analysed.
+func (s *shelf) novel(fingerprint string) bool {
+	for _, doc := range s.docs {
+		if doc.Fingerprint == fingerprint {
+			return false
+		}
+	}
+	return true
+}
+
+func noDescription(why string) *ops.Fault {
+	return &ops.Fault{
+		Class: ops.Permanent, Blame: ops.BlameProvider, Reason: ops.InvalidReply, Cause: "the reply is no description: " + why,
+		Remedy: "check that the description's URL in the Security Server leads to the whole file",
+	}
+}
+
+// unlessNoise chooses between a fetched document and the stored one.
+func (s *shelf) unlessNoise(ctx context.Context, fetched, stored catalog.Digest, body []byte) (ops.Document, error) {
+	if _, known := s.docs[stored]; !known {
+		return s.docs[fetched], nil
+	}
+	for _, digest := range []catalog.Digest{fetched, stored} {
+		if err := s.refresh(ctx, digest); err != nil {
+			return ops.Document{}, err
+		}
+	}
+	doc, old := s.docs[fetched], s.docs[stored]
+	if doc.Fingerprint == old.Fingerprint {
+		old.Variant = fetched
+		s.docs[stored], s.reread[stored] = old, true
+		return old, nil
+	}
+	if doc.MediaType != "application/yaml" { // the other formats do not parse when cut off
+		return doc, nil
+	}
+	oldBody, err := s.body(ctx, stored)
+	s.cutOff[[2]catalog.Digest{stored, fetched}] = err == nil && s.h.beginning(body, oldBody)
+	return doc, err
+}
+
+// refresh fingerprints a stored document again if the rules have changed since it was read,
+// so that neither an upgrade nor a new --noise pattern shows as a change.
+func (s *shelf) refresh(ctx context.Context, digest catalog.Digest) error {
+	doc := s.docs[digest]
+	if doc.Rules == s.h.Reader.Rules() {
+		return nil
+	}
+	body, err := s.body(ctx, digest)
+	if again, unreadable := s.h.read(body, func(string) bool { return false }); err == nil && unreadable == nil {
+		doc.Fingerprint, doc.Rules, doc.Variant = again.Fingerprint, again.Rules, ""
+		s.docs[digest], s.reread[digest] = doc, true
+	}
+	return err
+}
+
+func (s *shelf) body(ctx context.Context, digest catalog.Digest) ([]byte, error) {
+	if body := s.docs[digest].Body; body != nil {
+		return body, nil
+	}
+	doc, err := s.h.store.Description(ctx, digest)
+	if errors.Is(err, ops.ErrNotFound) { // redacted during this run, which leaves nothing to compare with
+		return nil, nil
+	}
+	return doc.Body, err
+}
+
+// handOver adds to u the documents that the changes need, and the verdicts on them.
+func (s *shelf) handOver(ctx context.Context, changes []catalog.Change, stored map[catalog.ID]catalog.Record, u *ops.Update) (err error) {
+	for digest := range s.reread {
+		u.Reread = append(u.Reread, s.docs[digest])
+	}
+	for digest, doc := range s.docs {
+		if doc.Body == nil || !slices.ContainsFunc(changes, func(c catalog.Change) bool { return c.Data.Description == digest }) {
+			continue
+		}
+		if doc.Index == nil { // it looked like noise, but is another service's first
+			if doc, err = s.h.read(doc.Body, always); err != nil {
+				return err
+			}
+		}
+		u.Documents = append(u.Documents, doc)
+	}
+	u.Seen.Breaking, err = s.judge(ctx, changes, stored)
+	return err
+}
+
+func (h *Harvest) read(body []byte, wantIndex func(fingerprint string) bool) (ops.Document, error) {
+	h.cpu <- struct{}{}
+	defer func() { <-h.cpu }()
+	return read(h.Reader, body, wantIndex)
+}
+
+// Read makes a document, ready to store and to be found, of a description's bytes.
+func Read(reader *description.Reader, body []byte) (ops.Document, error) {
+	return read(reader, body, always)
+}
+
+func always(string) bool { return true }
+
+func read(reader *description.Reader, body []byte, wantIndex func(fingerprint string) bool) (ops.Document, error) {
+	parsed, err := reader.Read(body)
+	if err != nil {
+		return ops.Document{}, err
+	}
+	doc := ops.Document{
+		Digest: catalog.DigestOf(body), MediaType: parsed.MediaType, Fingerprint: parsed.Fingerprint, Rules: reader.Rules(),
+		Covers: make([]string, len(parsed.Covers)), Body: body,
+	}
+	for i, operation := range parsed.Covers {
+		doc.Covers[i] = covering(operation.Code, operation.Version)
+	}
+	if wantIndex(parsed.Fingerprint) {
+		doc.Index = search.Extract(parsed)
+	}
+	return doc, nil
+}
+
+func covering(code, version string) string { return code + ":" + version }

@@ -1,0 +1,19 @@
+package legacydata
+
+import (
+	"time"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+// A Sink takes what an import has read, in as many calls as it likes. All of it commits, or none.
+type Sink interface {
+	// Now is the time of the import. No entry may be later.
+	Now() time.Time
+	Documents([]ops.Document) error
+	// Log takes entries in the order of their times, after the documents that they name.
+	Log([]catalog.Change) error
+	ExternalIDs([]ExternalID) error
+	Errors([]Error) error
+}

@@ -1,0 +1,95 @@
+// Package mirror is what a replicator and an xrcat say to each other, and the rules by which
+// a mirror turns another catalogue's records into entries of its own. It does no I/O.
+package mirror
+
+import (
+	"slices"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/annotation"
+)
+
+// The limits of a request: its identifiers or writes, a description's bytes, and its own.
+const (
+	MaxBatch       = 1000
+	MaxDescription = 32 << 20
+	MaxBody        = MaxDescription + 1<<20
+)
+
+// Why records are refused.
+const (
+	NotAMirror = "harvested facts can only come from a collector: this xrcat takes none, since it was not started with --mirror"
+	NoScope    = "harvested facts can only come from a collector: this mirror takes them only with the replicate scope over the record"
+)
+
+// Accepts says what an xrcat takes from a caller.
+type Accepts string
+
+// What it can take. Records include annotations.
+const (
+	Records     Accepts = "records"
+	Annotations Accepts = "annotations"
+	Nothing     Accepts = "nothing"
+)
+
+// A Lookup asks for records by their identifiers.
+type Lookup struct {
+	IDs []catalog.ID `json:"ids"`
+}
+
+// Found answers a Lookup. It leaves out what does not exist or may not be shown.
+type Found struct {
+	Items   []State `json:"items"`
+	Mirror  bool    `json:"mirror" doc:"Whether this xrcat is a mirror"`
+	Accepts Accepts `json:"accepts" enum:"records,annotations,nothing" doc:"What it takes from the caller"`
+}
+
+// A State is a record as it is now.
+type State struct {
+	Record      catalog.Record `json:"record" doc:"Without its description, unless the caller may read that"`
+	Seq         int64          `json:"seq" doc:"That of its latest entry"`
+	BreakingSeq int64          `json:"breaking_seq,omitempty" doc:"That of its latest breaking entry"`
+	Author      string         `json:"author,omitempty" doc:"Who last edited its annotations"`
+}
+
+// A Batch is writes to make in order, in one commit. One's fate does not decide another's.
+type Batch struct {
+	Writes []Write `json:"writes"`
+}
+
+// A Write changes one record, wholly or not at all.
+type Write struct {
+	ID  catalog.ID `json:"id"`
+	Seq int64      `json:"seq,omitempty" doc:"That of the record's latest entry here; absent if there is none"`
+	// Record is nil where only annotations change.
+	Record      *catalog.Record     `json:"record,omitempty" doc:"The harvested facts, and created. Only a mirror takes them"`
+	Removed     bool                `json:"removed,omitempty" doc:"Whether that record is removed"`
+	Breaking    bool                `json:"breaking,omitempty" doc:"The source's verdict on the change"`
+	Annotations annotation.Edit     `json:"annotations,omitzero"`
+	Notices     []annotation.Notice `json:"notices,omitempty" doc:"Of the edits here that this write undoes"`
+}
+
+// Outcomes has one result for each write of a Batch.
+type Outcomes struct {
+	Results []Outcome `json:"results"`
+}
+
+// An Outcome is the fate of a write. With nothing but Seq, it was made.
+type Outcome struct {
+	Seq     int64             `json:"seq,omitempty" doc:"That of the record's latest entry; absent if a value was tidied"`
+	Stale   bool              `json:"stale,omitempty" doc:"The record is not at the seq given"`
+	Refused map[string]string `json:"refused,omitempty" doc:"The rule that was broken, by annotation, or under record"`
+	Missing catalog.Digest    `json:"missing,omitempty" doc:"The description to send before trying again"`
+	Error   string            `json:"error,omitempty" doc:"Any other cause for trying again later"`
+}
+
+// WholeRecord stands in Outcome.Refused for all that is harvested.
+const WholeRecord = "record"
+
+// Covers reports whether a grant may write a record to a mirror. An organisation goes with
+// the members that have its code.
+func Covers(grant access.Grant, r catalog.Record) bool {
+	return grant.Covers(access.Replicate, r.ID) || r.ID.Kind() == catalog.KindOrganization &&
+		slices.ContainsFunc(grant.Roots[access.Replicate], func(root catalog.ID) bool { return root.Member().Code == r.Code })
+}

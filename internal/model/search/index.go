@@ -1,0 +1,211 @@
+package search
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"strings"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/analysis/contract"
+	"github.com/xrcat/xrcat/internal/model/description"
+)
+
+// A Term is a text that a record or a contract can be found by.
+type Term struct {
+	Where Where
+	Text  string
+}
+
+// key names a term in the vocabulary, where a long text could not be a key.
+func (t Term) key() int64 {
+	var buffer [128]byte
+	sum := sha256.Sum256(append(append(append(buffer[:0], t.Where...), 0), t.Text...))
+	return int64(binary.BigEndian.Uint64(sum[:]) >> 1)
+}
+
+// Findable reports whether a record belongs in the index.
+func Findable(r *catalog.Record) bool { return r.Active() && r.Kind != catalog.KindServer }
+
+// termsOf gives a record's own texts. Some are empty.
+func termsOf(r *catalog.Record) []Term {
+	code := string(r.ID[strings.LastIndexByte(string(r.ID), '/')+1:])
+	terms := []Term{{InName, r.Name}, {InCode, code}}
+	if strings.Contains(code, "%") {
+		terms = append(terms, Term{InCode, strings.NewReplacer("%25", "%", "%2F", "/", "%3A", ":").Replace(code)})
+	}
+	terms = append(terms, Term{InCode, r.Code})
+	for _, name := range r.Names {
+		terms = append(terms, Term{InName, name.Value})
+	}
+	for _, endpoint := range r.Endpoints {
+		terms = append(terms, Term{InPath, endpoint.Path})
+	}
+	a := r.Annotations
+	for _, tag := range a.Tags {
+		terms = append(terms, Term{InTag, tag})
+	}
+	return append(terms, Term{InTitle, a.Title}, Term{InNotes, a.Notes}, Term{InContact, a.Contact})
+}
+
+// Line gives a record's folded texts as one. Each ends in a control character, which no query
+// holds, and which tells its place.
+func Line(r *catalog.Record) string {
+	var line []byte
+	for _, term := range termsOf(r) {
+		if term.Text != "" {
+			line = append(append(line, Fold(term.Text)...), byte(1+term.Where.position()))
+		}
+	}
+	return string(line)
+}
+
+// An Index is what one description can be found by. A run holds many until they commit, so it is packed.
+type Index struct {
+	// Keys names its terms.
+	Keys []int64
+	// terms has, for each, its group of operations, its place, its length and its text.
+	terms []byte
+	// tail is what follows the terms in a posting.
+	tail []byte
+}
+
+// Extract indexes a parsed description, and keeps nothing of its memory. An analysis that
+// fails gives an empty index, since it must not stop a harvest.
+func Extract(document *description.Document) (index *Index) {
+	defer func() {
+		if recover() != nil {
+			index = &Index{}
+		}
+	}()
+	c := contract.Analyse(document)
+	terms, shared := c.Terms(), 1
+	if c.Format == description.OpenAPI { // it describes one service, whose title this is
+		shared = 0
+		for _, text := range []string{c.Title, c.Documentation} {
+			if text != "" {
+				terms = append(terms, contract.Term{Text: text, Where: contract.InDocumentation})
+			}
+		}
+	}
+	names := splitVersions(c, terms)
+	numbers, tail := make(map[string]int, len(names)), appendNumbers(nil, shared, len(names))
+	for i, name := range names {
+		numbers[name], tail = i, append(appendNumbers(tail, len(name)), name...)
+	}
+	size := 0
+	for _, t := range terms {
+		size += len(t.Text) + 4
+	}
+	index = &Index{Keys: make([]int64, len(terms)), terms: make([]byte, 0, size)}
+	groups := map[string]int{}
+	var group []byte
+	for i, t := range terms {
+		group = appendNumbers(group[:0], len(t.Operations))
+		for _, name := range t.Operations {
+			group = appendNumbers(group, numbers[name])
+		}
+		n, known := groups[string(group)]
+		if !known {
+			n, groups[string(group)], tail = len(groups), len(groups), append(tail, group...)
+		}
+		term := Term{Where(t.Where), strings.ToValidUTF8(strings.ReplaceAll(t.Text, "\x00", " "), " ")}
+		index.Keys[i] = term.key()
+		index.terms = append(appendNumbers(index.terms, n, term.Where.position(), len(term.Text)), term.Text...)
+	}
+	index.tail = tail
+	return index
+}
+
+// A Posting is an Index as it is stored, in unsigned varints:
+//
+//	the number of terms, and for each its number in the vocabulary and that of its group;
+//	1 if each operation is a service of its own, or else 0;
+//	the number of operations, and for each the length of its name, and the name, which is
+//	code:version if it has several versions;
+//	to the end, the groups: each a count, and the numbers of that many operations.
+type Posting []byte
+
+// Posting encodes the index, given the vocabulary's numbers by key. It has add number each term
+// that has none.
+func (x *Index) Posting(numbers map[int64]int, add func(key int64, term Term)) Posting {
+	posting, terms := appendNumbers(make([]byte, 0, 4*len(x.Keys)+len(x.tail)), len(x.Keys)), Posting(x.terms)
+	for _, key := range x.Keys {
+		group, place, text := terms.next(), terms.next(), terms.text()
+		if numbers[key] == 0 {
+			add(key, Term{places[place].where, string(text)})
+		}
+		posting = appendNumbers(posting, numbers[key], group)
+	}
+	return append(posting, x.tail...)
+}
+
+func appendNumbers(to []byte, numbers ...int) []byte {
+	for _, n := range numbers {
+		to = binary.AppendUvarint(to, uint64(n))
+	}
+	return to
+}
+
+// next takes a number off the front. Past the end it gives 0.
+func (p *Posting) next() int {
+	n, size := binary.Uvarint(*p)
+	if size <= 0 {
+		*p = nil
+		return 0
+	}
+	*p = (*p)[size:]
+	return int(n)
+}
+
+// text takes a length, and that many bytes, off the front.
+func (p *Posting) text() []byte {
+	size := p.next()
+	text := (*p)[:size]
+	*p = (*p)[size:]
+	return text
+}
+
+// Terms lists the numbers of its terms in the vocabulary.
+func (p Posting) Terms() []int {
+	terms := make([]int, p.next())
+	for i := range terms {
+		terms[i], _ = p.next(), p.next()
+	}
+	return terms
+}
+
+// A reach is the part of a posting that a query matched.
+type reach struct {
+	uses       []use
+	shared     bool
+	operations [][]byte
+	groups     [][]int
+	members    []int // of all groups
+}
+
+type use struct{ term, group int }
+
+// read decodes a posting over what r held, and reports whether it has a term that matched.
+func (r *reach) read(p Posting, matched []bool) bool {
+	r.uses, r.operations, r.groups, r.members = r.uses[:0], r.operations[:0], r.groups[:0], r.members[:0]
+	for range p.next() {
+		if term, group := p.next(), p.next(); term < len(matched) && matched[term] {
+			r.uses = append(r.uses, use{term, group})
+		}
+	}
+	if len(r.uses) == 0 {
+		return false
+	}
+	r.shared = p.next() == 1
+	for range p.next() {
+		r.operations = append(r.operations, p.text())
+	}
+	for len(p) > 0 {
+		start := len(r.members)
+		for range p.next() {
+			r.members = append(r.members, p.next())
+		}
+		r.groups = append(r.groups, r.members[start:])
+	}
+	return true
+}

@@ -1,0 +1,110 @@
+package ckan
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/publish/replicator"
+	"github.com/xrcat/xrcat/internal/publish/replicator/fields"
+)
+
+func (w *writer) saveResource(ctx context.Context, c change) (*object, error) {
+	if w.dataset == nil {
+		return nil, snag{fmt.Errorf("there is no dataset for %s yet", c.id.Parent())}
+	}
+	action, p := "resource_create", params{"package_id": w.dataset.get("id")}
+	if c.whole = c.old == nil; c.whole {
+		c.old = &object{}
+	} else {
+		action, p = "resource_patch", params{"id": c.old.get("id")}
+	}
+	f, service := c.Fields, c.id.Service()
+	for key, value := range map[string]string{
+		"name": defaultTitle(c.id, f), keyID: string(c.id), keyService: service.Code, keyVersion: service.Version,
+		keyType: f[fields.Type], keyEndpoints: f[fields.Endpoints], keyDescription: f[fields.Description],
+		keyLifecycle: f[fields.Lifecycle], keyRedacted: f[fields.Redacted], keyNotices: notices(c.old, c.Write, today()), keyRemoved: "",
+	} {
+		if value != c.old.get(key) {
+			p[key] = value
+		}
+	}
+	if c.rewritesNotes("description") {
+		p["description"] = toMarkdown(f[fields.Notes])
+	}
+	var made object
+	if c.sets(fields.Description) || c.sets(fields.Redacted) || c.sets(replicator.Presence) {
+		if sent, err := w.attach(ctx, c, action, p, &made); sent || err != nil {
+			return &made, err
+		}
+		if c.old.get(keyFile) != "" {
+			p["clear_upload"], p["url"], p["format"], p["hash"], p[keyFile] = true, "", "", "", ""
+		}
+	}
+	return &made, w.call(ctx, action, p, &made)
+}
+
+// attach writes a resource with its description. It reports false where there is no file to
+// be had, or the site does not take it: the service is then listed without one.
+func (w *writer) attach(ctx context.Context, c change, action string, p params, made *object) (sent bool, err error) {
+	digest := c.Fields[fields.Description]
+	if digest == "" {
+		return false, nil
+	}
+	if digest != w.digest {
+		body, err := w.from.Blob(ctx, digest)
+		if errors.Is(err, replicator.ErrNoBlob) {
+			return false, nil
+		} else if err != nil {
+			return false, snag{err}
+		}
+		w.digest, w.body = digest, body
+	}
+	format, extension := "openapi-yaml", "yaml"
+	if c.Fields[fields.Type] == string(catalog.SOAP) {
+		format, extension = "wsdl", "wsdl"
+	} else if json.Valid(w.body) {
+		format, extension = "openapi-json", "json"
+	}
+	// The name shows later whether the file is still this one.
+	name := fmt.Sprintf("service-%.12s.%s", digest, extension)
+	with := params{"format": format, "hash": digest, keyFile: name}
+	maps.Copy(with, p)
+	err = w.upload(ctx, action, with, name, w.body, made)
+	if invalid(err, "upload") || status(err) == http.StatusRequestEntityTooLarge {
+		return false, nil
+	}
+	return true, err
+}
+
+// removeResource clears the file first: CKAN would keep it, where no redaction could reach it.
+func (w *writer) removeResource(ctx context.Context, c change) error {
+	if err := w.tellDataset(ctx, c); err != nil {
+		return err
+	}
+	if c.old.get(keyFile) != "" {
+		p := params{"id": c.old.get("id"), "clear_upload": true, "url": "", keyFile: ""}
+		if err := w.call(ctx, "resource_patch", p, nil); err != nil {
+			return err
+		}
+	}
+	return w.call(ctx, "resource_delete", params{"id": c.old.get("id")}, nil)
+}
+
+// tellDataset puts the notices of a resource that is about to go on its dataset.
+func (w *writer) tellDataset(ctx context.Context, c change) error {
+	if len(c.Notices) == 0 {
+		return nil
+	}
+	dataset, err := w.find(ctx, c.id.Parent())
+	if err != nil || dataset == nil {
+		return err
+	}
+	told := replicator.Write{Fields: replicator.Fields{fields.Redacted: dataset.get(keyRedacted)}, Notices: c.Notices}
+	text := notices(dataset, told, today()+", "+label(c.id))
+	return w.call(ctx, "package_patch", dataset.withExtras(params{"id": dataset.get("id")}, []extra{{keyNotices, text}}), nil)
+}

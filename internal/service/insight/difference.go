@@ -1,0 +1,205 @@
+package insight
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/analysis/contract"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+// A Difference is one record that is not the same on two sides.
+type Difference struct {
+	Kind catalog.Kind `json:"kind" enum:"member,subsystem,service,server,organization"`
+	ID   catalog.ID   `json:"id" doc:"Its identifier in to, or in from if it is only there"`
+	Op   catalog.Op   `json:"op" enum:"created,changed,removed" doc:"created is only in to, and removed only in from"`
+	// Fields names what differs in a record that both sides have.
+	Fields   []string          `json:"fields,omitempty"`
+	Breaking bool              `json:"breaking" doc:"Whether a client written against from can fail on to"`
+	Findings contract.Findings `json:"findings,omitempty"`
+	From     *catalog.Record   `json:"from,omitempty"`
+	To       *catalog.Record   `json:"to,omitempty"`
+}
+
+// A Comparison asks for the net difference between two moments, or between two instances.
+type Comparison struct {
+	// From and To are both times, dates or "now", or both instances. In place of instances they
+	// may be two classes, members or subsystems. An empty To is now.
+	From, To string
+	// Filter's Under may name either of two instances.
+	Filter ops.Filter
+	// After is the ID of the last difference of the page before.
+	After catalog.ID
+	// Limit is the most differences to give, or 0 for all.
+	Limit int
+}
+
+// A pair is what the two sides have of one record.
+type pair struct{ from, to *catalog.Record }
+
+// Compare gives the differences in the order of their identifiers, the instance aside.
+// What came and went, or changed and changed back, is none.
+func (in *Insight) Compare(ctx context.Context, c Comparison) ([]Difference, error) {
+	differences := []Difference{}
+	take := func(pairs map[catalog.ID]pair) (full bool, err error) {
+		for _, name := range slices.Sorted(maps.Keys(pairs)) {
+			d, err := in.differ(ctx, pairs[name])
+			if err != nil {
+				return false, err
+			}
+			if d.Op != "" && (d.Breaking || !c.Filter.Breaking) {
+				if differences = append(differences, d); len(differences) == c.Limit {
+					return true, nil
+				}
+			}
+		}
+		return false, nil
+	}
+	from, fromIsTime := moment(c.From)
+	to, toIsTime := moment(cmp.Or(c.To, "now"))
+	var err error
+	switch {
+	case fromIsTime && toIsTime:
+		err = in.compareMoments(ctx, c, from, to, take)
+	case fromIsTime || toIsTime:
+		err = badQuestionf("%q and %q: want two times or dates, such as 2031-04-05, or two instances", c.From, cmp.Or(c.To, "now"))
+	default:
+		err = in.compareInstances(ctx, c, take)
+	}
+	return differences, err
+}
+
+// moment reads "now" as a time after every entry.
+func moment(text string) (time.Time, bool) {
+	if text == "now" {
+		text = "9999-12-31"
+	}
+	t, err := ops.ParseTime(text)
+	return t, err == nil
+}
+
+type taker func(map[catalog.ID]pair) (full bool, err error)
+
+const batch = 250
+
+// compareMoments reads only the records that have an entry between the two.
+func (in *Insight) compareMoments(ctx context.Context, c Comparison, from, to time.Time, take taker) error {
+	span := ops.Span{After: from, Until: to, Under: c.Filter.Under}
+	if to.Before(from) {
+		span.After, span.Until = to, from
+	}
+	touched := map[catalog.ID]bool{}
+	err := in.store.Steps(ctx, span, func(step ops.Step) {
+		if step.ID > c.After && (c.Filter.Kind == "" || c.Filter.Kind == step.ID.Kind()) {
+			touched[step.ID] = true
+		}
+	})
+	if err != nil {
+		return err
+	}
+	for ids := range slices.Chunk(slices.Sorted(maps.Keys(touched)), batch) {
+		old, err := in.store.Records(ctx, ops.Query{IDs: ids, At: from})
+		if err != nil {
+			return err
+		}
+		changed, err := in.store.Records(ctx, ops.Query{IDs: ids, At: to})
+		if err != nil {
+			return err
+		}
+		if full, err := take(pairUp(old, changed, "", "")); full || err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// pairUp matches records by what follows each side's root in their identifiers.
+func pairUp(old, changed []catalog.Record, from, to catalog.ID) map[catalog.ID]pair {
+	pairs := map[catalog.ID]pair{}
+	for i, r := range old {
+		pairs[r.ID[len(from):]] = pair{from: &old[i]}
+	}
+	for i, r := range changed {
+		pairs[r.ID[len(to):]] = pair{pairs[r.ID[len(to):]].from, &changed[i]}
+	}
+	return pairs
+}
+
+func (in *Insight) compareInstances(ctx context.Context, c Comparison, take taker) error {
+	roots := []catalog.ID{catalog.ID(c.From), catalog.ID(c.To)}
+	if strings.Count(c.From, "/") != strings.Count(c.To, "/") {
+		return badQuestionf("%q and %q are not of a kind: compare an instance with an instance, or a member with a member", c.From, c.To)
+	}
+	// rest is what follows the nearer root in an identifier.
+	rest := func(id catalog.ID) (catalog.ID, bool) {
+		i := slices.IndexFunc(roots, id.Under)
+		if i < 0 {
+			return "", false
+		}
+		return id[len(roots[i]):], true
+	}
+	below, within := rest(c.Filter.Under)
+	if c.Filter.Under != "" && !within {
+		return badQuestionf("%s is in neither %s nor %s", c.Filter.Under, c.From, c.To)
+	}
+	var sides [2][]catalog.Record
+	for i, root := range roots {
+		var known []catalog.Record
+		_, invalid := catalog.ParseID(string(root))
+		var err error
+		if invalid == nil {
+			known, err = in.store.Records(ctx, ops.Query{Under: root, Removed: true, Limit: 1})
+		}
+		if err != nil {
+			return err
+		} else if len(known) == 0 {
+			return badQuestionf("%q is no date such as 2031-04-05, and nothing in the catalogue: an instance must be collected to be compared", root)
+		}
+		q := ops.Query{Under: root + below, Kind: c.Filter.Kind}
+		if after, ok := rest(c.After); ok {
+			q.After = root + after
+		}
+		if sides[i], err = in.store.Records(ctx, q); err != nil {
+			return err
+		}
+		// Each instance has servers of its own, so they would all differ.
+		sides[i] = slices.DeleteFunc(sides[i], func(r catalog.Record) bool { return r.Kind == catalog.KindServer && c.Filter.Kind == "" })
+	}
+	_, err := take(pairUp(sides[0], sides[1], roots[0], roots[1]))
+	return err
+}
+
+// differ leaves Op empty where the two are alike.
+func (in *Insight) differ(ctx context.Context, p pair) (d Difference, err error) {
+	record := cmp.Or(p.to, p.from)
+	d = Difference{Kind: record.Kind, ID: record.ID, From: p.from, To: p.to}
+	switch {
+	case p.from == nil:
+		d.Op = catalog.Created
+	case p.to == nil:
+		if d.Op = catalog.Removed; d.Kind == catalog.KindService {
+			d.Findings = contract.Removed()
+		}
+	default:
+		if d.Fields = catalog.Differences(*p.from, *p.to); d.Kind == catalog.KindService && len(d.Fields) > 0 {
+			if d.Findings, err = in.judge(ctx, *p.from, *p.to); len(d.Findings) == 0 {
+				d.Fields = nil // other bytes, with the same meaning
+			}
+		}
+		before, after := p.from.Annotations, p.to.Annotations
+		if before.Changed = after.Changed; p.from.ID == p.to.ID && !reflect.DeepEqual(before, after) {
+			d.Fields = append(d.Fields, "annotations")
+		}
+		if len(d.Fields) > 0 {
+			d.Op = catalog.Changed
+		}
+	}
+	d.Breaking = d.Findings.Breaking()
+	return d, err
+}

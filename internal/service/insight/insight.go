@@ -1,0 +1,106 @@
+// Package insight answers what takes more than a look-up: what a description offers, why an
+// entry of the log breaks clients, and how the catalogue has moved over time. Everything is
+// read with the caller's context, so it shows no more than the caller may see.
+package insight
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/analysis/contract"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/description"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+// Store is the catalogue. What is absent, redacted or not the caller's to see is ops.ErrNotFound.
+type Store interface {
+	Description(ctx context.Context, digest catalog.Digest) (ops.Document, error)
+	Records(ctx context.Context, q ops.Query) ([]catalog.Record, error)
+	Latest(ctx context.Context, before int64, filter ops.Filter, limit int) ([]catalog.Change, error)
+	Steps(ctx context.Context, span ops.Span, yield func(ops.Step)) error
+}
+
+// An Insight is safe for concurrent use, and costs nothing to make: all that have the same
+// reader share their analyses. What it gives is shared too, and must not be modified.
+type Insight struct {
+	store  Store
+	reader *description.Reader
+}
+
+// New gives the insight into a store.
+func New(store Store, reader *description.Reader) *Insight { return &Insight{store, reader} }
+
+// Errors beside the store's.
+var (
+	// ErrUnreadable is that of a stored description which cannot be parsed, as after --max-depth was lowered.
+	ErrUnreadable = errors.New("the description cannot be analysed")
+	// ErrBadQuestion marks an error that the caller can put right.
+	ErrBadQuestion = errors.New("this cannot be answered")
+)
+
+type badQuestion struct{ error }
+
+func (badQuestion) Is(target error) bool { return target == ErrBadQuestion }
+
+func badQuestionf(format string, args ...any) error { return badQuestion{fmt.Errorf(format, args...)} }
+
+// Contract gives what a description offers.
+func (in *Insight) Contract(ctx context.Context, digest catalog.Digest) (*contract.Contract, error) {
+	// The store is asked every time, since it decides who may see what, and what is redacted.
+	stored, err := in.store.Description(ctx, digest)
+	if err != nil {
+		return nil, err
+	}
+	a := in.analyse(stored)
+	return a.contract, a.err
+}
+
+// An Offer is what its description says of one service.
+type Offer struct {
+	// Contract is nil if there is no description, or none that the caller may see.
+	Contract *contract.Contract
+	// Operation is a SOAP service's own.
+	Operation *contract.Operation
+	Warnings  []string
+}
+
+// Offer looks a service up in its description. It is empty for any other record.
+func (in *Insight) Offer(ctx context.Context, service catalog.Record) (offer Offer, err error) {
+	if service.Description == "" || !access.From(ctx).Covers(access.Descriptions, service.ID) {
+		return offer, nil
+	}
+	switch offer.Contract, err = in.Contract(ctx, service.Description); {
+	case errors.Is(err, ops.ErrNotFound):
+		return Offer{Warnings: []string{"The description is no longer stored."}}, nil
+	case errors.Is(err, ErrUnreadable):
+		return Offer{Warnings: []string{"The description cannot be analysed."}}, nil
+	case err != nil:
+		return offer, err
+	}
+	if id := service.ID.Service(); offer.Contract.Format == description.WSDL {
+		if offer.Operation, _ = offer.Contract.Operation(id.Code, id.Version); offer.Operation == nil {
+			offer.Warnings = append(offer.Warnings, lacking(offer.Contract, id))
+		}
+	}
+	offer.Warnings = append(offer.Warnings, offer.Contract.Warnings...)
+	for _, name := range offer.Contract.Unresolved {
+		offer.Warnings = append(offer.Warnings, fmt.Sprintf("The description refers to %s, which is not followed.", name))
+	}
+	return offer, nil
+}
+
+func lacking(c *contract.Contract, id catalog.ServiceID) string {
+	for _, operation := range c.Operations {
+		switch {
+		case operation.Name != id.Code:
+		case id.Version == "":
+			return fmt.Sprintf("The WSDL has the operation %s only with a version, and the service has none.", id.Code)
+		default:
+			return fmt.Sprintf("The WSDL has the operation %s, but not in version %s.", id.Code, id.Version)
+		}
+	}
+	return fmt.Sprintf("The WSDL has no operation %s.", id.Code)
+}

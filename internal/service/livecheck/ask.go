@@ -1,0 +1,79 @@
+package livecheck
+
+import (
+	"context"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/collect/harvest"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+// A call is one question of one request.
+type call struct {
+	target  target
+	name    catalog.Call
+	subject catalog.ID
+	// began is when the request started asking, and known the breakers as they stood then.
+	began time.Time
+	known map[string]ops.Breaker
+}
+
+// keys name the breakers that guard a call, the widest first and its own last.
+func (c call) keys() []string {
+	return slices.Compact([]string{c.target.lane, string(c.target.id), string(c.subject)})
+}
+
+// An answer is shared between callers, and must not be modified.
+type answer struct {
+	harvest.Reply
+	// doc is the reply's body, if it is a description.
+	doc ops.Document
+	// late says that the caller's limit came first, and spared that a breaker is open.
+	late, spared bool
+	waited       time.Duration
+}
+
+// ask joins the call if it is in flight, or starts it. The call goes on when ctx ends, so
+// only the collector's own deadline can make it a failure.
+func (s *Service) ask(ctx context.Context, c call) (a answer) {
+	if s.breakers.resting(c.known, c.keys()) {
+		return answer{spared: true}
+	}
+	select {
+	case result := <-s.flights.DoChan(string(c.name)+" "+string(c.subject), func() (any, error) { return s.fly(c), nil }):
+		a = result.Val.(answer)
+	case <-ctx.Done():
+		a.late = true
+	}
+	a.waited = time.Since(c.began)
+	return a
+}
+
+func (s *Service) fly(c call) (a answer) {
+	defer func() { // no server or supervisor stands behind this goroutine
+		if cause := recover(); cause != nil {
+			slog.Error("a live call crashed", "call", c.name, "subject", c.subject, "cause", cause, "stack", string(debug.Stack()))
+			a = answer{Reply: harvest.Reply{Fault: harvest.Crashed()}}
+		}
+	}()
+	release, admitted := s.breakers.admit(s.life, c)
+	if !admitted {
+		return answer{spared: true}
+	}
+	defer release()
+	a.Reply = s.config.Do(s.life, harvest.Job{
+		Question: ops.Question{Source: catalog.Source{Call: c.name, Subject: c.subject}},
+		Pool:     harvest.PoolOf(c.name), Lane: c.target.lane, Urgent: true,
+	})
+	if s.life.Err() == nil {
+		s.breakers.count(s.life, c, a.Fault)
+	}
+	if a.Fault == nil && c.subject != c.target.id {
+		a.doc, a.Fault = s.read(c.name, a.Body)
+	}
+	return a
+}

@@ -1,0 +1,139 @@
+package livecheck
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+// breakers applies the collector's stored breakers to live calls. Beside its server's, a
+// subsystem and a description each have one, so that what is broken on a healthy server is
+// spared too, and does not shut its neighbours out.
+type breakers struct {
+	store  Store
+	policy ops.BreakerPolicy
+	// deciding is held from reading breakers to acting on them. A healthy call never takes it.
+	deciding sync.Mutex
+	// probes holds, for each breaker being tried, what closes when the try is over.
+	probes map[string]chan struct{}
+
+	mu               sync.Mutex
+	answered, failed map[string]time.Time
+}
+
+func newBreakers(store Store, policy ops.BreakerPolicy) *breakers {
+	return &breakers{store: store, policy: policy, probes: map[string]chan struct{}{}, answered: map[string]time.Time{}, failed: map[string]time.Time{}}
+}
+
+func (b *breakers) load(ctx context.Context) (map[string]ops.Breaker, error) {
+	stored, err := b.store.Breakers(ctx)
+	byKey := make(map[string]ops.Breaker, len(stored))
+	for _, breaker := range stored {
+		byKey[breaker.Key] = breaker
+	}
+	return byKey, err
+}
+
+func (b *breakers) resting(stored map[string]ops.Breaker, keys []string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return stored[key].Resting(b.policy, b.store.Now()) })
+}
+
+// admit lets a call pass closed breakers, or be the one probe of a rested one. Others wait to
+// learn how the probe went.
+func (b *breakers) admit(ctx context.Context, c call) (release func(), admitted bool) {
+	keys := c.keys()
+	widestOpen := func(stored map[string]ops.Breaker) int {
+		return slices.IndexFunc(keys, func(key string) bool { return stored[key].Open() })
+	}
+	for widestOpen(c.known) >= 0 {
+		b.deciding.Lock()
+		stored, err := b.load(ctx)
+		open := widestOpen(stored)
+		if refused := err != nil || b.resting(stored, keys); refused || open < 0 {
+			b.deciding.Unlock()
+			return func() {}, !refused
+		}
+		probe, taken := b.probes[keys[open]]
+		if !taken {
+			probe = make(chan struct{})
+			b.probes[keys[open]] = probe
+		}
+		b.deciding.Unlock()
+		if !taken {
+			return func() {
+				b.deciding.Lock()
+				defer b.deciding.Unlock()
+				delete(b.probes, keys[open])
+				close(probe)
+			}, true
+		}
+		<-probe
+	}
+	return func() {}, true
+}
+
+// count takes in how a call went. Our own side's faults say nothing of the provider.
+func (b *breakers) count(ctx context.Context, c call, fault *ops.Fault) {
+	var err error
+	if fault.Silences() {
+		err = b.fail(ctx, c)
+	} else if fault == nil || fault.Class != ops.Ours {
+		err = b.succeed(ctx, c)
+	}
+	if err != nil && ctx.Err() == nil {
+		slog.WarnContext(ctx, "a live call's outcome was not counted", "subject", c.subject, "error", err)
+	}
+}
+
+func (b *breakers) succeed(ctx context.Context, c call) error {
+	troubled := false
+	b.mu.Lock()
+	for _, key := range c.keys() {
+		troubled = troubled || c.known[key].Failures > 0 || !b.failed[key].Before(c.began)
+		b.answered[key] = time.Now()
+	}
+	b.mu.Unlock()
+	if !troubled {
+		return nil
+	}
+	b.deciding.Lock()
+	defer b.deciding.Unlock()
+	stored, err := b.load(ctx)
+	for _, key := range c.keys() {
+		if err == nil && stored[key].Failures > 0 {
+			err = b.store.SaveBreaker(ctx, ops.Breaker{Key: key})
+		}
+	}
+	return err
+}
+
+// fail counts a subsystem's two silent listings as one failure, and none against what has
+// answered meanwhile. A description comes from a host behind the server, so its silence only
+// keeps open what is open.
+func (b *breakers) fail(ctx context.Context, c call) error {
+	b.deciding.Lock()
+	defer b.deciding.Unlock()
+	stored, err := b.load(ctx)
+	own := string(c.subject)
+	b.mu.Lock()
+	counted := !b.failed[own].Before(c.began)
+	keys := slices.DeleteFunc(c.keys(), func(key string) bool {
+		return counted || !b.answered[key].Before(c.began) || c.subject != c.target.id && key != own && !stored[key].Open()
+	})
+	for _, key := range keys {
+		b.failed[key] = time.Now()
+	}
+	b.mu.Unlock()
+	for _, key := range keys {
+		breaker := stored[key]
+		breaker.Key = key
+		if breaker.Fail(b.policy, b.store.Now()); err == nil {
+			err = b.store.SaveBreaker(ctx, breaker)
+		}
+	}
+	return err
+}

@@ -1,0 +1,74 @@
+package livecheck
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/description"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+// Detail fetches a service's description from its provider. Where that gives none to serve, the
+// error is an *Error. A service that the caller's scopes do not cover is ops.ErrNotFound.
+func (s *Service) Detail(ctx context.Context, id catalog.ID, limit time.Duration) (ops.Document, error) {
+	if !s.Available() {
+		return ops.Document{}, ErrNoCollector
+	}
+	waiting, cancel := s.within(ctx, limit)
+	defer cancel()
+	c, err := s.detailCall(ctx, id)
+	if err != nil {
+		return ops.Document{}, err
+	}
+	a := s.ask(waiting, c)
+	access.Spent(ctx, string(c.target.id), a.waited)
+	if problem := a.problem(); problem != nil {
+		return ops.Document{}, problem
+	}
+	banned, err := s.store.Redacted(ctx, a.doc)
+	if err != nil {
+		return ops.Document{}, err
+	}
+	if banned {
+		return ops.Document{}, &Error{redacted, "The provider still serves a description that the administrator has redacted."}
+	}
+	return a.doc, nil
+}
+
+func (s *Service) detailCall(ctx context.Context, id catalog.ID) (call, error) {
+	unknown := fmt.Errorf("service %s: %w", id, ops.ErrNotFound)
+	if grant := access.From(ctx); id.Kind() != catalog.KindService || !grant.Covers(access.Descriptions, id) || !grant.Covers(access.Overview, id) {
+		return call{}, unknown
+	}
+	chosen, err := s.choose(ctx, id.Parent())
+	if err != nil {
+		return call{}, err
+	}
+	if len(chosen.targets) == 0 {
+		return call{}, &Error{"not_hosted", "The subsystem is on no Security Server, or is one that the catalogue does not ask."}
+	}
+	c := call{chosen.targets[0], catalog.GetOpenAPI, id, time.Now(), chosen.breakers}
+	switch service, known := c.target.services[id]; {
+	case !known:
+		return c, unknown
+	case service.Type == catalog.REST:
+		return c, errPlainREST
+	case service.Type == catalog.SOAP:
+		c.name = catalog.GetWSDL
+	}
+	return c, nil
+}
+
+// read refuses a body that is not the description that was asked for.
+func (s *Service) read(name catalog.Call, body []byte) (ops.Document, *ops.Fault) {
+	parsed, err := s.reader.Read(body)
+	if err != nil || (parsed.Format == description.WSDL) != (name == catalog.GetWSDL) {
+		return ops.Document{}, &ops.Fault{Reason: ops.InvalidReply, Cause: "the provider's reply is no description of this service"}
+	}
+	return ops.Document{
+		Digest: catalog.DigestOf(body), MediaType: parsed.MediaType, Fingerprint: parsed.Fingerprint, Rules: s.reader.Rules(), Body: body,
+	}, nil
+}

@@ -1,0 +1,80 @@
+package metrics
+
+import (
+	"context"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/xrcat/xrcat/internal/collect/harvest"
+	"github.com/xrcat/xrcat/internal/ops"
+)
+
+// Activity counts what the collector in this process does.
+type Activity struct {
+	calls, runs *prometheus.CounterVec
+	latency     *prometheus.HistogramVec
+	inFlight    prometheus.Gauge
+}
+
+// answered is the outcome of a call without a fault. The others are the faults' classes.
+const answered = "ok"
+
+// NewActivity starts every series at zero, so that the first increase shows as one.
+func NewActivity() *Activity {
+	a := &Activity{
+		calls: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "xrcat_calls_total", Help: "Calls made, by pool and outcome.",
+		}, []string{"pool", "outcome"}),
+		runs: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "xrcat_runs_total", Help: "Runs ended, by status.",
+		}, []string{"status"}),
+		latency: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "xrcat_call_duration_seconds", Help: "Duration of calls, without the wait for a worker or a limit.",
+			Buckets: []float64{.01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 120},
+		}, []string{"pool"}),
+		inFlight: prometheus.NewGauge(prometheus.GaugeOpts{
+			Name: "xrcat_calls_in_flight", Help: "Calls that await the Security Server's answer.",
+		}),
+	}
+	for _, pool := range ops.Pools {
+		a.latency.WithLabelValues(string(pool))
+		for _, outcome := range []ops.Class{answered, ops.Transient, ops.Down, ops.Permanent, ops.Ours, ops.TooOld} {
+			a.calls.WithLabelValues(string(pool), string(outcome))
+		}
+	}
+	for _, status := range endings {
+		a.runs.WithLabelValues(string(status))
+	}
+	return a
+}
+
+// Calls counts those that go through call.
+func (a *Activity) Calls(call func(context.Context, harvest.Job) harvest.Reply) func(context.Context, harvest.Job) harvest.Reply {
+	return func(ctx context.Context, job harvest.Job) harvest.Reply {
+		if job.Pool.XRoad() {
+			a.inFlight.Inc()
+			defer a.inFlight.Dec()
+		}
+		reply, outcome := call(ctx, job), ops.Class(answered)
+		if reply.Fault != nil && reply.Fault.Reason != ops.PlainREST {
+			outcome = reply.Fault.Class
+		}
+		if ctx.Err() == nil { // a call that we gave up says nothing of the other side
+			a.calls.WithLabelValues(string(job.Pool), string(outcome)).Inc()
+			a.latency.WithLabelValues(string(job.Pool)).Observe(reply.Took.Seconds())
+		}
+		return reply
+	}
+}
+
+// Runs counts the runs that end, and passes all progress on to next, which may be nil.
+func (a *Activity) Runs(next func(ops.Run)) func(ops.Run) {
+	return func(run ops.Run) {
+		if run.Status != ops.Running {
+			a.runs.WithLabelValues(string(run.Status)).Inc()
+		}
+		if next != nil {
+			next(run)
+		}
+	}
+}
