@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 	"github.com/xrcat/xrcat/internal/testkit/testdb"
@@ -45,7 +45,7 @@ func BenchmarkRun(b *testing.B) {
 				s := apptest.New(b, db, sim, func(setup *apptest.Setup) {
 					calls := inFlight
 					setup.XRoad.Server, setup.XRoad.Timeout, setup.Collector.Log = server.URL, callTimeout, slog.New(slog.DiscardHandler)
-					setup.Collector.Tuning = ops.Tuning{MaxCalls: &calls, Sizes: map[ops.Pool]int{ops.ListMethods: 16, ops.FetchWSDL: 16, ops.FetchOpenAPI: 16}}
+					setup.Collector.Tuning = runstate.Tuning{MaxCalls: &calls, Sizes: map[runstate.Pool]int{runstate.ListMethods: 16, runstate.FetchWSDL: 16, runstate.FetchOpenAPI: 16}}
 				})
 				first := timedRun(s)
 				sim.ResetStats()

@@ -19,19 +19,20 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/collect/fair"
 	"github.com/xrcat/xrcat/internal/collect/harvest"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // store is what a collector needs of the database.
 type store interface {
 	harvest.Store
-	// Lock gives ops.ErrBusy while another holds the name.
+	// Lock gives runstate.ErrBusy while another holds the name.
 	Lock(ctx context.Context, name string) (held context.Context, release func(), err error)
-	BeginRun(context.Context, catalog.ID) (ops.Run, error)
+	BeginRun(context.Context, catalog.ID) (runstate.Run, error)
 	// Commit stores all of an update or nothing.
-	Commit(context.Context, ops.Run, ops.Update) (changes int, err error)
-	Control(context.Context) (ops.Control, error)
-	EditControl(context.Context, func(*ops.Control) error) (ops.Control, error)
+	Commit(context.Context, runstate.Run, runstate.Update) (changes int, err error)
+	Control(context.Context) (runstate.Control, error)
+	EditControl(context.Context, func(*runstate.Control) error) (runstate.Control, error)
 	Expire(ctx context.Context, before time.Time) error
 }
 
@@ -44,19 +45,19 @@ type Config struct {
 	// Call does one job, and returns once its deadline has passed or its context has ended.
 	Call func(context.Context, harvest.Job) harvest.Reply
 	// Tuning is that of the settings. What administrators have stored lies above it.
-	Tuning ops.Tuning
+	Tuning runstate.Tuning
 	// RunTimeout ends a run that takes longer, and Retention is how long runs and errors are kept.
 	RunTimeout, Retention time.Duration
 	Log                   *slog.Logger
 	// Progress, if set, is told of a run as it goes, and last of all when it has ended.
-	Progress func(ops.Run)
+	Progress func(runstate.Run)
 }
 
 // A Collector owns the pools, and makes runs with them.
 type Collector struct {
 	config Config
 	system *actor.ActorSystem
-	pools  map[ops.Pool]*actor.PID
+	pools  map[runstate.Pool]*actor.PID
 	closed chan struct{}
 	// gate is that of our own Security Server.
 	gate    *fair.Gate
@@ -64,24 +65,24 @@ type Collector struct {
 	// workers is the sum of the pools that call a Security Server.
 	workers atomic.Int64
 	// unrecorded is a run that ended while the database could not be written.
-	unrecorded atomic.Pointer[ops.Run]
+	unrecorded atomic.Pointer[runstate.Run]
 
 	mu     sync.Mutex
-	tuning ops.Tuning
+	tuning runstate.Tuning
 	crews  []harvest.Crew
 	gates  map[string]*fair.Gate // by server
 }
 
 // New starts the pools. The caller must Close.
 func New(config Config) *Collector {
-	c := &Collector{config: config, pools: map[ops.Pool]*actor.PID{}, gate: &fair.Gate{}, closed: make(chan struct{})}
+	c := &Collector{config: config, pools: map[runstate.Pool]*actor.PID{}, gate: &fair.Gate{}, closed: make(chan struct{})}
 	c.gates = map[string]*fair.Gate{config.Server: c.gate}
 	// The library's own log says nothing that ours does not.
 	c.system = actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }))
-	for _, name := range ops.Pools {
+	for _, name := range runstate.Pools {
 		c.pools[name] = c.system.Root.Spawn(newPool(name, config.Log))
 	}
-	c.Tune(ops.Tuning{})
+	c.Tune(runstate.Tuning{})
 	return c
 }
 
@@ -96,10 +97,10 @@ func (c *Collector) Close() {
 }
 
 // Tune lays stored over the settings, and resizes at once. No job is lost.
-func (c *Collector) Tune(stored ops.Tuning) {
+func (c *Collector) Tune(stored runstate.Tuning) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.tuning = ops.DefaultTuning().With(c.config.Tuning).With(stored)
+	c.tuning = runstate.DefaultTuning().With(c.config.Tuning).With(stored)
 	c.staff()
 }
 
@@ -113,19 +114,19 @@ func (c *Collector) Enlist(crews []harvest.Crew) {
 
 // staff sizes the pools, and sets each Security Server's gate to the lowest limits of those who use it.
 func (c *Collector) staff() {
-	own := harvest.Crew{Member: ops.Member{Server: c.config.Server, Sizes: c.tuning.Sizes, Limits: c.tuning.Limits()}, Do: c.call}
-	limits, workers, total := map[string]ops.Limits{}, map[string]int{}, 0
-	sizes := map[ops.Pool]resize{}
-	for _, name := range ops.Pools {
+	own := harvest.Crew{Member: runstate.Member{Server: c.config.Server, Sizes: c.tuning.Sizes, Limits: c.tuning.Limits()}, Do: c.call}
+	limits, workers, total := map[string]runstate.Limits{}, map[string]int{}, 0
+	sizes := map[runstate.Pool]resize{}
+	for _, name := range runstate.Pools {
 		sizes[name] = resize{}
 	}
 	for _, crew := range append([]harvest.Crew{own}, c.crews...) {
 		c.gates[crew.Server] = cmp.Or(c.gates[crew.Server], &fair.Gate{})
 		l := limits[crew.Server]
-		limits[crew.Server] = ops.Limits{MaxCalls: lowest(l.MaxCalls, crew.MaxCalls), MaxRate: lowest(l.MaxRate, crew.MaxRate)}
-		for _, name := range ops.Pools {
+		limits[crew.Server] = runstate.Limits{MaxCalls: lowest(l.MaxCalls, crew.MaxCalls), MaxRate: lowest(l.MaxRate, crew.MaxRate)}
+		for _, name := range runstate.Pools {
 			// The lists are large, and a registry's rate is kept by one process: those stay with us.
-			if crew.ID != "" && (name == ops.ListClients || !name.XRoad()) {
+			if crew.ID != "" && (name == runstate.ListClients || !name.XRoad()) {
 				continue
 			}
 			sizes[name][crew.ID] = share{crew.Sizes[name], through(c.gates[crew.Server], c.flights.track(crew.Do))}
@@ -156,7 +157,7 @@ func through(gate *fair.Gate, do doer) doer {
 	return func(ctx context.Context, job harvest.Job) (harvest.Reply, bool) {
 		if job.Pool.XRoad() {
 			if err := gate.Enter(ctx, job.Urgent); err != nil {
-				return harvest.Reply{Fault: ops.FaultOf(err)}, true
+				return harvest.Reply{Fault: faults.FaultOf(err)}, true
 			}
 			defer gate.Leave()
 		}
@@ -165,11 +166,11 @@ func through(gate *fair.Gate, do doer) doer {
 }
 
 // Pools gives each pool's figures in the present or the last run, and the limits over them.
-func (c *Collector) Pools() (pools []ops.PoolMeasures, limits ops.Limits) {
+func (c *Collector) Pools() (pools []runstate.PoolMeasures, limits runstate.Limits) {
 	c.mu.Lock()
 	limits = c.tuning.Limits()
 	c.mu.Unlock()
-	for _, name := range ops.Pools {
+	for _, name := range runstate.Pools {
 		answer := make(measure, 1)
 		c.system.Root.Send(c.pools[name], answer)
 		select {
@@ -197,7 +198,7 @@ func (c *Collector) Do(ctx context.Context, job harvest.Job) harvest.Reply {
 	case reply := <-t.reply:
 		return reply
 	case <-ctx.Done():
-		return harvest.Reply{Fault: ops.FaultOf(ctx.Err())}
+		return harvest.Reply{Fault: faults.FaultOf(ctx.Err())}
 	}
 }
 

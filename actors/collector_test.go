@@ -11,7 +11,9 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/collect/harvest"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 )
@@ -24,8 +26,8 @@ func shops(n int) (ids []string) {
 }
 
 // start begins a run, and gives the way to wait for it.
-func start(ctx context.Context, s *apptest.Story) (wait func() ops.Run) {
-	done := make(chan ops.Run, 1)
+func start(ctx context.Context, s *apptest.Story) (wait func() runstate.Run) {
+	done := make(chan runstate.Run, 1)
 	go func() {
 		run, err := s.Collector.Run(ctx, "")
 		if err != nil {
@@ -33,11 +35,11 @@ func start(ctx context.Context, s *apptest.Story) (wait func() ops.Run) {
 		}
 		done <- run
 	}()
-	return func() ops.Run { return <-done }
+	return func() runstate.Run { return <-done }
 }
 
-func tune(s *apptest.Story, t ops.Tuning) {
-	_, err := s.Store.EditControl(s.T.Context(), func(c *ops.Control) error { c.Tuning = c.Tuning.With(t); return nil })
+func tune(s *apptest.Story, t runstate.Tuning) {
+	_, err := s.Store.EditControl(s.T.Context(), func(c *runstate.Control) error { c.Tuning = c.Tuning.With(t); return nil })
 	s.Must(err)
 }
 
@@ -49,17 +51,17 @@ func held(s *apptest.Story, calls int) {
 func TestPoolsAndLimitsChangeInMidRunAndLoseNoJob(t *testing.T) {
 	apptest.Each(t, shops(12), func(t *testing.T, s *apptest.Story) {
 		three := 3
-		tune(s, ops.Tuning{Sizes: map[ops.Pool]int{ops.ListMethods: 1, ops.FetchWSDL: 0}, MaxCalls: &three})
+		tune(s, runstate.Tuning{Sizes: map[runstate.Pool]int{runstate.ListMethods: 1, runstate.FetchWSDL: 0}, MaxCalls: &three})
 		release := s.Sim.Hold()
 		wait := start(t.Context(), s)
 		held(s, 1)
-		tune(s, ops.Tuning{Sizes: map[ops.Pool]int{ops.ListMethods: 8}})
+		tune(s, runstate.Tuning{Sizes: map[runstate.Pool]int{runstate.ListMethods: 8}})
 		held(s, 3)
-		tune(s, ops.Tuning{MaxCalls: new(int)})
+		tune(s, runstate.Tuning{MaxCalls: new(int)})
 		held(s, 8)
-		tune(s, ops.Tuning{Sizes: map[ops.Pool]int{ops.ListMethods: 2, ops.FetchWSDL: 1}})
+		tune(s, runstate.Tuning{Sizes: map[runstate.Pool]int{runstate.ListMethods: 2, runstate.FetchWSDL: 1}})
 		release()
-		if run := wait(); run.Status != ops.OK || run.Calls != 2+36 || s.Sim.Stats().Peak > 9 {
+		if run := wait(); run.Status != runstate.OK || run.Calls != 2+36 || s.Sim.Stats().Peak > 9 {
 			t.Errorf("run = %+v, with a peak of %d", run, s.Sim.Stats().Peak)
 		}
 		s.Exact()
@@ -69,13 +71,13 @@ func TestPoolsAndLimitsChangeInMidRunAndLoseNoJob(t *testing.T) {
 func TestAPanicCostsOneJob(t *testing.T) {
 	apptest.Each(t, shops(4), func(t *testing.T, s *apptest.Story) {
 		run, _ := s.Collect()
-		failures, err := s.Store.Failures(t.Context(), ops.FailureQuery{})
-		if err != nil || run.Status != ops.Partial || len(failures) != 1 || failures[0].Blame != ops.BlameUs || run.Changes != 16 {
+		failures, err := s.Store.Failures(t.Context(), queries.FailureQuery{})
+		if err != nil || run.Status != runstate.Partial || len(failures) != 1 || failures[0].Blame != faults.BlameUs || run.Changes != 16 {
 			t.Errorf("run = %+v, failures = %+v, %v", run, failures, err)
 		}
 	}, func(setup *apptest.Setup) {
 		setup.Collector.Log = slog.New(slog.DiscardHandler)
-		setup.Collector.Tuning.Sizes = map[ops.Pool]int{ops.FetchWSDL: 1}
+		setup.Collector.Tuning.Sizes = map[runstate.Pool]int{runstate.FetchWSDL: 1}
 		setup.Around = func(ctx context.Context, job harvest.Job, call func(context.Context, harvest.Job) harvest.Reply) harvest.Reply {
 			if job.Call == catalog.GetWSDL && job.Subject.Under("ZZ/COM/000") {
 				panic("a bug")
@@ -93,25 +95,27 @@ func TestASlowProviderHoldsUpNoOtherAndAStoppedRunKeepsWhatItFinished(t *testing
 		apptest.Eventually(t, "the others are committed", func() bool {
 			return len(apptest.Get[struct{ Items []catalog.Record }](s, "/v1/services").Items) == 7
 		})
-		if _, err := s.Collector.Run(t.Context(), ""); !errors.Is(err, ops.ErrBusy) {
+		if _, err := s.Collector.Run(t.Context(), ""); !errors.Is(err, runstate.ErrBusy) {
 			t.Errorf("a second run gave %v", err)
 		}
-		if runs := apptest.Get[struct{ Items []ops.Run }](s, "/v1/runs").Items; len(runs) != 1 || runs[0].Status != ops.Running {
+		if runs := apptest.Get[struct{ Items []runstate.Run }](s, "/v1/runs").Items; len(runs) != 1 || runs[0].Status != runstate.Running {
 			t.Errorf("runs = %+v", runs)
 		}
 		stop()
-		if run := wait(); run.Status != ops.Interrupted || run.Failures != 0 {
+		if run := wait(); run.Status != runstate.Interrupted || run.Failures != 0 {
 			t.Errorf("run = %+v", run)
 		}
 		s.Sim.Heal()
-		s.Expect(ops.OK, "created ZZ/COM/000/shop/getPrice")
-	}, func(setup *apptest.Setup) { setup.Collector.Tuning.Sizes = map[ops.Pool]int{ops.ListMethods: 2} })
+		s.Expect(runstate.OK, "created ZZ/COM/000/shop/getPrice")
+	}, func(setup *apptest.Setup) {
+		setup.Collector.Tuning.Sizes = map[runstate.Pool]int{runstate.ListMethods: 2}
+	})
 }
 
 func TestARunEndsEvenWithAPoolOfNone(t *testing.T) {
 	apptest.Each(t, shops(1), func(t *testing.T, s *apptest.Story) {
-		tune(s, ops.Tuning{Sizes: map[ops.Pool]int{ops.ListMethods: 0}})
-		if run, _ := s.Collect(); run.Status != ops.Failed || run.Error == "" {
+		tune(s, runstate.Tuning{Sizes: map[runstate.Pool]int{runstate.ListMethods: 0}})
+		if run, _ := s.Collect(); run.Status != runstate.Failed || run.Error == "" {
 			t.Errorf("run = %+v", run)
 		}
 	}, func(setup *apptest.Setup) {
@@ -124,14 +128,14 @@ func TestARunThatAnotherHasFollowedWritesNothing(t *testing.T) {
 		release := s.Sim.Hold()
 		wait := start(t.Context(), s)
 		held(s, 2)
-		apptest.Eventually(t, "the members are committed", func() bool { return apptest.Get[ops.Freshness](s, "/v1/status").Counts.Members == 2 })
+		apptest.Eventually(t, "the members are committed", func() bool { return apptest.Get[runstate.Freshness](s, "/v1/status").Counts.Members == 2 })
 		_, err := s.Store.BeginRun(t.Context(), "") // as after its lock has lapsed
 		s.Must(err)
 		release()
-		if run := wait(); run.Status != ops.Failed || s.Do(http.MethodGet, "/v1/services/"+shops(1)[0], "").Status != http.StatusNotFound {
+		if run := wait(); run.Status != runstate.Failed || s.Do(http.MethodGet, "/v1/services/"+shops(1)[0], "").Status != http.StatusNotFound {
 			t.Errorf("run = %+v", run)
 		}
-		if runs := apptest.Get[struct{ Items []ops.Run }](s, "/v1/runs").Items; runs[1].Status != ops.Interrupted {
+		if runs := apptest.Get[struct{ Items []runstate.Run }](s, "/v1/runs").Items; runs[1].Status != runstate.Interrupted {
 			t.Errorf("runs = %+v", runs)
 		}
 	}, func(setup *apptest.Setup) { setup.Collector.Log = slog.New(slog.DiscardHandler) })
@@ -140,10 +144,10 @@ func TestARunThatAnotherHasFollowedWritesNothing(t *testing.T) {
 func TestARunForOneMemberAsksNoOther(t *testing.T) {
 	apptest.Each(t, shops(3), func(t *testing.T, s *apptest.Story) {
 		run, err := s.Collector.Run(t.Context(), "ZZ/COM/001")
-		if err != nil || run.Status != ops.OK || s.Sim.Stats().ProviderCalls() != 3 {
+		if err != nil || run.Status != runstate.OK || s.Sim.Stats().ProviderCalls() != 3 {
 			t.Errorf("run = %+v, %v, after %v", run, err, s.Sim.Stats().Calls)
 		}
-		if !apptest.Get[ops.Freshness](s, "/v1/status").Stale {
+		if !apptest.Get[runstate.Freshness](s, "/v1/status").Stale {
 			t.Error("a run for one member made the whole catalogue fresh")
 		}
 	})
@@ -154,7 +158,7 @@ func TestAnUrgentJobSharesTheRunsCallInFlight(t *testing.T) {
 		release := s.Sim.Hold()
 		wait := start(t.Context(), s)
 		held(s, 1)
-		job := harvest.Job{Urgent: true, Pool: ops.ListMethods}
+		job := harvest.Job{Urgent: true, Pool: runstate.ListMethods}
 		job.Call, job.Subject = catalog.ListSOAP, "ZZ/COM/000/shop"
 		brief, stop := context.WithTimeout(t.Context(), 100*time.Millisecond)
 		defer stop()
@@ -162,7 +166,7 @@ func TestAnUrgentJobSharesTheRunsCallInFlight(t *testing.T) {
 			t.Errorf("%d calls wait, want only the run's", s.Sim.Stats().Held)
 		}
 		release()
-		if run := wait(); run.Status != ops.OK || s.Sim.Stats().Calls[catalog.ListSOAP] != 1 {
+		if run := wait(); run.Status != runstate.OK || s.Sim.Stats().Calls[catalog.ListSOAP] != 1 {
 			t.Errorf("run = %+v after %v", run, s.Sim.Stats().Calls)
 		}
 	})

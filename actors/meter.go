@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 const (
@@ -37,9 +37,9 @@ func (m *meter) add(took time.Duration) {
 	m.total += took
 }
 
-func (m *meter) read() ops.PoolMeasures {
+func (m *meter) read() runstate.PoolMeasures {
 	if m.calls == 0 {
-		return ops.PoolMeasures{}
+		return runstate.PoolMeasures{}
 	}
 	took := make([]time.Duration, len(m.samples))
 	for i, s := range m.samples {
@@ -47,9 +47,9 @@ func (m *meter) read() ops.PoolMeasures {
 	}
 	slices.Sort(took)
 	percentile := func(p int) float64 { return rounded(took[len(took)*p/100].Seconds() * 1000) }
-	return ops.PoolMeasures{
+	return runstate.PoolMeasures{
 		Calls: m.calls, CallSeconds: rounded(m.total.Seconds()), Throughput: rounded(m.throughput()),
-		Latency: ops.Latency{P50: percentile(50), P95: percentile(95), P99: percentile(99)},
+		Latency: runstate.Latency{P50: percentile(50), P95: percentile(95), P99: percentile(99)},
 	}
 }
 

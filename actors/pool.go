@@ -12,7 +12,7 @@ import (
 
 	"github.com/xrcat/xrcat/internal/collect/fair"
 	"github.com/xrcat/xrcat/internal/collect/harvest"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // maxLosses is how many members may go down with one job before it is given up as the cause.
@@ -40,7 +40,7 @@ type (
 	}
 	// resize names every crew. Our own is "", and each other member of a cluster is one more.
 	resize  map[string]share
-	measure chan ops.PoolMeasures
+	measure chan runstate.PoolMeasures
 	// runBegan and runEnded bound what is measured.
 	runBegan struct{}
 	runEnded struct{}
@@ -64,7 +64,7 @@ type crew struct {
 // A pool owns a queue and workers that pull from it, so a slow job holds up none behind it.
 // Protoactor's routers cannot be resized, and lose a crashed routee's mail.
 type pool struct {
-	name  ops.Pool
+	name  runstate.Pool
 	props *actor.Props
 	queue fair.Queue[string, *task]
 	crews map[string]*crew
@@ -78,7 +78,7 @@ type assignment struct {
 	crew *crew
 }
 
-func newPool(name ops.Pool, log *slog.Logger) *actor.Props {
+func newPool(name runstate.Pool, log *slog.Logger) *actor.Props {
 	worker := actor.PropsFromFunc(func(c actor.Context) {
 		if o, isOrder := c.Message().(order); isOrder {
 			defer logPanic(log)

@@ -10,7 +10,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // Why a run stops early without having failed.
@@ -20,22 +20,22 @@ var (
 )
 
 // Run collects everything, or one member or subsystem, and gives the run's record. When ctx
-// ends, what is finished is committed. An error means that no run began: ops.ErrBusy if
+// ends, what is finished is committed. An error means that no run began: runstate.ErrBusy if
 // another is going on in this database.
-func (c *Collector) Run(ctx context.Context, scope catalog.ID) (ops.Run, error) {
+func (c *Collector) Run(ctx context.Context, scope catalog.ID) (runstate.Run, error) {
 	store := c.config.Store
 	held, release, err := store.Lock(ctx, "run")
 	if err != nil {
-		return ops.Run{}, err
+		return runstate.Run{}, err
 	}
 	defer release()
 	c.record(ctx)
-	control, err := store.EditControl(ctx, func(control *ops.Control) error {
+	control, err := store.EditControl(ctx, func(control *runstate.Control) error {
 		control.Settings = c.config.Tuning
 		return nil
 	})
 	if err != nil {
-		return ops.Run{}, err
+		return runstate.Run{}, err
 	}
 	c.Tune(control.Tuning)
 	run, err := store.BeginRun(held, scope)
@@ -49,7 +49,7 @@ func (c *Collector) Run(ctx context.Context, scope catalog.ID) (ops.Run, error) 
 	working, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stop(nil)
 	defer context.AfterFunc(held, func() {
-		if cause := context.Cause(held); errors.Is(cause, ops.ErrLockLost) {
+		if cause := context.Cause(held); errors.Is(cause, runstate.ErrLockLost) {
 			stop(cause)
 		}
 		stop(errShutdown)
@@ -98,21 +98,21 @@ func (c *Collector) obey(ctx context.Context, run int64, stop func(error)) {
 // lastWrite bounds each write that is made after a run was told to stop.
 const lastWrite = 4 * time.Second
 
-func (c *Collector) finish(ctx context.Context, run ops.Run, log *slog.Logger) ops.Run {
+func (c *Collector) finish(ctx context.Context, run runstate.Run, log *slog.Logger) runstate.Run {
 	store := c.config.Store
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastWrite)
 	defer cancel()
 	run.Finished = store.Now()
 	run.Measures.Pools, run.Measures.Limits = c.Pools()
-	if _, err := store.Commit(last, run, ops.Update{}); err != nil {
-		if run.Status != ops.Failed {
-			run.Status, run.Error = ops.Failed, err.Error()
+	if _, err := store.Commit(last, run, runstate.Update{}); err != nil {
+		if run.Status != runstate.Failed {
+			run.Status, run.Error = runstate.Failed, err.Error()
 		}
 		c.unrecorded.Store(&run)
 		go c.recordLater(ctx, &run)
 	}
 	level := slog.LevelInfo
-	if run.Status == ops.Failed {
+	if run.Status == runstate.Failed {
 		level = slog.LevelError
 	}
 	log.Log(ctx, level, "run ended", "status", run.Status, "took", run.Finished.Sub(run.Started).Round(time.Millisecond),
@@ -129,7 +129,7 @@ func (c *Collector) finish(ctx context.Context, run ops.Run, log *slog.Logger) o
 }
 
 // recordLater waits out an outage of the database, so that the run is not shown as running.
-func (c *Collector) recordLater(ctx context.Context, run *ops.Run) {
+func (c *Collector) recordLater(ctx context.Context, run *runstate.Run) {
 	for c.unrecorded.Load() == run && ctx.Err() == nil {
 		time.Sleep(time.Second)
 		c.record(ctx)
@@ -138,7 +138,7 @@ func (c *Collector) recordLater(ctx context.Context, run *ops.Run) {
 
 func (c *Collector) record(ctx context.Context) {
 	if run := c.unrecorded.Load(); run != nil {
-		if _, err := c.config.Store.Commit(ctx, *run, ops.Update{}); err == nil || errors.Is(err, ops.ErrFenced) {
+		if _, err := c.config.Store.Commit(ctx, *run, runstate.Update{}); err == nil || errors.Is(err, runstate.ErrFenced) {
 			c.unrecorded.CompareAndSwap(run, nil)
 		}
 	}

@@ -5,11 +5,11 @@ import (
 	"sync"
 
 	"github.com/xrcat/xrcat/internal/collect/harvest"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // flights are a run's calls in flight, so that a person who asks the same can share the reply.
-type flights struct{ calls sync.Map } // of *flight, by ops.Question
+type flights struct{ calls sync.Map } // of *flight, by runstate.Question
 
 type flight struct {
 	landed chan struct{}
@@ -33,7 +33,7 @@ func (f *flights) track(do doer) doer {
 }
 
 // join waits for the reply of a call in flight. It is nil if there is none to be had.
-func (f *flights) join(ctx context.Context, q ops.Question) *harvest.Reply {
+func (f *flights) join(ctx context.Context, q runstate.Question) *harvest.Reply {
 	if known, ok := f.calls.Load(q); ok {
 		theirs := known.(*flight)
 		select {

@@ -13,7 +13,8 @@ import (
 	"github.com/asynkron/protoactor-go/scheduler"
 
 	"github.com/xrcat/xrcat/internal/collect/harvest"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 const (
@@ -30,7 +31,7 @@ const (
 type (
 	tick     struct{}
 	answered struct{ visit *harvest.Visit }
-	learnt   struct{ update ops.Update }
+	learnt   struct{ update runstate.Update }
 	// ended comes from a child whose work is done; apply takes in its result.
 	ended struct {
 		child *actor.PID
@@ -44,7 +45,7 @@ type supervisor struct {
 	collector *Collector
 	ctx       context.Context
 	stop      func(error)
-	run       ops.Run
+	run       runstate.Run
 	log       *slog.Logger
 	ended     chan struct{}
 
@@ -57,7 +58,7 @@ type supervisor struct {
 	visits int
 	open   bool
 
-	pending           ops.Update
+	pending           runstate.Update
 	pendingBytes      int
 	dirty, committing bool
 	// broken is set once a commit has failed, after which nothing more is written.
@@ -196,7 +197,7 @@ func (s *supervisor) step(c actor.Context, visit *harvest.Visit) {
 		outcome, err := s.harvest.Step(s.ctx, visit, func() { send(answered{visit}) })
 		return func(actor.Context) {
 			s.visits--
-			var fault *ops.Fault
+			var fault *faults.Fault
 			if err == nil {
 				s.learn(s.agenda.Stepped(visit, outcome))
 				return
@@ -216,7 +217,7 @@ func (s *supervisor) askRegistries(c actor.Context, codes []string) {
 	send := tell(c)
 	for _, source := range s.harvest.Registries {
 		s.spawn(c, func() func(actor.Context) {
-			if err := s.harvest.Registry(s.ctx, source, codes, func(u ops.Update) { send(learnt{u}) }); err != nil {
+			if err := s.harvest.Registry(s.ctx, source, codes, func(u runstate.Update) { send(learnt{u}) }); err != nil {
 				s.stop(err)
 			}
 			return func(actor.Context) {}
@@ -225,7 +226,7 @@ func (s *supervisor) askRegistries(c actor.Context, codes []string) {
 }
 
 // learn queues an update for the next commit.
-func (s *supervisor) learn(u ops.Update) {
+func (s *supervisor) learn(u runstate.Update) {
 	s.pending.Add(u)
 	s.dirty = s.dirty || !u.Empty()
 	s.run.Failures += len(u.Failures)
@@ -233,13 +234,13 @@ func (s *supervisor) learn(u ops.Update) {
 		s.pendingBytes += len(doc.Body)
 	}
 	for _, hold := range u.Holds {
-		if hold.Reason != ops.Unhosted {
+		if hold.Reason != runstate.Unhosted {
 			s.run.Held++
 			s.log.Warn("a removal is held back", "call", hold.Call, "subject", hold.Subject, "reason", hold.Reason, "records", len(hold.Records))
 		}
 	}
 	for _, f := range u.Failures {
-		if f.Reason != ops.BreakerIsOpen {
+		if f.Reason != faults.BreakerIsOpen {
 			s.log.Warn("a call failed", "call", f.Call, "subject", f.Subject, "cause", f.Cause, "code", f.Code, "message_id", f.MessageID)
 		}
 	}
@@ -248,7 +249,7 @@ func (s *supervisor) learn(u ops.Update) {
 // commit stores what is pending.
 func (s *supervisor) commit(c actor.Context) {
 	update, run := s.pending, s.progress()
-	s.pending, s.pendingBytes, s.dirty, s.committing = ops.Update{}, 0, false, true
+	s.pending, s.pendingBytes, s.dirty, s.committing = runstate.Update{}, 0, false, true
 	failed := func(err error) {
 		s.committing, s.broken = false, true
 		s.stop(err)
@@ -272,7 +273,7 @@ func (s *supervisor) commit(c actor.Context) {
 }
 
 // progress is the run as it stands, without the pools' figures.
-func (s *supervisor) progress() ops.Run {
+func (s *supervisor) progress() runstate.Run {
 	run := s.run
 	if s.harvest != nil {
 		run.Calls = s.harvest.Calls()
@@ -290,22 +291,22 @@ func (s *supervisor) report() {
 }
 
 // conclusion judges the run, once the supervisor has stopped.
-func (s *supervisor) conclusion() ops.Run {
+func (s *supervisor) conclusion() runstate.Run {
 	run, err := s.progress(), context.Cause(s.ctx)
 	if err == nil && s.agenda.Outage() != nil {
 		err = fmt.Errorf("no provider answered; one of them: %w", s.agenda.Outage())
 	}
 	switch {
 	case errors.Is(err, errCancelled) || errors.Is(err, errShutdown):
-		run.Status = ops.Interrupted
+		run.Status = runstate.Interrupted
 	case err != nil:
-		run.Status = ops.Failed
+		run.Status = runstate.Failed
 	case run.Failures+run.Held > 0:
-		run.Status = ops.Partial
+		run.Status = runstate.Partial
 	default:
-		run.Status = ops.OK
+		run.Status = runstate.OK
 	}
-	var fault *ops.Fault
+	var fault *faults.Fault
 	if errors.As(err, &fault) && fault.Remedy != "" {
 		run.Error = err.Error() + "; " + fault.Remedy
 	} else if err != nil {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 	"github.com/xrcat/xrcat/lister"
@@ -60,7 +60,7 @@ func TestAnonymousCursorsFollowTheSetting(t *testing.T) {
 	usual := s.Beside(func(c *lister.Config) { c.AnonymousScopes = nil })
 	narrow := s.Beside(func(c *lister.Config) { c.AnonymousScopes = []access.Scope{access.Catalog} })
 	plain := apptest.Get[page](usual, "/v1/changes").Cursor
-	_, err := ops.ParseCursor(plain)
+	_, err := queries.ParseCursor(plain)
 	s.Must(err)
 	want(t, usual.Do("GET", "/v1/changes?since="+apptest.Get[page](narrow, "/v1/changes?since="+plain).Cursor, ""), 410, "from the start")
 }

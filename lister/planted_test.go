@@ -10,7 +10,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/collect/harvest"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/source/registry"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
@@ -70,9 +70,9 @@ func plant(t *testing.T, db string) *planted {
 	p.Collect()
 	apptest.Decode[struct{}](p.Story, p.Admin("PUT", "/admin/annotations/"+service, `{"notes":"hushnote"}`))
 
-	entries, err := p.Store.Latest(t.Context(), 0, ops.Filter{ID: catalog.ID(service), Breaking: true}, 1)
+	entries, err := p.Store.Latest(t.Context(), 0, queries.Filter{ID: catalog.ID(service), Breaking: true}, 1)
 	p.Must(err)
-	failures, err := p.Store.Failures(t.Context(), ops.FailureQuery{})
+	failures, err := p.Store.Failures(t.Context(), queries.FailureQuery{})
 	p.Must(err)
 	members := p.Admin("GET", "/Consumer/ListMembers?startDateTime=2001-01-01T00:00:00&endDateTime=2101-01-01T00:00:00", "")
 	id := regexp.MustCompile(`(?s)hushservice.*?"externalId":"([^"]+)"`).FindStringSubmatch(members.Body)

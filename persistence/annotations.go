@@ -12,7 +12,8 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/annotation"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/errkind"
+	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
 type noticeRow struct {
@@ -35,7 +36,7 @@ func (s *Store) Annotations(ctx context.Context, id catalog.ID) (annotation.Shee
 }
 
 // Annotate makes an edit, and logs it unless it changes nothing. It gives the errors of
-// package annotation, or ops.ErrNotFound.
+// package annotation, or errkind.ErrNotFound.
 func (s *Store) Annotate(ctx context.Context, id catalog.ID, edit annotation.Edit) (sheet annotation.Sheet, err error) {
 	err = s.write(ctx, func(w *writer) error {
 		record, err := annotatable(ctx, w.DB, id)
@@ -81,9 +82,9 @@ func annotatable(ctx context.Context, db *gorm.DB, id catalog.ID) (catalog.Recor
 	case !annotation.Takes(id.Kind()):
 		return catalog.Record{}, annotation.ErrKind
 	}
-	records, err := findRecords(db, ops.Query{IDs: []catalog.ID{id}, Removed: true})
+	records, err := findRecords(db, queries.Query{IDs: []catalog.ID{id}, Removed: true})
 	if err == nil && len(records) == 0 {
-		err = ops.ErrNotFound
+		err = errkind.ErrNotFound
 	}
 	if err != nil {
 		return catalog.Record{}, fmt.Errorf("%s: %w", id, err)

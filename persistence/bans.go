@@ -7,8 +7,8 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/documents"
 	"github.com/xrcat/xrcat/internal/model/redaction"
-	"github.com/xrcat/xrcat/internal/ops"
 )
 
 func loadBans(db *gorm.DB) (redaction.Bans, error) {
@@ -18,7 +18,7 @@ func loadBans(db *gorm.DB) (redaction.Bans, error) {
 }
 
 // Redacted reports whether a document, given with its body, has a meaning that was redacted.
-func (s *Store) Redacted(ctx context.Context, doc ops.Document) (bool, error) {
+func (s *Store) Redacted(ctx context.Context, doc documents.Document) (bool, error) {
 	bans, err := loadBans(s.read(ctx))
 	for _, ban := range bans {
 		if forbidden, err := ban.Forbids(doc, func() ([]byte, error) { return doc.Body, nil }); forbidden || err != nil {

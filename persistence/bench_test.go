@@ -8,7 +8,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
@@ -43,27 +43,27 @@ func BenchmarkMillionEntries(b *testing.B) {
 				b.Fatal(err)
 			}
 			ctx, halfway, service := b.Context(), time.Unix(500_000, 0), catalog.ID("ZZ/GOV/77/land/s3")
-			page := func(f ops.Filter) func() error {
+			page := func(f queries.Filter) func() error {
 				return func() error {
 					s.pages.read = nil
-					_, err := s.Changes(ctx, ops.Cursor{Seq: 1}, f, 100)
+					_, err := s.Changes(ctx, queries.Cursor{Seq: 1}, f, 100)
 					return err
 				}
 			}
-			records := func(q ops.Query) func() error { return func() error { _, err := s.Records(ctx, q); return err } }
+			records := func(q queries.Query) func() error { return func() error { _, err := s.Records(ctx, q); return err } }
 			for _, read := range []struct {
 				name string
 				do   func() error
 			}{
-				{"page", page(ops.Filter{})},
-				{"kind", page(ops.Filter{Kind: catalog.KindServer})},
-				{"breaking", page(ops.Filter{Breaking: true})},
-				{"under-member", page(ops.Filter{Under: "ZZ/GOV/77"})},
-				{"under-instance", page(ops.Filter{Under: "ZZ"})},
-				{"kind-and-under", page(ops.Filter{Kind: catalog.KindService, Under: "ZZ/GOV/77"})},
-				{"history", page(ops.Filter{ID: service})},
-				{"list-at", records(ops.Query{Kind: catalog.KindService, At: halfway, Limit: 100})},
-				{"record-at", records(ops.Query{IDs: []catalog.ID{service}, At: halfway})},
+				{"page", page(queries.Filter{})},
+				{"kind", page(queries.Filter{Kind: catalog.KindServer})},
+				{"breaking", page(queries.Filter{Breaking: true})},
+				{"under-member", page(queries.Filter{Under: "ZZ/GOV/77"})},
+				{"under-instance", page(queries.Filter{Under: "ZZ"})},
+				{"kind-and-under", page(queries.Filter{Kind: catalog.KindService, Under: "ZZ/GOV/77"})},
+				{"history", page(queries.Filter{ID: service})},
+				{"list-at", records(queries.Query{Kind: catalog.KindService, At: halfway, Limit: 100})},
+				{"record-at", records(queries.Query{IDs: []catalog.ID{service}, At: halfway})},
 			} {
 				b.Run(read.name, func(b *testing.B) {
 					for b.Loop() {

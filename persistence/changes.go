@@ -11,7 +11,8 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/errkind"
+	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
 type changeRow struct {
@@ -33,37 +34,37 @@ type changeRow struct {
 func (changeRow) TableName() string { return "changes" }
 
 // Head is the cursor of the latest entry. A read that follows shows at least that much.
-func (s *Store) Head(ctx context.Context) (ops.Cursor, error) {
-	var head ops.Cursor
+func (s *Store) Head(ctx context.Context) (queries.Cursor, error) {
+	var head queries.Cursor
 	err := s.read(ctx).Raw("SELECT seq, nonce FROM head").Row().Scan(&head.Seq, &head.Nonce)
 	return head, failed("read the head of the log", err)
 }
 
 // Since finds where a reader starts: after a cursor, at a time, "now", or at the beginning
-// for "". It gives ops.ErrBadCursor for other text, and ops.ErrGone for a cursor that does
+// for "". It gives queries.ErrBadCursor for other text, and queries.ErrGone for a cursor that does
 // not name an entry of this log.
-func (s *Store) Since(ctx context.Context, since string) (ops.Cursor, error) {
+func (s *Store) Since(ctx context.Context, since string) (queries.Cursor, error) {
 	if since == "" {
 		return s.cursorAt(ctx, 0)
 	}
 	if since == "now" {
 		return s.Head(ctx)
 	}
-	if t, err := ops.ParseTime(since); err == nil {
+	if t, err := queries.ParseTime(since); err == nil {
 		return s.cursorBefore(ctx, t)
 	}
-	given, err := ops.ParseCursor(since)
+	given, err := queries.ParseCursor(since)
 	if err != nil {
 		return given, err
 	}
 	stored, err := s.cursorAt(ctx, given.Seq)
-	if errors.Is(err, ops.ErrNotFound) || err == nil && stored != given {
-		return given, ops.ErrGone
+	if errors.Is(err, errkind.ErrNotFound) || err == nil && stored != given {
+		return given, queries.ErrGone
 	}
 	return stored, err
 }
 
-func (s *Store) cursorAt(ctx context.Context, seq int64) (cursor ops.Cursor, err error) {
+func (s *Store) cursorAt(ctx context.Context, seq int64) (cursor queries.Cursor, err error) {
 	if seq == 0 {
 		err = s.read(ctx).Table("head").Select("0 AS seq, origin AS nonce").Take(&cursor).Error
 	} else {
@@ -73,7 +74,7 @@ func (s *Store) cursorAt(ctx context.Context, seq int64) (cursor ops.Cursor, err
 }
 
 // cursorBefore settles first, so that a client that polls by time misses no commit in progress.
-func (s *Store) cursorBefore(ctx context.Context, t time.Time) (cursor ops.Cursor, err error) {
+func (s *Store) cursorBefore(ctx context.Context, t time.Time) (cursor queries.Cursor, err error) {
 	if err := s.Settle(ctx); err != nil {
 		return cursor, err
 	}
@@ -85,21 +86,21 @@ func (s *Store) cursorBefore(ctx context.Context, t time.Time) (cursor ops.Curso
 }
 
 // Changes gives up to limit entries after a cursor that Since or an earlier page gave.
-func (s *Store) Changes(ctx context.Context, after ops.Cursor, filter ops.Filter, limit int) (ops.Page, error) {
+func (s *Store) Changes(ctx context.Context, after queries.Cursor, filter queries.Filter, limit int) (queries.Page, error) {
 	// Entries up to the head are committed and stay, so no snapshot is needed.
 	head, err := s.Head(ctx)
-	page := ops.Page{Changes: []catalog.Change{}, Cursor: head}
+	page := queries.Page{Changes: []catalog.Change{}, Cursor: head}
 	if err != nil || head == after {
 		return page, err
 	}
 	if head.Seq <= after.Seq {
-		return page, ops.ErrGone
+		return page, queries.ErrGone
 	}
-	return s.pages.share(ctx, head, pageKey{after, filter, limit}, func(ctx context.Context) (ops.Page, error) {
+	return s.pages.share(ctx, head, pageKey{after, filter, limit}, func(ctx context.Context) (queries.Page, error) {
 		rows, err := scanChanges(ctx, s.selectChanges(ctx, filter).Where("c.seq > ? AND c.seq <= ?", after.Seq, head.Seq).Order("c.seq").Limit(limit+1))
 		if page.More = len(rows) > limit; page.More {
 			rows = rows[:limit]
-			page.Cursor = ops.Cursor{Seq: rows[limit-1].Seq, Nonce: rows[limit-1].nonce}
+			page.Cursor = queries.Cursor{Seq: rows[limit-1].Seq, Nonce: rows[limit-1].nonce}
 		}
 		page.Changes = convert(rows, func(e entry) catalog.Change { return e.Change })
 		return page, failed("read the log", err)
@@ -107,7 +108,7 @@ func (s *Store) Changes(ctx context.Context, after ops.Cursor, filter ops.Filter
 }
 
 // Latest gives up to limit entries, newest first, from before a seq or, with 0, from the end.
-func (s *Store) Latest(ctx context.Context, before int64, filter ops.Filter, limit int) ([]catalog.Change, error) {
+func (s *Store) Latest(ctx context.Context, before int64, filter queries.Filter, limit int) ([]catalog.Change, error) {
 	db := s.selectChanges(ctx, filter).Order("c.seq DESC").Limit(limit)
 	if before > 0 {
 		db = db.Where("c.seq < ?", before)
@@ -118,21 +119,21 @@ func (s *Store) Latest(ctx context.Context, before int64, filter ops.Filter, lim
 
 // Change gives one entry, and the record as it was before, which is zero for a creation.
 func (s *Store) Change(ctx context.Context, seq int64) (change catalog.Change, before catalog.Record, err error) {
-	rows, err := scanChanges(ctx, s.selectChanges(ctx, ops.Filter{}).Where("c.seq = ?", seq))
+	rows, err := scanChanges(ctx, s.selectChanges(ctx, queries.Filter{}).Where("c.seq = ?", seq))
 	if err == nil && len(rows) == 0 {
-		err = ops.ErrNotFound
+		err = errkind.ErrNotFound
 	}
 	if err != nil {
 		return change, before, failed(fmt.Sprintf("read entry %d", seq), err)
 	}
-	earlier, err := s.Latest(ctx, seq, ops.Filter{ID: rows[0].ID}, 1)
+	earlier, err := s.Latest(ctx, seq, queries.Filter{ID: rows[0].ID}, 1)
 	if len(earlier) > 0 {
 		before = earlier[0].Data
 	}
 	return rows[0].Change, before, err
 }
 
-func (s *Store) selectChanges(ctx context.Context, f ops.Filter) *gorm.DB {
+func (s *Store) selectChanges(ctx context.Context, f queries.Filter) *gorm.DB {
 	table := "changes c"
 	if f.Under.Kind() != "" && !s.engine.types().Postgres {
 		table += " INDEXED BY changes_id" // SQLite does not know how few entries a member has

@@ -12,7 +12,7 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/xrcat/xrcat/internal/model/access"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/errkind"
 )
 
 // clientsRevision is the setting that changes whenever a client does.
@@ -56,7 +56,7 @@ func (s *Store) Clients(ctx context.Context) ([]access.Client, error) {
 	return clients, failed("read the clients", err)
 }
 
-// Client gives one of them, or ops.ErrNotFound.
+// Client gives one of them, or errkind.ErrNotFound.
 func (s *Store) Client(ctx context.Context, name string) (access.Client, error) {
 	var row clientRow
 	err := s.read(ctx).Where("? AND name = ?", access.From(ctx).Admin, access.TidyName(name)).Take(&row).Error
@@ -77,11 +77,11 @@ func (s *Store) AddClient(ctx context.Context, client access.Client) (saved acce
 	return saved, err
 }
 
-// EditClient changes a client, unless edit fails. It refuses as AddClient does, or with ops.ErrNotFound.
+// EditClient changes a client, unless edit fails. It refuses as AddClient does, or with errkind.ErrNotFound.
 func (s *Store) EditClient(ctx context.Context, name string, edit func(*access.Client) error) (saved access.Client, err error) {
 	err = s.writeClients(ctx, name, func(w *writer, all []access.Client, i int) error {
 		if i < 0 {
-			return fmt.Errorf("client %q: %w", name, ops.ErrNotFound)
+			return fmt.Errorf("client %q: %w", name, errkind.ErrNotFound)
 		}
 		client := all[i]
 		if err := edit(&client); err != nil {
@@ -94,11 +94,11 @@ func (s *Store) EditClient(ctx context.Context, name string, edit func(*access.C
 	return saved, err
 }
 
-// RemoveClient forgets a client with its tokens and agreements, or gives ops.ErrNotFound.
+// RemoveClient forgets a client with its tokens and agreements, or gives errkind.ErrNotFound.
 func (s *Store) RemoveClient(ctx context.Context, name string) error {
 	return s.writeClients(ctx, name, func(w *writer, all []access.Client, i int) error {
 		if i < 0 {
-			return fmt.Errorf("client %q: %w", name, ops.ErrNotFound)
+			return fmt.Errorf("client %q: %w", name, errkind.ErrNotFound)
 		}
 		return w.Delete(&clientRow{Name: all[i].Name}).Error
 	})

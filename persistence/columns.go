@@ -11,7 +11,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/errkind"
 )
 
 // batchSize is the rows in one INSERT and the values in one IN list, well within both databases' limits.
@@ -95,7 +95,7 @@ func failed(act string, err error) error {
 		return nil
 	}
 	if errors.Is(err, gorm.ErrRecordNotFound) {
-		err = ops.ErrNotFound
+		err = errkind.ErrNotFound
 	}
 	return fmt.Errorf("%s: %w", act, err)
 }

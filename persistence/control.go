@@ -5,7 +5,7 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 type settingRow[T any] struct {
@@ -37,12 +37,12 @@ func editSetting[T any](ctx context.Context, s *Store, name string, edit func(*T
 }
 
 // Control gives what administrators have asked for.
-func (s *Store) Control(ctx context.Context) (ops.Control, error) {
-	control, err := setting[ops.Control](s.read(ctx), "control")
+func (s *Store) Control(ctx context.Context) (runstate.Control, error) {
+	control, err := setting[runstate.Control](s.read(ctx), "control")
 	return control, failed("read the administrator's orders", err)
 }
 
 // EditControl changes it, unless edit fails.
-func (s *Store) EditControl(ctx context.Context, edit func(*ops.Control) error) (ops.Control, error) {
+func (s *Store) EditControl(ctx context.Context, edit func(*runstate.Control) error) (runstate.Control, error) {
 	return editSetting(ctx, s, "control", edit)
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
 // Below names the active subsystems and services of some members, now or as of a time. It is
@@ -16,7 +16,7 @@ func (s *Store) Below(ctx context.Context, members []catalog.ID, at time.Time) (
 	err = inBatches(members, func(batch []catalog.ID) error {
 		db := s.read(ctx).Table("records r").Where("r.active")
 		if !at.IsZero() {
-			db = selectRecords(s.read(ctx), ops.Query{At: at})
+			db = selectRecords(s.read(ctx), queries.Query{At: at})
 		}
 		var bounds []any
 		for _, member := range batch {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/documents"
 	"github.com/xrcat/xrcat/internal/model/search"
-	"github.com/xrcat/xrcat/internal/ops"
 )
 
 type descriptionRow struct {
@@ -28,8 +28,8 @@ type descriptionRow struct {
 
 func (descriptionRow) TableName() string { return "descriptions" }
 
-func (r descriptionRow) document() ops.Document {
-	return ops.Document{
+func (r descriptionRow) document() documents.Document {
+	return documents.Document{
 		Digest: r.Digest, MediaType: r.MediaType, Fingerprint: r.Fingerprint, Rules: r.Rules, Covers: r.Covers, Variant: r.Variant,
 	}
 }
@@ -46,8 +46,8 @@ var (
 	})
 )
 
-// Description gives a document with its bytes as they were received, or ops.ErrNotFound.
-func (s *Store) Description(ctx context.Context, digest catalog.Digest) (ops.Document, error) {
+// Description gives a document with its bytes as they were received, or errkind.ErrNotFound.
+func (s *Store) Description(ctx context.Context, digest catalog.Digest) (documents.Document, error) {
 	db := s.read(ctx).Where("digest = ?", digest)
 	if !access.From(ctx).Whole(access.Descriptions) {
 		db = db.Where("EXISTS (SELECT 1 FROM changes c WHERE c.description = digest AND c.description <> '' AND ?)", covered(ctx, access.Descriptions, "c.id"))
@@ -62,8 +62,8 @@ func (s *Store) Description(ctx context.Context, digest catalog.Digest) (ops.Doc
 }
 
 // Documents gives what is known of stored descriptions, without their bytes. It is for the collector.
-func (s *Store) Documents(ctx context.Context, digests []catalog.Digest) ([]ops.Document, error) {
-	var docs []ops.Document
+func (s *Store) Documents(ctx context.Context, digests []catalog.Digest) ([]documents.Document, error) {
+	var docs []documents.Document
 	err := inBatches(digests, func(batch []catalog.Digest) error {
 		var rows []descriptionRow
 		err := s.read(ctx).Omit("body").Where("digest IN ?", batch).Find(&rows).Error
@@ -74,15 +74,15 @@ func (s *Store) Documents(ctx context.Context, digests []catalog.Digest) ([]ops.
 }
 
 // pack compresses documents, which is best done before the head is held.
-func pack(docs []ops.Document) []descriptionRow {
-	docs = lastOfEach(docs, func(d ops.Document) catalog.Digest { return d.Digest })
-	return convert(docs, func(d ops.Document) descriptionRow {
+func pack(docs []documents.Document) []descriptionRow {
+	docs = lastOfEach(docs, func(d documents.Document) catalog.Digest { return d.Digest })
+	return convert(docs, func(d documents.Document) descriptionRow {
 		return descriptionRow{d.Digest, d.MediaType, d.Fingerprint, d.Rules, d.Covers, d.Variant, compressor().EncodeAll(d.Body, nil), d.Index}
 	})
 }
 
 // saveDescriptions stores and indexes those that are new. The head must be held.
-func saveDescriptions(tx *gorm.DB, rows []descriptionRow, reread []ops.Document) error {
+func saveDescriptions(tx *gorm.DB, rows []descriptionRow, reread []documents.Document) error {
 	// One that is stored already may have been erased from the index, and must stay out.
 	var unindexed []descriptionRow
 	err := inBatches(rows, func(batch []descriptionRow) error {

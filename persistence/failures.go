@@ -6,7 +6,9 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 type failureRow struct {
@@ -14,14 +16,14 @@ type failureRow struct {
 	Call                             catalog.Call
 	Subject, Server                  catalog.ID
 	Open                             bool
-	Fault                            ops.Fault `gorm:"serializer:json"`
+	Fault                            faults.Fault `gorm:"serializer:json"`
 	FirstSeen, LastSeen, LastSuccess micros
 }
 
 func (failureRow) TableName() string { return "failures" }
 
 // failure gives the row as the caller of ctx may see it.
-func (r failureRow) failure(ctx context.Context) ops.Failure {
+func (r failureRow) failure(ctx context.Context) runstate.Failure {
 	grant := access.From(ctx)
 	if !grant.Admin {
 		r.Fault.Detail = ""
@@ -29,14 +31,14 @@ func (r failureRow) failure(ctx context.Context) ops.Failure {
 	if !grant.Covers(access.Operations, r.Server) { // a subsystem can be hosted by another member
 		r.Server = ""
 	}
-	return ops.Failure{
-		ID: r.ID, Run: r.Run, Question: ops.Question{Source: catalog.Source{Call: r.Call, Subject: r.Subject}, Server: r.Server},
+	return runstate.Failure{
+		ID: r.ID, Run: r.Run, Question: runstate.Question{Source: catalog.Source{Call: r.Call, Subject: r.Subject}, Server: r.Server},
 		Fault: r.Fault, FirstSeen: r.FirstSeen.time(), LastSeen: r.LastSeen.time(), LastSuccess: r.LastSuccess.time(),
 	}
 }
 
 // Failures gives what is failing now. Only an administrator gets the other side's own text.
-func (s *Store) Failures(ctx context.Context, q ops.FailureQuery) ([]ops.Failure, error) {
+func (s *Store) Failures(ctx context.Context, q queries.FailureQuery) ([]runstate.Failure, error) {
 	db := s.read(ctx).Where("open AND id > ?", q.After).Where(covered(ctx, access.Operations, "subject")).Order("id")
 	if q.Under != "" {
 		db = db.Where(under("subject", q.Under))
@@ -46,22 +48,22 @@ func (s *Store) Failures(ctx context.Context, q ops.FailureQuery) ([]ops.Failure
 	}
 	var rows []failureRow
 	err := db.Find(&rows).Error
-	return convert(rows, func(r failureRow) ops.Failure { return r.failure(ctx) }), failed("read failures", err)
+	return convert(rows, func(r failureRow) runstate.Failure { return r.failure(ctx) }), failed("read failures", err)
 }
 
 // saveFailures closes the open failure of each question, and opens a new one where it failed again.
-func (w *writer) saveFailures(run int64, failures []ops.Failure, recovered []ops.Question) error {
-	question := func(f ops.Failure) ops.Question { return f.Question }
+func (w *writer) saveFailures(run int64, failures []runstate.Failure, recovered []runstate.Question) error {
+	question := func(f runstate.Failure) runstate.Question { return f.Question }
 	failures = lastOfEach(failures, question)
-	err := inBatches(slices.Concat(recovered, convert(failures, question)), func(batch []ops.Question) error {
-		subjects := convert(batch, func(q ops.Question) catalog.ID { return q.Subject })
-		keys := convert(batch, func(q ops.Question) []any { return []any{q.Subject, q.Call, q.Server} })
+	err := inBatches(slices.Concat(recovered, convert(failures, question)), func(batch []runstate.Question) error {
+		subjects := convert(batch, func(q runstate.Question) catalog.ID { return q.Subject })
+		keys := convert(batch, func(q runstate.Question) []any { return []any{q.Subject, q.Call, q.Server} })
 		return w.Model(&failureRow{}).Where("open AND subject IN ? AND (subject, call, server) IN ?", subjects, keys).Update("open", false).Error
 	})
 	if err != nil || len(failures) == 0 {
 		return err
 	}
-	return w.Create(convert(failures, func(f ops.Failure) failureRow {
+	return w.Create(convert(failures, func(f runstate.Failure) failureRow {
 		if f.FirstSeen.IsZero() {
 			f.FirstSeen = w.now
 		}
@@ -71,11 +73,11 @@ func (w *writer) saveFailures(run int64, failures []ops.Failure, recovered []ops
 
 // Health says which of the subsystems and services could not be refreshed. Healthy ones are
 // left out, and so is the cause unless the caller may see failures.
-func (s *Store) Health(ctx context.Context, records []catalog.Record) (map[catalog.ID]ops.Health, error) {
+func (s *Store) Health(ctx context.Context, records []catalog.Record) (map[catalog.ID]runstate.Health, error) {
 	records = slices.DeleteFunc(slices.Clone(records), func(r catalog.Record) bool {
 		return !r.Active() || r.Kind != catalog.KindService && r.Kind != catalog.KindSubsystem
 	})
-	troubles := map[catalog.Source]ops.Health{}
+	troubles := map[catalog.Source]runstate.Health{}
 	err := inBatches(records, func(batch []catalog.Record) error {
 		var subjects []catalog.ID
 		for _, r := range batch {
@@ -86,20 +88,20 @@ func (s *Store) Health(ctx context.Context, records []catalog.Record) (map[catal
 			return err
 		}
 		for _, f := range failures {
-			status := ops.Failing
-			if f.Subject.Kind() == catalog.KindSubsystem && (f.Fault.Silences() || f.Fault.Class == ops.Down) {
-				status = ops.Unreachable
+			status := runstate.Failing
+			if f.Subject.Kind() == catalog.KindSubsystem && (f.Fault.Silences() || f.Fault.Class == faults.Down) {
+				status = runstate.Unreachable
 			}
-			troubles[catalog.Source{Call: f.Call, Subject: f.Subject}] = ops.Health{Status: status, Since: f.FirstSeen.time(), Cause: f.Fault.Cause}
+			troubles[catalog.Source{Call: f.Call, Subject: f.Subject}] = runstate.Health{Status: status, Since: f.FirstSeen.time(), Cause: f.Fault.Cause}
 		}
 		var holds []holdRow
-		err := s.read(ctx).Omit("records").Where("call = ? AND subject IN ?", ops.Hosting, subjects).Find(&holds).Error
+		err := s.read(ctx).Omit("records").Where("call = ? AND subject IN ?", runstate.Hosting, subjects).Find(&holds).Error
 		for _, h := range holds {
-			troubles[h.hold().Source] = ops.Health{Status: ops.Unreachable, Since: h.Since.time(), Cause: "the subsystem is on no Security Server"}
+			troubles[h.hold().Source] = runstate.Health{Status: runstate.Unreachable, Since: h.Since.time(), Cause: "the subsystem is on no Security Server"}
 		}
 		return err
 	})
-	health := map[catalog.ID]ops.Health{}
+	health := map[catalog.ID]runstate.Health{}
 	for _, r := range records {
 		for _, source := range bearingOn(r) {
 			if h, troubled := troubles[source]; troubled {
@@ -117,9 +119,9 @@ func (s *Store) Health(ctx context.Context, records []catalog.Record) (map[catal
 // bearingOn lists the sources whose trouble makes a record doubtful, the gravest first.
 func bearingOn(r catalog.Record) []catalog.Source {
 	if r.Kind == catalog.KindSubsystem {
-		return []catalog.Source{{Call: ops.Hosting, Subject: r.ID}, {Call: catalog.ListSOAP, Subject: r.ID}, {Call: catalog.ListREST, Subject: r.ID}}
+		return []catalog.Source{{Call: runstate.Hosting, Subject: r.ID}, {Call: catalog.ListSOAP, Subject: r.ID}, {Call: catalog.ListREST, Subject: r.ID}}
 	}
 	return []catalog.Source{
-		{Call: ops.Hosting, Subject: r.ID.Parent()}, r.Source, {Call: catalog.GetWSDL, Subject: r.ID}, {Call: catalog.GetOpenAPI, Subject: r.ID},
+		{Call: runstate.Hosting, Subject: r.ID.Parent()}, r.Source, {Call: catalog.GetWSDL, Subject: r.ID}, {Call: catalog.GetOpenAPI, Subject: r.ID},
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/documents"
 	"github.com/xrcat/xrcat/internal/model/legacydata"
-	"github.com/xrcat/xrcat/internal/ops"
 )
 
 // Import lets fill write a past into an empty database, in one transaction.
@@ -37,7 +37,7 @@ type importSink struct{ w *writer }
 
 func (s importSink) Now() time.Time { return s.w.now }
 
-func (s importSink) Documents(docs []ops.Document) error {
+func (s importSink) Documents(docs []documents.Document) error {
 	return failed("store descriptions", saveDescriptions(s.w.DB, pack(docs), nil))
 }
 

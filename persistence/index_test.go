@@ -8,8 +8,8 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/description"
+	"github.com/xrcat/xrcat/internal/model/documents"
 	"github.com/xrcat/xrcat/internal/model/search"
-	"github.com/xrcat/xrcat/internal/ops"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
@@ -28,11 +28,11 @@ func TestWhatIsErasedFromSearchIsInNoneOfItsTables(t *testing.T) {
 		defer s.Close()
 		reader, err := description.NewReader(200, nil)
 		must(err)
-		document := func(field string) ops.Document {
+		document := func(field string) documents.Document {
 			body := simulator.WSDL("urn:x", simulator.Operation{Name: "get", Input: []simulator.Field{{Name: field}, {Name: "common"}}})
 			parsed, err := reader.Read(body)
 			must(err)
-			return ops.Document{Digest: catalog.DigestOf(body), Body: body, Covers: []string{}, Index: search.Extract(parsed)}
+			return documents.Document{Digest: catalog.DigestOf(body), Body: body, Covers: []string{}, Index: search.Extract(parsed)}
 		}
 		log := func(records ...catalog.Record) {
 			must(s.write(t.Context(), func(w *writer) error {
@@ -50,7 +50,7 @@ func TestWhatIsErasedFromSearchIsInNoneOfItsTables(t *testing.T) {
 			}
 		}
 		leaky, clean := document("qzxqzx"), document("harmless")
-		save := func(w *writer) error { return saveDescriptions(w.DB, pack([]ops.Document{leaky, clean}), nil) }
+		save := func(w *writer) error { return saveDescriptions(w.DB, pack([]documents.Document{leaky, clean}), nil) }
 		must(s.write(t.Context(), save))
 		log(
 			catalog.Record{ID: "ZZ/GOV/1", Name: "Jvwjvw", Annotations: catalog.Annotations{Title: "Cadastre", Notes: "Nightly", Contact: "desk@example.org", Tags: []string{"geo"}}},

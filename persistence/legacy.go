@@ -5,8 +5,9 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/faults"
 	"github.com/xrcat/xrcat/internal/model/legacydata"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
 const (
@@ -38,7 +39,7 @@ type errorRow struct {
 }
 
 type errorFault struct {
-	ops.Fault
+	faults.Fault
 	Imported *legacydata.Error `json:"imported,omitempty"`
 }
 
@@ -63,7 +64,7 @@ func (w *writer) inheritErrors(errs []legacydata.Error) error {
 	if len(errs) == 0 {
 		return nil
 	}
-	fault := ops.Fault{Class: ops.Transient, Blame: ops.BlameUnknown, Cause: "X-Road Catalog logged an error"}
+	fault := faults.Fault{Class: faults.Transient, Blame: faults.BlameUnknown, Cause: "X-Road Catalog logged an error"}
 	return w.Create(convert(errs, func(e legacydata.Error) errorRow {
 		at := microsOf(e.Created)
 		return errorRow{ID: e.ID, Call: importedCall, Subject: e.Subject(), Fault: errorFault{fault, &e}, FirstSeen: at, LastSeen: at}
@@ -84,7 +85,7 @@ func (w *writer) sealImport() error {
 		seal.Latest = legacydata.Later(seal.Latest, changed)
 		seal.Fetched.Note(table, fetched)
 	}
-	err := scanRecords(selectRecords(w.DB, ops.Query{Removed: true}), func(r catalog.Record) error {
+	err := scanRecords(selectRecords(w.DB, queries.Query{Removed: true}), func(r catalog.Record) error {
 		note(legacydata.TableOf(r.Kind, r.Source.Call), r.Changed, r.Fetched)
 		return nil
 	})

@@ -9,7 +9,7 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/legacydata"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // errorBatch is the rows of the error log that are held at a time.
@@ -73,7 +73,7 @@ func (s *Store) Errors(ctx context.Context, q legacydata.ErrorQuery, yield func(
 			return failed("read errors", err)
 		}
 		for _, last = range rows {
-			question := ops.Question{Source: catalog.Source{Call: last.Call, Subject: last.Subject}, Server: last.Server}
+			question := runstate.Question{Source: catalog.Source{Call: last.Call, Subject: last.Subject}, Server: last.Server}
 			row := legacydata.Logged{ID: last.ID, Created: last.LastSeen.time(), Question: question, Cause: last.Fault.Cause, Imported: last.Fault.Imported}
 			if slices.Contains(providerCalls, last.Call) {
 				row.About = last.Subject

@@ -11,13 +11,14 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/documents"
+	"github.com/xrcat/xrcat/internal/model/errkind"
 	"github.com/xrcat/xrcat/internal/model/legacydata"
-	"github.com/xrcat/xrcat/internal/ops"
 )
 
 // ExternalDescription gives the latest text of the description that an external id names, or
-// ops.ErrNotFound. If that was redacted, or an imported id never had one, the document is empty.
-func (s *Store) ExternalDescription(ctx context.Context, kind catalog.ServiceType, id string) (ops.Document, error) {
+// errkind.ErrNotFound. If that was redacted, or an imported id never had one, the document is empty.
+func (s *Store) ExternalDescription(ctx context.Context, kind catalog.ServiceType, id string) (documents.Document, error) {
 	var row externalIDRow
 	err := s.read(ctx).Where("type = ? AND id = ?", kind, id).Where(covered(ctx, access.Descriptions, "service")).Take(&row).Error
 	imported := err == nil
@@ -35,10 +36,10 @@ func (s *Store) ExternalDescription(ctx context.Context, kind catalog.ServiceTyp
 		row.Digest, err = latest[0].Description, json.Unmarshal([]byte(latest[0].Data), &data)
 	}
 	if err == nil && !imported && legacydata.DeriveID(row.Service, kind, data.DescriptionCreated) != id {
-		err = ops.ErrNotFound
+		err = errkind.ErrNotFound
 	}
 	if err != nil || row.Digest == "" {
-		return ops.Document{}, failed("find an external id", err)
+		return documents.Document{}, failed("find an external id", err)
 	}
 	// The caller may see this service's descriptions, though no log entry may name an imported one.
 	return s.Description(access.With(ctx, access.Administrator()), row.Digest)
@@ -49,7 +50,7 @@ func (s *Store) ExternalDescription(ctx context.Context, kind catalog.ServiceTyp
 func (s *Store) derivedFrom(ctx context.Context, kind catalog.ServiceType, id string) (catalog.ID, error) {
 	created, ok := legacydata.DerivedAt(id)
 	if !ok {
-		return "", ops.ErrNotFound
+		return "", errkind.ErrNotFound
 	}
 	for _, db := range []*gorm.DB{
 		s.read(ctx).Table("changes").Where(within("time", legacydata.Window{Start: created, End: created.Add(time.Millisecond)})),
@@ -63,5 +64,5 @@ func (s *Store) derivedFrom(ctx context.Context, kind catalog.ServiceType, id st
 			return services[i], nil
 		}
 	}
-	return "", ops.ErrNotFound
+	return "", errkind.ErrNotFound
 }

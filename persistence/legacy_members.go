@@ -13,7 +13,7 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/legacydata"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
 // Past either bound, one pass over the catalogue is cheaper than picking members out.
@@ -228,7 +228,7 @@ func (s *Store) LastFetched(ctx context.Context) (legacydata.Fetched, error) {
 func (s *Store) Pasts(ctx context.Context, ids []catalog.ID) (map[catalog.ID][]catalog.Record, error) {
 	versions := map[catalog.ID][]catalog.Record{}
 	err := inBatches(ids, func(batch []catalog.ID) error {
-		entries, err := scanChanges(ctx, s.selectChanges(ctx, ops.Filter{}).Where("c.id IN ?", batch).Order("c.id, c.seq"))
+		entries, err := scanChanges(ctx, s.selectChanges(ctx, queries.Filter{}).Where("c.id IN ?", batch).Order("c.id, c.seq"))
 		for _, e := range entries {
 			versions[e.ID] = append(versions[e.ID], e.Data)
 		}

@@ -12,7 +12,8 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/legacydata"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
@@ -34,14 +35,14 @@ func TestTheOldInterfacesMakeNoMoreQueriesForMoreServices(t *testing.T) {
 		queriesWith := func(from, members int) int {
 			err := s.write(ctx, func(w *writer) error {
 				var changes []catalog.Change
-				var failures []ops.Failure
+				var failures []runstate.Failure
 				for i := from; i < members; i++ {
 					member := catalog.ID(fmt.Sprint("ZZ/GOV/", i))
 					for _, id := range []catalog.ID{member, member + "/land", member + "/land/find"} {
 						r := catalog.Record{Kind: id.Kind(), ID: id, Stamps: catalog.Stamps{Created: w.now, Changed: w.now, Fetched: w.now}}
 						changes = append(changes, catalog.Change{Time: w.now, Kind: r.Kind, ID: id, Op: catalog.Created, Data: r})
 					}
-					failures = append(failures, ops.Failure{Question: ops.Question{Source: catalog.Source{Call: "ytj", Subject: catalog.ID(fmt.Sprint(i))}}})
+					failures = append(failures, runstate.Failure{Question: runstate.Question{Source: catalog.Source{Call: "ytj", Subject: catalog.ID(fmt.Sprint(i))}}})
 				}
 				return errors.Join(w.log(changes), w.saveFailures(1, failures, nil))
 			})
@@ -49,7 +50,7 @@ func TestTheOldInterfacesMakeNoMoreQueriesForMoreServices(t *testing.T) {
 			trees, treesErr := s.MemberTrees(ctx, &window)
 			_, fetchedErr := s.LastFetched(ctx)
 			rows := 0
-			err = errors.Join(err, treesErr, fetchedErr, s.Steps(ctx, ops.Span{After: window.Start, Until: window.End, Opening: true}, func(ops.Step) {}),
+			err = errors.Join(err, treesErr, fetchedErr, s.Steps(ctx, queries.Span{After: window.Start, Until: window.End, Opening: true}, func(queries.Step) {}),
 				s.Errors(ctx, legacydata.ErrorQuery{Window: window, Under: "ZZ"}, func(legacydata.Logged) error { rows++; return nil }))
 			if err != nil || len(trees) != members || rows != members {
 				t.Fatalf("%d members and %d errors, want %d of each: %v", len(trees), rows, members, err)

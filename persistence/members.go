@@ -6,17 +6,18 @@ import (
 	"errors"
 	"time"
 
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/errkind"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 type memberRow struct {
-	Member ops.Member `gorm:"serializer:json"`
+	Member runstate.Member `gorm:"serializer:json"`
 }
 
 const databaseNow = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
 
 // Join enters a member in the cluster, in place of any earlier one at its address.
-func (s *Store) Join(ctx context.Context, m ops.Member) error {
+func (s *Store) Join(ctx context.Context, m runstate.Member) error {
 	if !s.engine.types().Postgres {
 		return errors.New("a cluster needs PostgreSQL")
 	}
@@ -26,14 +27,14 @@ func (s *Store) Join(ctx context.Context, m ops.Member) error {
 		m.Address, m.ID, m.Address, string(member)).Error)
 }
 
-// Heartbeat renews a member, or gives ops.ErrNotFound if it has been dropped. With a lapse,
+// Heartbeat renews a member, or gives errkind.ErrNotFound if it has been dropped. With a lapse,
 // it drops the others that have been silent for so long.
-func (s *Store) Heartbeat(ctx context.Context, m ops.Member, lapse time.Duration) error {
+func (s *Store) Heartbeat(ctx context.Context, m runstate.Member, lapse time.Duration) error {
 	member, _ := json.Marshal(m) // plain data
 	db := s.writer.WithContext(ctx).Exec("UPDATE cluster_members SET seen = "+databaseNow+", member = ? WHERE id = ?", string(member), m.ID)
 	switch {
 	case db.Error == nil && db.RowsAffected == 0:
-		return ops.ErrNotFound
+		return errkind.ErrNotFound
 	case db.Error == nil && lapse > 0:
 		db = s.writer.WithContext(ctx).Exec("DELETE FROM cluster_members WHERE seen < "+databaseNow+" - ?", lapse.Microseconds())
 	}
@@ -46,11 +47,11 @@ func (s *Store) Leave(ctx context.Context, id string) error {
 }
 
 // Members lists the cluster by address. It leaves out rows that nobody was left to drop.
-func (s *Store) Members(ctx context.Context) ([]ops.Member, error) {
+func (s *Store) Members(ctx context.Context) ([]runstate.Member, error) {
 	var rows []memberRow
 	if !s.engine.types().Postgres {
-		return []ops.Member{}, nil
+		return []runstate.Member{}, nil
 	}
 	err := s.read(ctx).Table("cluster_members").Select("member").Where("seen > "+databaseNow+" - ?", time.Minute.Microseconds()).Order("address").Find(&rows).Error
-	return convert(rows, func(r memberRow) ops.Member { return r.Member }), failed("read the cluster's members", err)
+	return convert(rows, func(r memberRow) runstate.Member { return r.Member }), failed("read the cluster's members", err)
 }

@@ -7,7 +7,9 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 type answerRow struct {
@@ -22,7 +24,7 @@ func (answerRow) TableName() string { return "answers" }
 type holdRow struct {
 	Subject   catalog.ID   `gorm:"primaryKey"`
 	Call      catalog.Call `gorm:"primaryKey"`
-	Reason    ops.HoldReason
+	Reason    runstate.HoldReason
 	Records   []catalog.ID `gorm:"serializer:json"`
 	Token     string
 	Runs      int
@@ -32,8 +34,8 @@ type holdRow struct {
 
 func (holdRow) TableName() string { return "holds" }
 
-func (r holdRow) hold() ops.Hold {
-	return ops.Hold{
+func (r holdRow) hold() runstate.Hold {
+	return runstate.Hold{
 		Source: catalog.Source{Call: r.Call, Subject: r.Subject}, Reason: r.Reason, Records: r.Records,
 		Token: r.Token, Runs: r.Runs, Since: r.Since.time(), Confirmed: r.Confirmed,
 	}
@@ -49,19 +51,19 @@ type breakerRow struct {
 func (breakerRow) TableName() string { return "breakers" }
 
 // Memory gives what earlier runs left for the next.
-func (s *Store) Memory(ctx context.Context) (ops.Memory, error) {
+func (s *Store) Memory(ctx context.Context) (runstate.Memory, error) {
 	var answers []answerRow
 	err1 := s.read(ctx).Find(&answers).Error
-	failures, err2 := s.Failures(ctx, ops.FailureQuery{})
+	failures, err2 := s.Failures(ctx, queries.FailureQuery{})
 	holds, err3 := s.Holds(ctx)
 	breakers, err4 := s.Breakers(ctx)
-	m := ops.Memory{
-		Answers: make(map[catalog.Source]ops.Answer, len(answers)), Failures: map[ops.Question]ops.Failure{},
-		Holds: map[catalog.Source]ops.Hold{}, Breakers: map[string]ops.Breaker{},
+	m := runstate.Memory{
+		Answers: make(map[catalog.Source]runstate.Answer, len(answers)), Failures: map[runstate.Question]runstate.Failure{},
+		Holds: map[catalog.Source]runstate.Hold{}, Breakers: map[string]faults.Breaker{},
 	}
 	for _, a := range answers {
 		source := catalog.Source{Call: a.Call, Subject: a.Subject}
-		m.Answers[source] = ops.Answer{Source: source, Time: a.Time.time(), Version: a.Version}
+		m.Answers[source] = runstate.Answer{Source: source, Time: a.Time.time(), Version: a.Version}
 	}
 	for _, f := range failures {
 		m.Failures[f.Question] = f
@@ -76,14 +78,14 @@ func (s *Store) Memory(ctx context.Context) (ops.Memory, error) {
 }
 
 // Holds gives the removals that are held back.
-func (s *Store) Holds(ctx context.Context) ([]ops.Hold, error) {
+func (s *Store) Holds(ctx context.Context) ([]runstate.Hold, error) {
 	var rows []holdRow
 	err := s.read(ctx).Where(covered(ctx, access.Operations, "subject")).Order("subject, call").Find(&rows).Error
 	return convert(rows, holdRow.hold), failed("read held removals", err)
 }
 
 // Confirm lets the next run that sees the same removal carry it out.
-func (s *Store) Confirm(ctx context.Context, token string) (hold ops.Hold, err error) {
+func (s *Store) Confirm(ctx context.Context, token string) (hold runstate.Hold, err error) {
 	err = s.write(ctx, func(w *writer) error {
 		var row holdRow
 		if err := w.Where("token = ?", token).Take(&row).Error; err != nil {
@@ -97,22 +99,22 @@ func (s *Store) Confirm(ctx context.Context, token string) (hold ops.Hold, err e
 }
 
 // Breakers gives those that have counted a failure.
-func (s *Store) Breakers(ctx context.Context) ([]ops.Breaker, error) {
+func (s *Store) Breakers(ctx context.Context) ([]faults.Breaker, error) {
 	var rows []breakerRow
 	err := s.read(ctx).Order("key").Find(&rows).Error
-	return convert(rows, func(r breakerRow) ops.Breaker {
-		return ops.Breaker{Key: r.Key, Failures: r.Failures, Opened: r.Opened.time(), Tried: r.Tried}
+	return convert(rows, func(r breakerRow) faults.Breaker {
+		return faults.Breaker{Key: r.Key, Failures: r.Failures, Opened: r.Opened.time(), Tried: r.Tried}
 	}), failed("read breakers", err)
 }
 
 // SaveBreaker stores what a call outside any run has learnt.
-func (s *Store) SaveBreaker(ctx context.Context, b ops.Breaker) error {
-	return failed("save a breaker", s.write(ctx, func(w *writer) error { return w.saveBreakers([]ops.Breaker{b}) }))
+func (s *Store) SaveBreaker(ctx context.Context, b faults.Breaker) error {
+	return failed("save a breaker", s.write(ctx, func(w *writer) error { return w.saveBreakers([]faults.Breaker{b}) }))
 }
 
 // remember stores the parts of an update that are no changes.
-func (w *writer) remember(run int64, u ops.Update) error {
-	answers := convert(lastOfEach(u.Answers, func(a ops.Answer) catalog.Source { return a.Source }), func(a ops.Answer) answerRow {
+func (w *writer) remember(run int64, u runstate.Update) error {
+	answers := convert(lastOfEach(u.Answers, func(a runstate.Answer) catalog.Source { return a.Source }), func(a runstate.Answer) answerRow {
 		return answerRow{a.Subject, a.Call, microsOf(w.now), a.Version}
 	})
 	if err := upsert(w.DB, answers); err != nil {
@@ -127,7 +129,7 @@ func (w *writer) remember(run int64, u ops.Update) error {
 	return w.saveBreakers(u.Breakers)
 }
 
-func (w *writer) saveHolds(holds []ops.Hold, released []catalog.Source) error {
+func (w *writer) saveHolds(holds []runstate.Hold, released []catalog.Source) error {
 	for _, source := range released {
 		if err := w.Delete(&holdRow{Subject: source.Subject, Call: source.Call}).Error; err != nil {
 			return err
@@ -140,15 +142,15 @@ func (w *writer) saveHolds(holds []ops.Hold, released []catalog.Source) error {
 	if err := w.Model(&holdRow{}).Where("confirmed").Pluck("token", &confirmed).Error; err != nil {
 		return err
 	}
-	return upsert(w.DB, convert(lastOfEach(holds, func(h ops.Hold) catalog.Source { return h.Source }), func(h ops.Hold) holdRow {
+	return upsert(w.DB, convert(lastOfEach(holds, func(h runstate.Hold) catalog.Source { return h.Source }), func(h runstate.Hold) holdRow {
 		return holdRow{h.Subject, h.Call, h.Reason, h.Records, h.Token, h.Runs, microsOf(h.Since), slices.Contains(confirmed, h.Token)}
 	}))
 }
 
-func (w *writer) saveBreakers(breakers []ops.Breaker) error {
+func (w *writer) saveBreakers(breakers []faults.Breaker) error {
 	var rows []breakerRow
 	var healthy []string
-	for _, b := range lastOfEach(breakers, func(b ops.Breaker) string { return b.Key }) {
+	for _, b := range lastOfEach(breakers, func(b faults.Breaker) string { return b.Key }) {
 		if b.Failures == 0 {
 			healthy = append(healthy, b.Key)
 		} else {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/pressly/goose/v3"
 
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // schema holds a folder of SQL for each format version. A released folder is never edited.
@@ -61,7 +61,7 @@ func (s *Store) migrate(ctx context.Context) error {
 
 func (s *Store) awaitLock(ctx context.Context, name string) (release func(), err error) {
 	for {
-		if _, release, err = s.Lock(ctx, name); !errors.Is(err, ops.ErrBusy) {
+		if _, release, err = s.Lock(ctx, name); !errors.Is(err, runstate.ErrBusy) {
 			return release, err
 		}
 		select {

@@ -9,8 +9,10 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/documents"
 	"github.com/xrcat/xrcat/internal/model/mirror"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // States gives records by their identifiers, removed ones too. To a caller who is to write
@@ -44,7 +46,7 @@ func (s *Store) states(ctx context.Context, ids []catalog.ID, all bool) ([]mirro
 	if !all {
 		db = db.Where(visible(ctx, "r"))
 	}
-	records, err := findRecords(db, ops.Query{IDs: ids, Removed: true})
+	records, err := findRecords(db, queries.Query{IDs: ids, Removed: true})
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +86,7 @@ func seqsOf(query *gorm.DB, ids []catalog.ID) (map[catalog.ID]int64, error) {
 }
 
 // KeepDescriptions stores descriptions for the records that a replicator is about to send.
-func (s *Store) KeepDescriptions(ctx context.Context, docs []ops.Document) error {
+func (s *Store) KeepDescriptions(ctx context.Context, docs []documents.Document) error {
 	rows := pack(docs)
 	return failed("store descriptions", s.write(ctx, func(w *writer) error { return saveDescriptions(w.DB, rows, nil) }))
 }
@@ -136,7 +138,7 @@ func (w *writer) heard(changes int) error {
 	}
 	if run.ID == 0 {
 		w.head.Run++
-		run = runRow{ID: w.head.Run, Status: ops.OK, Started: microsOf(w.now)}
+		run = runRow{ID: w.head.Run, Status: runstate.OK, Started: microsOf(w.now)}
 	}
 	run.Finished, run.Changes = microsOf(w.now), run.Changes+changes
 	return upsert(w.DB, []runRow{run})

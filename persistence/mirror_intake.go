@@ -8,8 +8,8 @@ import (
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/annotation"
 	"github.com/xrcat/xrcat/internal/model/mirror"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/model/redaction"
-	"github.com/xrcat/xrcat/internal/ops"
 )
 
 // An intake gathers the entries of one batch of writes.
@@ -31,7 +31,7 @@ func (in *intake) load(writes []mirror.Write) (err error) {
 	var (
 		ids     []catalog.ID
 		digests []catalog.Digest
-		queries []ops.Query
+		lookups []queries.Query
 	)
 	for _, write := range writes {
 		if _, err := catalog.ParseID(string(write.ID)); err != nil {
@@ -44,15 +44,15 @@ func (in *intake) load(writes []mirror.Write) (err error) {
 			ids, digests = append(ids, write.ID.Parent()), append(digests, facts.Description)
 		}
 		if kind := write.ID.Kind(); write.Removed && (kind == catalog.KindMember || kind == catalog.KindSubsystem) {
-			queries = append(queries, ops.Query{Under: write.ID})
+			lookups = append(lookups, queries.Query{Under: write.ID})
 		}
 	}
 	slices.Sort(ids)
 	ids = slices.Compact(ids)
 	for batch := range slices.Chunk(ids, batchSize) {
-		queries = append(queries, ops.Query{IDs: batch, Removed: true})
+		lookups = append(lookups, queries.Query{IDs: batch, Removed: true})
 	}
-	for _, q := range queries {
+	for _, q := range lookups {
 		if err := scanRecords(selectRecords(in.DB, q), func(r catalog.Record) error { in.copy[r.ID] = r; return nil }); err != nil {
 			return err
 		}

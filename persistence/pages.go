@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/xrcat/xrcat/internal/model/access"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
 // keptPages bounds the pages of the log that are kept for the readers who follow it side by side.
@@ -15,28 +15,28 @@ const keptPages = 16
 // pages are those read at one head of the log. Whatever rewrites history also moves the head.
 type pages struct {
 	mu   sync.Mutex
-	head ops.Cursor
-	read map[pageKey]func() (ops.Page, error)
+	head queries.Cursor
+	read map[pageKey]func() (queries.Page, error)
 }
 
 type pageKey struct {
-	after  ops.Cursor
-	filter ops.Filter
+	after  queries.Cursor
+	filter queries.Filter
 	limit  int
 }
 
 // share reads a page once for all the callers who may see everything.
-func (p *pages) share(ctx context.Context, head ops.Cursor, key pageKey, read func(context.Context) (ops.Page, error)) (ops.Page, error) {
+func (p *pages) share(ctx context.Context, head queries.Cursor, key pageKey, read func(context.Context) (queries.Page, error)) (queries.Page, error) {
 	if grant := access.From(ctx); !grant.Whole(access.Catalog) || !grant.Whole(access.Operations) || !grant.Whole(access.Descriptions) {
 		return read(ctx)
 	}
 	p.mu.Lock()
 	if p.head != head || len(p.read) >= keptPages || p.read == nil {
-		p.head, p.read = head, map[pageKey]func() (ops.Page, error){}
+		p.head, p.read = head, map[pageKey]func() (queries.Page, error){}
 	}
 	once := p.read[key]
 	if once == nil {
-		once = sync.OnceValues(func() (ops.Page, error) { return read(context.WithoutCancel(ctx)) })
+		once = sync.OnceValues(func() (queries.Page, error) { return read(context.WithoutCancel(ctx)) })
 		p.read[key] = once
 	}
 	p.mu.Unlock()

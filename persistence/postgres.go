@@ -12,7 +12,7 @@ import (
 	"gorm.io/driver/postgres"
 	"gorm.io/gorm"
 
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // lease is how long a frozen or vanished process keeps its locks. A killed one loses them at once.
@@ -75,7 +75,7 @@ func (e postgresEngine) tryLock(ctx context.Context, name string) (context.Conte
 		if err != nil {
 			return nil, nil, fmt.Errorf("lock the database: %w", err)
 		}
-		return nil, nil, ops.ErrBusy
+		return nil, nil, runstate.ErrBusy
 	}
 	held, lose := context.WithCancelCause(context.WithValue(ctx, holderKey{}, conn.PgConn().PID()))
 	stop, stopped := make(chan struct{}), make(chan struct{})
@@ -101,7 +101,7 @@ func keepAlive(conn *pgx.Conn, stop <-chan struct{}) error {
 			return exec("SELECT pg_advisory_unlock_all()")
 		case <-time.After(lease / 10):
 			if err := exec("SELECT 1"); err != nil {
-				return fmt.Errorf("%w: %w", ops.ErrLockLost, err)
+				return fmt.Errorf("%w: %w", runstate.ErrLockLost, err)
 			}
 		}
 	}
@@ -120,7 +120,7 @@ func checkLock(ctx context.Context, tx *gorm.DB) error {
 	var held bool
 	err := tx.Raw("SELECT EXISTS (SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND pid = ?)", holder).Scan(&held).Error
 	if err == nil && !held {
-		return ops.ErrLockLost
+		return runstate.ErrLockLost
 	}
 	return err
 }

@@ -9,7 +9,9 @@ import (
 	"gorm.io/gorm"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/errkind"
+	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 type recordRow struct {
@@ -24,24 +26,24 @@ type recordRow struct {
 func (recordRow) TableName() string { return "records" }
 
 // Records gives the records that q selects.
-func (s *Store) Records(ctx context.Context, q ops.Query) ([]catalog.Record, error) {
+func (s *Store) Records(ctx context.Context, q queries.Query) ([]catalog.Record, error) {
 	records, err := findRecords(s.read(ctx).Where(visible(ctx, "r")), q)
 	return records, failed("read records", err)
 }
 
-// Record gives one record, removed or not, or ops.ErrNotFound.
+// Record gives one record, removed or not, or errkind.ErrNotFound.
 func (s *Store) Record(ctx context.Context, id catalog.ID) (catalog.Record, error) {
-	records, err := s.Records(ctx, ops.Query{IDs: []catalog.ID{id}, Removed: true})
+	records, err := s.Records(ctx, queries.Query{IDs: []catalog.ID{id}, Removed: true})
 	if err != nil {
 		return catalog.Record{}, err
 	}
 	if len(records) == 0 {
-		return catalog.Record{}, fmt.Errorf("%s: %w", id, ops.ErrNotFound)
+		return catalog.Record{}, fmt.Errorf("%s: %w", id, errkind.ErrNotFound)
 	}
 	return records[0], nil
 }
 
-func findRecords(db *gorm.DB, q ops.Query) ([]catalog.Record, error) {
+func findRecords(db *gorm.DB, q queries.Query) ([]catalog.Record, error) {
 	records := []catalog.Record{}
 	err := scanRecords(selectRecords(db, q).Order("r.id"), func(r catalog.Record) error {
 		hideClients(db.Statement.Context, &r)
@@ -52,7 +54,7 @@ func findRecords(db *gorm.DB, q ops.Query) ([]catalog.Record, error) {
 }
 
 // selectRecords joins records (r) to the entries (c) that hold their data.
-func selectRecords(db *gorm.DB, q ops.Query) *gorm.DB {
+func selectRecords(db *gorm.DB, q queries.Query) *gorm.DB {
 	db = db.Table("records r")
 	if q.At.IsZero() {
 		db = db.Select("r.call, r.subject, c.data, coalesce(a.time, 0)").
@@ -132,7 +134,7 @@ func scanRecords(db *gorm.DB, yield func(catalog.Record) error) error {
 }
 
 // Counts gives the numbers of active records.
-func (s *Store) Counts(ctx context.Context) (counts ops.Counts, err error) {
+func (s *Store) Counts(ctx context.Context) (counts runstate.Counts, err error) {
 	var rows []struct {
 		Kind catalog.Kind
 		N    int

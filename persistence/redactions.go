@@ -11,8 +11,9 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/description"
+	"github.com/xrcat/xrcat/internal/model/errkind"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/model/redaction"
-	"github.com/xrcat/xrcat/internal/ops"
 )
 
 type redactionRow struct {
@@ -24,7 +25,7 @@ type redactionRow struct {
 func (redactionRow) TableName() string { return "redactions" }
 
 // Redact erases a description or a name from the present, from history and from search, tells
-// followers, and keeps later runs from storing it again. Its errors include ops.ErrNotFound and
+// followers, and keeps later runs from storing it again. Its errors include errkind.ErrNotFound and
 // redaction.ErrRefused.
 func (s *Store) Redact(ctx context.Context, reader *description.Reader, request redaction.Request) (act redaction.Act, err error) {
 	act = redaction.Act{
@@ -63,7 +64,7 @@ func (s *Store) Redact(ctx context.Context, reader *description.Reader, request 
 // were stored under other rules, so it is done before the head is held.
 func (s *Store) banDescription(ctx context.Context, reader *description.Reader, digest catalog.Digest) (*redaction.Ban, error) {
 	doc, err := s.Description(ctx, digest)
-	if errors.Is(err, ops.ErrNotFound) {
+	if errors.Is(err, errkind.ErrNotFound) {
 		return nil, fmt.Errorf("%w; it was never stored, or is redacted already", err)
 	} else if err != nil {
 		return nil, err
@@ -107,7 +108,7 @@ func (w *writer) redact(act *redaction.Act, ban *redaction.Ban) (err error) {
 	var changes []catalog.Change
 	act.Records = []catalog.ID{}
 	err = inBatches(ids, func(batch []catalog.ID) error {
-		records, err := findRecords(w.DB, ops.Query{IDs: batch, Removed: true})
+		records, err := findRecords(w.DB, queries.Query{IDs: batch, Removed: true})
 		for _, r := range records {
 			marks, entries, err := w.blankHistory(r.ID, ban.Blank)
 			if err == nil && act.Field == redaction.Name {
@@ -157,7 +158,7 @@ func (w *writer) announce(old catalog.Record, ban *redaction.Ban, marks []catalo
 
 // namesakes lists the records that a banned name is looked for in.
 func (w *writer) namesakes(ban *redaction.Ban) (ids []catalog.ID, err error) {
-	db := selectRecords(w.DB, ops.Query{Removed: true}).Where("r.kind IN ?", []catalog.Kind{catalog.KindMember, catalog.KindSubsystem, catalog.KindOrganization})
+	db := selectRecords(w.DB, queries.Query{Removed: true}).Where("r.kind IN ?", []catalog.Kind{catalog.KindMember, catalog.KindSubsystem, catalog.KindOrganization})
 	err = scanRecords(db, func(r catalog.Record) error {
 		if ban.Reaches(r) {
 			ids = append(ids, r.ID)

@@ -11,8 +11,8 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/model/search"
-	"github.com/xrcat/xrcat/internal/ops"
 )
 
 // Search finds active records by their own texts and by those of their present descriptions.
@@ -94,7 +94,7 @@ func hitsOf(tx *gorm.DB, ranking *search.Ranking, page []search.Candidate) ([]se
 		return nil, err
 	}
 	records := map[catalog.ID]catalog.Record{}
-	q := ops.Query{IDs: convert(page, func(c search.Candidate) catalog.ID { return c.ID })}
+	q := queries.Query{IDs: convert(page, func(c search.Candidate) catalog.ID { return c.ID })}
 	err := scanRecords(selectRecords(tx, q), func(r catalog.Record) error {
 		records[r.ID] = r
 		return nil

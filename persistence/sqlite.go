@@ -12,7 +12,7 @@ import (
 	"github.com/libtnb/sqlite" // gorm over modernc's SQLite; gorm's own driver would have an unused C library compiled
 	"gorm.io/gorm"
 
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 type sqliteEngine struct{ path string }
@@ -73,7 +73,7 @@ func (e sqliteEngine) tryLock(ctx context.Context, name string) (context.Context
 	case err != nil:
 		return nil, nil, fmt.Errorf("lock the database: %w", err)
 	case !locked:
-		return nil, nil, ops.ErrBusy
+		return nil, nil, runstate.ErrBusy
 	}
 	return ctx, func() { _ = lock.Unlock() }, nil
 }

@@ -5,11 +5,11 @@ import (
 
 	"gorm.io/gorm"
 
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
 // Steps streams a span of the log in order. yield must not use the store.
-func (s *Store) Steps(ctx context.Context, span ops.Span, yield func(ops.Step)) error {
+func (s *Store) Steps(ctx context.Context, span queries.Span, yield func(queries.Step)) error {
 	scan := func(db *gorm.DB) error {
 		if db = db.Select("c.time, c.id, c.op, c.type, c.active, c.breaking").Where(visible(ctx, "c")); span.Under != "" {
 			db = db.Where(under("c.id", span.Under))
@@ -21,7 +21,7 @@ func (s *Store) Steps(ctx context.Context, span ops.Span, yield func(ops.Step)) 
 		defer rows.Close()
 		for rows.Next() {
 			var (
-				step ops.Step
+				step queries.Step
 				at   micros
 			)
 			if err := rows.Scan(&at, &step.ID, &step.Op, &step.Type, &step.Active, &step.Breaking); err != nil {

@@ -31,7 +31,7 @@ type Store struct {
 type engine interface {
 	open(config *gorm.Config) (reader, writer *gorm.DB, err error)
 	types() columnTypes
-	// tryLock takes a lock that ends with its process, or gives ops.ErrBusy.
+	// tryLock takes a lock that ends with its process, or gives runstate.ErrBusy.
 	// The context ends if the lock is lost.
 	tryLock(ctx context.Context, name string) (held context.Context, release func(), err error)
 }
@@ -88,7 +88,7 @@ func (s *Store) Close() error {
 // Now is the time at the precision that is stored.
 func (s *Store) Now() time.Time { return s.clock().UTC().Truncate(time.Microsecond) }
 
-// Lock takes a named lock among all processes on this database, or gives ops.ErrBusy. A
+// Lock takes a named lock among all processes on this database, or gives runstate.ErrBusy. A
 // process that dies leaves nothing to clear. The context ends if the lock is lost.
 func (s *Store) Lock(ctx context.Context, name string) (held context.Context, release func(), err error) {
 	return s.engine.tryLock(ctx, name)

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
@@ -44,7 +44,7 @@ func TestProcessesThatStartTogetherWriteOneOrderedLog(t *testing.T) {
 			})
 		}
 		writers.Wait()
-		page, err := mustOpen(t, db).Changes(t.Context(), ops.Cursor{}, ops.Filter{}, 100)
+		page, err := mustOpen(t, db).Changes(t.Context(), queries.Cursor{}, queries.Filter{}, 100)
 		if err != nil || len(page.Changes) != 30 {
 			t.Fatalf("%d entries, %v", len(page.Changes), err)
 		}

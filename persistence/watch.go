@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
 // pollInterval is how soon a commit by another process is noticed.
@@ -31,7 +31,7 @@ func (w *watch) advance(seq int64) {
 }
 
 // Await returns once the log has gone past a cursor, or ctx has ended.
-func (s *Store) Await(ctx context.Context, after ops.Cursor) {
+func (s *Store) Await(ctx context.Context, after queries.Cursor) {
 	w := &s.watch
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -4,15 +4,16 @@ import (
 	"context"
 
 	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/errkind"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/model/webhookstate"
-	"github.com/xrcat/xrcat/internal/ops"
 )
 
 type webhookRow struct {
 	ID       string `gorm:"primaryKey"`
 	Name     string
 	URL      string
-	Filters  ops.Filter `gorm:"serializer:json"`
+	Filters  queries.Filter `gorm:"serializer:json"`
 	Created  micros
 	Secrets  []webhookstate.Secret `gorm:"serializer:json"`
 	Position string
@@ -65,12 +66,12 @@ func (s *Store) EditWebhook(ctx context.Context, id string, edit func(*webhookst
 	return h, failed("change webhook "+id, err)
 }
 
-// DeleteWebhook forgets one, or gives ops.ErrNotFound.
+// DeleteWebhook forgets one, or gives errkind.ErrNotFound.
 func (s *Store) DeleteWebhook(ctx context.Context, id string) error {
 	return failed("delete webhook "+id, s.write(ctx, func(w *writer) error {
 		result := w.Where("id = ?", id).Delete(&webhookRow{})
 		if result.Error == nil && result.RowsAffected == 0 {
-			return ops.ErrNotFound
+			return errkind.ErrNotFound
 		}
 		return result.Error
 	}))

@@ -13,7 +13,7 @@ import (
 	"gorm.io/gorm/clause"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
 type headRow struct {
@@ -136,7 +136,7 @@ func (w *writer) compare(seen catalog.Seen) ([]catalog.Change, error) {
 func (w *writer) concerned(seen catalog.Seen) ([]catalog.Record, error) {
 	var stored []catalog.Record
 	loaded := map[catalog.ID]bool{}
-	load := func(ids []catalog.ID, query func([]catalog.ID) ops.Query) error {
+	load := func(ids []catalog.ID, query func([]catalog.ID) queries.Query) error {
 		slices.Sort(ids)
 		return inBatches(slices.Compact(ids), func(batch []catalog.ID) error {
 			return scanRecords(selectRecords(w.DB, query(batch)), func(r catalog.Record) error {
@@ -148,7 +148,7 @@ func (w *writer) concerned(seen catalog.Seen) ([]catalog.Record, error) {
 		})
 	}
 	subjects := convert(seen.Complete, func(s catalog.Source) catalog.ID { return s.Subject })
-	if err := load(subjects, func(b []catalog.ID) ops.Query { return ops.Query{Subjects: b, Removed: true} }); err != nil {
+	if err := load(subjects, func(b []catalog.ID) queries.Query { return queries.Query{Subjects: b, Removed: true} }); err != nil {
 		return nil, err
 	}
 	var others, absent []catalog.ID
@@ -163,9 +163,9 @@ func (w *writer) concerned(seen catalog.Seen) ([]catalog.Record, error) {
 			absent = append(absent, r.ID)
 		}
 	}
-	if err := load(others, func(b []catalog.ID) ops.Query { return ops.Query{IDs: b, Removed: true} }); err != nil {
+	if err := load(others, func(b []catalog.ID) queries.Query { return queries.Query{IDs: b, Removed: true} }); err != nil {
 		return nil, err
 	}
-	err := load(absent, func(b []catalog.ID) ops.Query { return ops.Query{Subjects: b} })
+	err := load(absent, func(b []catalog.ID) queries.Query { return queries.Query{Subjects: b} })
 	return stored, err
 }

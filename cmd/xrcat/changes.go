@@ -10,7 +10,7 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/cmd/xrcat/internal/settings"
 	"github.com/xrcat/xrcat/internal/analysis/contract"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/service/insight"
 	"github.com/xrcat/xrcat/persistence"
 )
@@ -32,7 +32,7 @@ func (c *changesCmd) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	filter := ops.Filter{Kind: catalog.Kind(c.Kind), Under: under, Breaking: c.Breaking}
+	filter := queries.Filter{Kind: catalog.Kind(c.Kind), Under: under, Breaking: c.Breaking}
 	reader, err := c.reader()
 	if err != nil {
 		return err
@@ -47,7 +47,7 @@ func (c *changesCmd) Run(a *app) error {
 		if !more {
 			store.Await(a.ctx, cursor)
 		}
-		var page ops.Page
+		var page queries.Page
 		if page, err = store.Changes(a.ctx, cursor, filter, 1000); err == nil {
 			cursor, more, err = page.Cursor, page.More, c.deliver(a, insight.New(store, reader), page)
 		}
@@ -58,7 +58,7 @@ func (c *changesCmd) Run(a *app) error {
 	return err
 }
 
-func (c *changesCmd) start(a *app, store *persistence.Store) (ops.Cursor, error) {
+func (c *changesCmd) start(a *app, store *persistence.Store) (queries.Cursor, error) {
 	since, source := c.Since, "--since"
 	if age, err := time.ParseDuration(since); err == nil && age > 0 {
 		since = store.Now().Add(-age).Format(time.RFC3339Nano)
@@ -66,10 +66,10 @@ func (c *changesCmd) start(a *app, store *persistence.Store) (ops.Cursor, error)
 	if text, err := settings.ReadText(c.CursorFile); err == nil && strings.TrimSpace(text) != "" {
 		since, source = strings.TrimSpace(text), c.CursorFile
 	} else if err != nil && !errors.Is(err, os.ErrNotExist) {
-		return ops.Cursor{}, fmt.Errorf("--cursor-file: %w", err)
+		return queries.Cursor{}, fmt.Errorf("--cursor-file: %w", err)
 	}
 	cursor, err := store.Since(a.ctx, since)
-	if errors.Is(err, ops.ErrBadCursor) {
+	if errors.Is(err, queries.ErrBadCursor) {
 		return cursor, wrongCall(fmt.Errorf("%s: %w", source, err))
 	} else if err != nil {
 		return cursor, fmt.Errorf("%s: %w", source, err)
@@ -78,7 +78,7 @@ func (c *changesCmd) start(a *app, store *persistence.Store) (ops.Cursor, error)
 }
 
 // deliver saves the cursor only after printing, so that a crash repeats entries and loses none.
-func (c *changesCmd) deliver(a *app, in *insight.Insight, page ops.Page) (err error) {
+func (c *changesCmd) deliver(a *app, in *insight.Insight, page queries.Page) (err error) {
 	for _, change := range page.Changes {
 		var findings contract.Findings
 		if change.Breaking {

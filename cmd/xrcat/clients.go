@@ -10,7 +10,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/persistence"
 )
 
@@ -238,7 +238,7 @@ func (cmd *agreeCmd) Run(a *app, c *clientsCmd) (err error) {
 		return wrongCall(err)
 	}
 	if cmd.Expires != "" {
-		if terms.Expires, err = ops.ParseTime(cmd.Expires); err != nil {
+		if terms.Expires, err = queries.ParseTime(cmd.Expires); err != nil {
 			return wrongCall(fmt.Errorf("--expires: %w", err))
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/xrcat/xrcat/actors"
 	"github.com/xrcat/xrcat/internal/collect/cluster"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 type clusterFlags struct {
@@ -40,7 +40,7 @@ func (c *serveCmd) clusterConfig(a *app) (*cluster.Config, error) {
 func (s *service) lead(ctx context.Context, collector *actors.Collector) {
 	runs, err := s.store.Runs(ctx, 0, 1)
 	if err == nil && len(runs) > 0 && !runs[0].Good() {
-		var control ops.Control
+		var control runstate.Control
 		if control, err = s.store.Control(ctx); err == nil && control.Cancel != runs[0].ID {
 			err = s.lister.Desk.Start(ctx, runs[0].Scope)
 		}

@@ -13,7 +13,8 @@ import (
 
 	"github.com/xrcat/xrcat/actors"
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/persistence"
 )
 
@@ -62,14 +63,14 @@ func (c *collectCmd) Run(a *app) error {
 	return err
 }
 
-func progressBar(a *app) func(ops.Run) {
+func progressBar(a *app) func(runstate.Run) {
 	var bar *progressbar.ProgressBar
-	return func(run ops.Run) {
+	return func(run runstate.Run) {
 		if bar == nil && run.Measures.Subsystems > 0 {
 			bar = progressbar.NewOptions(run.Measures.Subsystems, progressbar.OptionSetWriter(a.stderr),
 				progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(), progressbar.OptionSetWidth(30))
 		}
-		if bar != nil && run.Status != ops.Running {
+		if bar != nil && run.Status != runstate.Running {
 			_ = bar.Finish()
 		} else if bar != nil { // the last step is left for the end, since registries may still be at work
 			bar.Describe(fmt.Sprintf("%d calls, %d changes, %d failures", run.Calls, run.Changes, run.Failures))
@@ -78,7 +79,7 @@ func progressBar(a *app) func(ops.Run) {
 	}
 }
 
-func describeRun(r ops.Run) string {
+func describeRun(r runstate.Run) string {
 	took := cmp.Or(r.Finished, time.Now()).Sub(r.Started).Round(10 * time.Millisecond)
 	return fmt.Sprintf("Run %d: %s after %v. Calls: %d, changes: %d, failures: %d, held back: %d.", r.ID, r.Status, took, r.Calls, r.Changes, r.Failures, r.Held)
 }
@@ -86,11 +87,11 @@ func describeRun(r ops.Run) string {
 // printTrouble lists the commonest causes of failure, and the removals that are held back.
 func printTrouble(ctx context.Context, a *app, store *persistence.Store) error {
 	const shown = 10
-	failures, err := store.Failures(ctx, ops.FailureQuery{})
+	failures, err := store.Failures(ctx, queries.FailureQuery{})
 	if err != nil {
 		return err
 	}
-	byCause := map[string][]ops.Failure{}
+	byCause := map[string][]runstate.Failure{}
 	for _, f := range failures {
 		byCause[f.Cause] = append(byCause[f.Cause], f)
 	}
@@ -109,7 +110,7 @@ func printTrouble(ctx context.Context, a *app, store *persistence.Store) error {
 	}
 	holds, err := store.Holds(ctx)
 	for _, h := range holds {
-		if h.Reason != ops.Unhosted {
+		if h.Reason != runstate.Unhosted {
 			fmt.Fprintf(a.stdout, "  held back: %s %s (%s) would take away %d; %d of 3 runs agree\n", h.Call, h.Subject, h.Reason, len(h.Records), h.Runs)
 		}
 	}

@@ -13,7 +13,8 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/cmd/xrcat/internal/settings"
 	"github.com/xrcat/xrcat/internal/collect/harvest"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/source/registry"
 	"github.com/xrcat/xrcat/internal/source/xroad"
 )
@@ -102,9 +103,9 @@ func memberOrSubsystem(flag, text string) (catalog.ID, error) {
 	return id, nil
 }
 
-func (f *collectorFlags) tuning() (ops.Tuning, error) {
+func (f *collectorFlags) tuning() (runstate.Tuning, error) {
 	sizes, err := poolSizes(f.Pool)
-	tuning := ops.Tuning{Sizes: sizes, MaxCalls: &f.MaxCalls, MaxRate: &f.MaxRate}
+	tuning := runstate.Tuning{Sizes: sizes, MaxCalls: &f.MaxCalls, MaxRate: &f.MaxRate}
 	for name, size := range sizes {
 		if size == 0 {
 			err = fmt.Errorf("with no workers in %s, no run could end: give it at least 1", name)
@@ -117,15 +118,15 @@ func (f *collectorFlags) tuning() (ops.Tuning, error) {
 }
 
 // poolSizes reads NAME=N pairs.
-func poolSizes(pairs []string) (map[ops.Pool]int, error) {
-	sizes := map[ops.Pool]int{}
+func poolSizes(pairs []string) (map[runstate.Pool]int, error) {
+	sizes := map[runstate.Pool]int{}
 	for _, pair := range pairs {
 		name, number, _ := strings.Cut(pair, "=")
 		size, err := strconv.Atoi(strings.TrimSpace(number))
 		if err != nil {
 			return nil, fmt.Errorf("%q: want NAME=N, such as list-methods=16", pair)
 		}
-		sizes[ops.Pool(strings.ToLower(strings.ReplaceAll(strings.TrimSpace(name), "_", "-")))] = size
+		sizes[runstate.Pool(strings.ToLower(strings.ReplaceAll(strings.TrimSpace(name), "_", "-")))] = size
 	}
 	return sizes, nil
 }
@@ -133,7 +134,7 @@ func poolSizes(pairs []string) (map[ops.Pool]int, error) {
 func (f *collectorFlags) rules() (rules harvest.Config, err error) {
 	rules = harvest.Config{
 		Grace: f.Grace, Retries: f.Retries, Backoff: f.RetryPause, RegistryMaxAge: f.RegistryMaxAge,
-		Breaker: ops.BreakerPolicy{Failures: f.BreakerFailures, Rest: f.BreakerRest},
+		Breaker: faults.BreakerPolicy{Failures: f.BreakerFailures, Rest: f.BreakerRest},
 	}
 	for _, text := range f.Instance {
 		id, err := catalog.ParseID(text)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // The scripts ask the binary at every Tab, so they never go stale. With no offer, files are completed.
@@ -100,7 +100,7 @@ func valuesOf(value *kong.Value) (values []string) {
 	case value.Name != "pool":
 		return nil
 	}
-	for _, pool := range ops.Pools {
+	for _, pool := range runstate.Pools {
 		values = append(values, string(pool)+"=")
 	}
 	return values

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 	"github.com/xrcat/xrcat/internal/testkit/testdb"
@@ -45,21 +45,21 @@ func TestKillingTheCollectorLosesAndRepeatsNothing(t *testing.T) {
 		release()
 		apptest.Eventually(t, "a run is whole", func() bool {
 			run, err := s.Collector.Run(t.Context(), "")
-			if !errors.Is(err, ops.ErrBusy) { // PostgreSQL takes a moment to notice the closed connection
+			if !errors.Is(err, runstate.ErrBusy) { // PostgreSQL takes a moment to notice the closed connection
 				s.Must(err)
 			}
-			return run.Status == ops.OK
+			return run.Status == runstate.OK
 		})
 		follower.Follow(s)
 		s.Matches(&follower)
 		s.Exact()
 		runs, err := s.Store.Runs(t.Context(), 0, 1000)
 		s.Must(err)
-		count := map[ops.Status]int{}
+		count := map[runstate.Status]int{}
 		for _, run := range runs {
 			count[run.Status]++
 		}
-		if t.Log(count); count[ops.Interrupted] == 0 || count[ops.Running] > 0 {
+		if t.Log(count); count[runstate.Interrupted] == 0 || count[runstate.Running] > 0 {
 			t.Errorf("runs by status = %v, want the dead ones interrupted", count)
 		}
 	})
@@ -72,16 +72,16 @@ func TestSIGTERMCommitsWhatIsFinished(t *testing.T) {
 		s.Sim.Fail(simulator.Rule{Fault: simulator.Hang, Under: "ZZ/GOV/2"})
 		serve := beside(t, db, s.Sim).start(t, "serve", "--listen", "127.0.0.1:0", "--timeout", "1h")
 		lister := serve.lister()
-		apptest.Eventually(t, "the living provider is collected", func() bool { return apptest.Get[ops.Freshness](lister, "/v1/status").Counts.Services == 1 })
+		apptest.Eventually(t, "the living provider is collected", func() bool { return apptest.Get[runstate.Freshness](lister, "/v1/status").Counts.Services == 1 })
 		if status := serve.stop(syscall.SIGTERM); status != 0 {
 			t.Errorf("exit status %d: %s", status, serve.output)
 		}
 		runs, err := s.Store.Runs(t.Context(), 0, 10)
 		s.Must(err)
-		if !slices.EqualFunc(runs, []ops.Status{ops.Interrupted}, func(r ops.Run, want ops.Status) bool { return r.Status == want }) {
+		if !slices.EqualFunc(runs, []runstate.Status{runstate.Interrupted}, func(r runstate.Run, want runstate.Status) bool { return r.Status == want }) {
 			t.Errorf("runs = %+v", runs)
 		}
 		s.Sim.Heal()
-		s.Expect(ops.OK, "created ZZ/GOV/2/tax/getDebt")
+		s.Expect(runstate.OK, "created ZZ/GOV/2/tax/getDebt")
 	})
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/internal/model/cutoverplan"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/errkind"
 )
 
 type cutoverCmd struct {
@@ -42,7 +42,7 @@ func (c *cutoverShowCmd) print(a *app, act string, edit func(*cutoverplan.Table,
 	switch {
 	case errors.Is(err, cutoverplan.ErrInvalid):
 		return wrongCall(err)
-	case errors.Is(err, ops.ErrNotFound):
+	case errors.Is(err, errkind.ErrNotFound):
 		return fmt.Errorf("%w; xrcat cutover lists the rows", err)
 	case err != nil:
 		return err

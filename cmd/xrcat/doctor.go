@@ -11,7 +11,8 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/collect/doctor"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // doctorCmd takes the settings of serve, so that it checks what would run.
@@ -77,11 +78,11 @@ func (c *doctorCmd) database(a *app) (state string, described []catalog.Record, 
 		return "", nil, err
 	}
 	defer store.Close()
-	_, err1 := store.EditControl(a.ctx, func(*ops.Control) error { return nil })
+	_, err1 := store.EditControl(a.ctx, func(*runstate.Control) error { return nil })
 	counts, err2 := store.Counts(a.ctx)
 	err = cmp.Or(err1, err2)
 	for _, kind := range []catalog.ServiceType{catalog.SOAP, catalog.OpenAPI} {
-		services, err1 := store.Records(a.ctx, ops.Query{Kind: catalog.KindService, Type: kind, Limit: 200})
+		services, err1 := store.Records(a.ctx, queries.Query{Kind: catalog.KindService, Type: kind, Limit: 200})
 		ailing, err2 := store.Health(a.ctx, services)
 		if i := slices.IndexFunc(services, func(s catalog.Record) bool { return s.Description != "" && ailing[s.ID].Status == "" }); i >= 0 {
 			described = append(described, services[i])

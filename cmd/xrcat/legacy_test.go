@@ -13,8 +13,8 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/details"
+	"github.com/xrcat/xrcat/internal/model/documents"
 	"github.com/xrcat/xrcat/internal/model/legacydata"
-	"github.com/xrcat/xrcat/internal/ops"
 	"github.com/xrcat/xrcat/internal/source/registry"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/testdb"
@@ -54,7 +54,7 @@ func servingOldSamples(t *testing.T) *apptest.Story {
 	if err == nil {
 		err = errors.Join(store.Import(t.Context(), func(sink legacydata.Sink) error {
 			return errors.Join(
-				sink.Documents([]ops.Document{
+				sink.Documents([]documents.Document{
 					{Digest: catalog.DigestOf(wsdl), Body: wsdl, Covers: []string{}}, {Digest: catalog.DigestOf(openAPI), Body: openAPI, Covers: []string{}},
 				}),
 				sink.Log(changes),

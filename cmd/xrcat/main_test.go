@@ -13,7 +13,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 	"github.com/xrcat/xrcat/internal/testkit/testdb"
@@ -93,8 +93,8 @@ func TestAScriptCollectsAndReadsOnlyWhatIsNew(t *testing.T) {
 	testdb.Each(t, func(t *testing.T, db string) {
 		sim := simulator.New(simulator.Build("ZZ/GOV/1/land/getParcel", "ZZ/GOV/2/tax/getDebt"))
 		env, cursor := beside(t, db, sim), filepath.Join(t.TempDir(), "cursor")
-		var first ops.Run
-		if out := env.xrcat(t, "collect", "--json"); out.status != 0 || json.Unmarshal([]byte(out.stdout), &first) != nil || first.Status != ops.OK || first.Changes != 8 {
+		var first runstate.Run
+		if out := env.xrcat(t, "collect", "--json"); out.status != 0 || json.Unmarshal([]byte(out.stdout), &first) != nil || first.Status != runstate.OK || first.Changes != 8 {
 			t.Fatalf("collect: %+v", out)
 		}
 		for _, lines := range []int{8, 0} {
@@ -125,18 +125,18 @@ func TestServeCollectsAnEmptyCatalogueAtOnceUnlessTheScheduleIsOff(t *testing.T)
 	testdb.Each(t, func(t *testing.T, db string) {
 		env := beside(t, db, simulator.New(simulator.Build("ZZ/GOV/1/land/getParcel")))
 		idle := env.serving(t, "serve", "--schedule", "off")
-		if status := apptest.Get[ops.Freshness](idle, "/v1/status"); !status.Stale || status.LastRun != nil {
+		if status := apptest.Get[runstate.Freshness](idle, "/v1/status"); !status.Stale || status.LastRun != nil {
 			t.Errorf("status = %+v", status)
 		}
 		env.serving(t, "serve")
-		apptest.Eventually(t, "the catalogue is fresh", func() bool { return !apptest.Get[ops.Freshness](idle, "/v1/status").Stale })
+		apptest.Eventually(t, "the catalogue is fresh", func() bool { return !apptest.Get[runstate.Freshness](idle, "/v1/status").Stale })
 	})
 }
 
 func TestTheDemoIsFilledAtOnceAndKeepsChanging(t *testing.T) {
 	t.Parallel()
 	demo := shell{"XRCAT_DB": "/nowhere/production.db"}.serving(t, "demo", "--every", "200ms")
-	if counts := apptest.Get[ops.Freshness](demo, "/v1/status").Counts; counts.Services < 100 || counts.Organizations == 0 {
+	if counts := apptest.Get[runstate.Freshness](demo, "/v1/status").Counts; counts.Services < 100 || counts.Organizations == 0 {
 		t.Errorf("counts = %+v", counts)
 	}
 	for _, query := range []string{"breaking=true", "since=now&wait=2m"} {

@@ -19,7 +19,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/collect/doctor"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/service/manage"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
@@ -145,7 +145,7 @@ func TestTwoHundredRunsLeaveGoroutinesAndHeapFlat(t *testing.T) {
 	s := apptest.New(t, testdb.SQLite(t), simulator.New(simulator.Build("ZZ/GOV/1/land/getParcel")))
 	measure := func(runs int) (goroutines int, heap int64) {
 		for range runs {
-			if run, err := s.Collector.Run(t.Context(), ""); err != nil || run.Status != ops.OK {
+			if run, err := s.Collector.Run(t.Context(), ""); err != nil || run.Status != runstate.OK {
 				t.Fatalf("run = %+v, %v", run, err)
 			}
 		}

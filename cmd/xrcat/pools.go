@@ -7,7 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/service/manage"
 )
 
@@ -18,17 +18,17 @@ type poolsCmd struct {
 	Set   []string `arg:"" optional:"" name:"NAME=N" help:"A pool's size, such as list-methods=24, or max-calls=N or max-rate=N. They outrank the settings until --reset."`
 }
 
-func (c *poolsCmd) tuning() (ops.Tuning, error) {
+func (c *poolsCmd) tuning() (runstate.Tuning, error) {
 	values := map[string]string{}
 	for _, pair := range c.Set {
 		name, number, ok := strings.Cut(pair, "=")
 		if _, twice := values[name]; !ok || twice {
-			return ops.Tuning{}, fmt.Errorf("%q: want NAME=N, each name once, such as list-methods=16", pair)
+			return runstate.Tuning{}, fmt.Errorf("%q: want NAME=N, each name once, such as list-methods=16", pair)
 		}
 		values[name] = number
 	}
 	if c.Reset && len(values) > 0 {
-		return ops.Tuning{}, errors.New("--reset takes no sizes: reset first, and then set them")
+		return runstate.Tuning{}, errors.New("--reset takes no sizes: reset first, and then set them")
 	}
 	return manage.ParseTuning(values)
 }

@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/actors"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/errkind"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // requestInterval is how soon a request for a run is noticed, whichever process took it.
@@ -27,9 +28,9 @@ func (s *service) collect(ctx context.Context, collector *actors.Collector) {
 func (s *service) cannotWait(ctx context.Context) bool {
 	status, err := s.store.Freshness(ctx, 0)
 	if last := status.LastRun; last != nil {
-		return status.LastGoodRun == nil || last.Status == ops.Running
+		return status.LastGoodRun == nil || last.Status == runstate.Running
 	}
-	return err == nil && status.Counts == ops.Counts{}
+	return err == nil && status.Counts == runstate.Counts{}
 }
 
 func (s *service) scheduled(ctx context.Context, collector *actors.Collector) {
@@ -37,7 +38,7 @@ func (s *service) scheduled(ctx context.Context, collector *actors.Collector) {
 	if err == nil && !control.Paused {
 		_, err = collector.Run(ctx, "")
 	}
-	if errors.Is(err, ops.ErrBusy) { // which stands in for ours, unless it is for one member only
+	if errors.Is(err, runstate.ErrBusy) { // which stands in for ours, unless it is for one member only
 		if runs, _ := s.store.Runs(ctx, 0, 1); len(runs) > 0 && runs[0].Scope != "" {
 			err = s.lister.Desk.Start(ctx, "")
 		}
@@ -55,10 +56,10 @@ func (s *service) requested(ctx context.Context, collector *actors.Collector) {
 		return
 	}
 	scope := control.Requests[0]
-	if _, err := s.store.EditControl(ctx, func(c *ops.Control) error {
+	if _, err := s.store.EditControl(ctx, func(c *runstate.Control) error {
 		at := slices.Index(c.Requests, scope)
 		if at < 0 {
-			return ops.ErrNotFound // another process took it
+			return errkind.ErrNotFound // another process took it
 		}
 		c.Requests = slices.Delete(c.Requests, at, at+1)
 		return nil
@@ -68,7 +69,7 @@ func (s *service) requested(ctx context.Context, collector *actors.Collector) {
 	if _, err = collector.Run(ctx, scope); err == nil {
 		return
 	}
-	if lost := s.lister.Desk.Start(ctx, scope); ctx.Err() == nil && (lost != nil || !errors.Is(err, ops.ErrBusy)) {
+	if lost := s.lister.Desk.Start(ctx, scope); ctx.Err() == nil && (lost != nil || !errors.Is(err, runstate.ErrBusy)) {
 		s.log.Error("a requested run did not begin", "scope", scope, "error", err)
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 	"github.com/xrcat/xrcat/internal/testkit/testdb"
@@ -43,9 +43,9 @@ func (f *farm) signal(address string, signal syscall.Signal) {
 	f.Must(f.members[address].Process.Signal(signal))
 }
 
-func (f *farm) endsExact(after int64) ops.Run {
+func (f *farm) endsExact(after int64) runstate.Run {
 	run := f.goodRun(after)
-	if f.Exact(); run.Status != ops.OK {
+	if f.Exact(); run.Status != runstate.OK {
 		f.T.Errorf("run = %+v", run)
 	}
 	return run
@@ -112,7 +112,7 @@ func TestAFrozenLeaderWakesAndWritesNothing(t *testing.T) {
 	f.signal(members[0], syscall.SIGCONT)
 	apptest.Eventually(t, "it is back as a follower", func() bool { m := f.member(members[0]); return m.ID != "" && !m.Leader })
 	runs, err := f.Store.Runs(t.Context(), 0, 10)
-	if now, _ := f.Store.Head(t.Context()); err != nil || now != head || len(runs) != 2 || runs[1].Status != ops.Interrupted {
+	if now, _ := f.Store.Head(t.Context()); err != nil || now != head || len(runs) != 2 || runs[1].Status != runstate.Interrupted {
 		t.Errorf("the log went from %v to %v; runs: %+v, %v", head, now, runs, err)
 	}
 }
@@ -142,7 +142,7 @@ func TestAStrangerGetsNoWorkAndTheLargestDescriptionGetsThrough(t *testing.T) {
 	friend := f.join("--pool", "list-methods=9,fetch-wsdl=9") // with the most idle workers, it is chosen
 	for id := int64(0); f.member(friend).Jobs < 3; id++ {
 		f.requestRun()
-		if run := f.goodRun(id); run.Status != ops.OK || id > 20 {
+		if run := f.goodRun(id); run.Status != runstate.OK || id > 20 {
 			t.Fatalf("run = %+v", run)
 		}
 		time.Sleep(time.Second) // a member reports its jobs with its heartbeat

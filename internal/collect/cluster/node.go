@@ -17,7 +17,8 @@ import (
 	"github.com/asynkron/protoactor-go/cluster/identitylookup/disthash"
 
 	"github.com/xrcat/xrcat/internal/collect/harvest"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/errkind"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 const (
@@ -29,12 +30,12 @@ const (
 
 // Store holds the membership and the lease.
 type Store interface {
-	Join(context.Context, ops.Member) error
-	// Heartbeat gives ops.ErrNotFound to a member that has been dropped.
-	Heartbeat(ctx context.Context, m ops.Member, lapse time.Duration) error
+	Join(context.Context, runstate.Member) error
+	// Heartbeat gives errkind.ErrNotFound to a member that has been dropped.
+	Heartbeat(ctx context.Context, m runstate.Member, lapse time.Duration) error
 	Leave(ctx context.Context, id string) error
-	Members(context.Context) ([]ops.Member, error)
-	Control(context.Context) (ops.Control, error)
+	Members(context.Context) ([]runstate.Member, error)
+	Control(context.Context) (runstate.Control, error)
 	Lock(ctx context.Context, name string) (held context.Context, release func(), err error)
 }
 
@@ -42,8 +43,8 @@ type Store interface {
 type Collector interface {
 	Do(context.Context, harvest.Job) harvest.Reply
 	Enlist([]harvest.Crew)
-	Tune(ops.Tuning)
-	Pools() ([]ops.PoolMeasures, ops.Limits)
+	Tune(runstate.Tuning)
+	Pools() ([]runstate.PoolMeasures, runstate.Limits)
 }
 
 // A Node is this process's place in a cluster.
@@ -56,7 +57,7 @@ type Node struct {
 	jobs      atomic.Int64
 
 	// self and steadySince belong to the heartbeat.
-	self        ops.Member
+	self        runstate.Member
 	steadySince time.Time
 	lastBeat    time.Time
 
@@ -88,7 +89,7 @@ func Start(config Config, store Store, collector Collector) (n *Node, err error)
 	n.cluster.StartMember()
 	system.EventStream.Subscribe(n.onEvent)
 	_, err = system.Root.SpawnNamed(actor.PropsFromFunc(n.serve), handsName)
-	n.self = ops.Member{Address: system.Address(), Version: config.Version, Server: config.Server, Timeout: config.Timeout}
+	n.self = runstate.Member{Address: system.Address(), Version: config.Version, Server: config.Server, Timeout: config.Timeout}
 	return n, err
 }
 
@@ -147,7 +148,7 @@ func (n *Node) heartbeat(ctx context.Context) error {
 	}
 	n.collector.Tune(control.Tuning)
 	pools, limits := n.collector.Pools()
-	n.self.Leader, n.self.Jobs, n.self.Limits, n.self.Sizes = n.leading.Load(), n.jobs.Load(), limits, map[ops.Pool]int{}
+	n.self.Leader, n.self.Jobs, n.self.Limits, n.self.Sizes = n.leading.Load(), n.jobs.Load(), limits, map[runstate.Pool]int{}
 	for _, pool := range pools {
 		n.self.Sizes[pool.Name] = pool.Size
 	}
@@ -159,7 +160,7 @@ func (n *Node) heartbeat(ctx context.Context) error {
 	} else if time.Since(n.steadySince) > lapse {
 		drop = lapse
 	}
-	if err = n.store.Heartbeat(ctx, n.self, drop); errors.Is(err, ops.ErrNotFound) {
+	if err = n.store.Heartbeat(ctx, n.self, drop); errors.Is(err, errkind.ErrNotFound) {
 		// The library blocks for ever an id that has once left, so each joining has its own.
 		n.self.ID, n.self.Joined = rand.Text(), time.Now().UTC()
 		n.config.Log.Info("joining the cluster", "address", n.self.Address)

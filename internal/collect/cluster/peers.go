@@ -8,13 +8,14 @@ import (
 	"github.com/asynkron/protoactor-go/remote"
 
 	"github.com/xrcat/xrcat/internal/collect/harvest"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // A peer is another member, from when it is first greeted until contact is lost. It gets
 // work only once it has answered, which it cannot without a certificate of the cluster's CA.
 type peer struct {
-	ops.Member
+	runstate.Member
 	answered bool
 	// life ends when contact is lost, and with it the wait for its jobs.
 	life context.Context
@@ -22,7 +23,7 @@ type peer struct {
 }
 
 // meet greets the members that we have no contact with, and takes in the others' new sizes.
-func (n *Node) meet(members []ops.Member) {
+func (n *Node) meet(members []runstate.Member) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for _, m := range members {
@@ -95,7 +96,7 @@ func (n *Node) enlist() {
 			defer context.AfterFunc(p.life, stop)()
 			reply, ok := n.request(waiting, address, &job, patience)
 			if ctx.Err() != nil {
-				return harvest.Reply{Fault: ops.FaultOf(ctx.Err())}, true
+				return harvest.Reply{Fault: faults.FaultOf(ctx.Err())}, true
 			}
 			if !ok {
 				n.forget(address, p)
@@ -108,7 +109,7 @@ func (n *Node) enlist() {
 
 // Do has the leader make an urgent call, since it alone knows how many are in flight.
 func (n *Node) Do(ctx context.Context, job harvest.Job) harvest.Reply {
-	var leader ops.Member
+	var leader runstate.Member
 	n.mu.Lock()
 	for _, p := range n.peers {
 		if p.answered && p.Leader && !n.leading.Load() {

@@ -21,7 +21,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 )
@@ -110,7 +110,7 @@ func (f *farm) join(flags ...string) (address string) {
 	return address
 }
 
-func (f *farm) member(address string) (found ops.Member) {
+func (f *farm) member(address string) (found runstate.Member) {
 	members, _ := f.Store.Members(f.T.Context()) // none while the database restarts
 	for _, m := range members {
 		if m.Address == address {
@@ -142,7 +142,7 @@ func (f *farm) inFlight(calls int) {
 }
 
 // goodRun waits for one after the run with an id.
-func (f *farm) goodRun(after int64) (run ops.Run) {
+func (f *farm) goodRun(after int64) (run runstate.Run) {
 	apptest.Eventually(f.T, "a run succeeds", func() bool {
 		if runs, _ := f.Store.Runs(f.T.Context(), 0, 1); len(runs) > 0 {
 			run = runs[0]

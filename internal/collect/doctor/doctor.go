@@ -15,7 +15,8 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/collect/harvest"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/source/registry"
 )
 
@@ -39,7 +40,7 @@ type Check struct {
 }
 
 // faulty is the check that a fault has spoilt.
-func faulty(name string, status Status, f *ops.Fault) Check {
+func faulty(name string, status Status, f *faults.Fault) Check {
 	detail := f.Cause
 	if f.Detail != "" {
 		detail += " (" + f.Detail + ")"
@@ -71,7 +72,7 @@ func (p Patient) Examine(ctx context.Context, report func(Check)) {
 	}
 	for _, source := range p.Registries {
 		name := "registry " + string(source.Name())
-		if fault := ops.FaultOf(registry.Check(ctx, source)); fault != nil {
+		if fault := faults.FaultOf(registry.Check(ctx, source)); fault != nil {
 			fault := *fault
 			fault.Remedy = cmp.Or(fault.Remedy, "Check the URL in --registry, and that this machine may reach it.")
 			report(faulty(name, Failed, &fault))
@@ -82,16 +83,16 @@ func (p Patient) Examine(ctx context.Context, report func(Check)) {
 }
 
 func (p Patient) ask(ctx context.Context, call catalog.Call, subject catalog.ID) harvest.Reply {
-	return p.Call(ctx, harvest.Job{Question: ops.Question{Source: catalog.Source{Call: call, Subject: subject}}, Pool: harvest.PoolOf(call)})
+	return p.Call(ctx, harvest.Job{Question: runstate.Question{Source: catalog.Source{Call: call, Subject: subject}}, Pool: harvest.PoolOf(call)})
 }
 
 // connect learns of the connection and of TLS from the first client list, and gives all the lists.
 func (p Patient) connect(ctx context.Context, report func(Check)) (clients []catalog.Record, reached bool) {
 	for i, instance := range p.Instances {
 		list := p.ask(ctx, catalog.ListClients, instance)
-		if f := list.Fault; i == 0 && f != nil && f.Code == "" && f.Class != ops.Permanent {
+		if f := list.Fault; i == 0 && f != nil && f.Code == "" && f.Class != faults.Permanent {
 			name := "connection"
-			if f.Class == ops.Ours && f.Reason == ops.Setup {
+			if f.Class == faults.Ours && f.Reason == faults.Setup {
 				name = "TLS"
 			}
 			report(faulty(name, Failed, f))

@@ -9,7 +9,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/collect/harvest"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
 )
 
 const (
@@ -31,14 +31,14 @@ type round struct {
 	Patient
 	// answered names who answered a call, and refused holds its last fault.
 	answered map[catalog.Call]catalog.ID
-	refused  map[catalog.Call]*ops.Fault
+	refused  map[catalog.Call]*faults.Fault
 	// ours is a fault that every call would meet.
-	ours          *ops.Fault
+	ours          *faults.Fault
 	asked, silent int
 }
 
 func (p Patient) askProviders(ctx context.Context, clients, servers []catalog.Record, report func(Check)) {
-	r := &round{Patient: p, answered: map[catalog.Call]catalog.ID{}, refused: map[catalog.Call]*ops.Fault{}}
+	r := &round{Patient: p, answered: map[catalog.Call]catalog.ID{}, refused: map[catalog.Call]*faults.Fault{}}
 	for _, subsystem := range p.candidates(clients, servers) {
 		if r.visit(ctx, subsystem); r.ours != nil || ctx.Err() != nil || len(r.answered) == 2*len(fetchOf) || r.asked == mostSubsystems || r.silent == mostSilent {
 			break
@@ -101,9 +101,9 @@ func (r *round) try(ctx context.Context, call catalog.Call, subject catalog.ID) 
 	switch f := reply.Fault; {
 	case f == nil:
 		r.answered[call] = cmp.Or(r.answered[call], subject)
-	case f.Reason == ops.Setup:
+	case f.Reason == faults.Setup:
 		r.ours = f
-	case f.Reason != ops.PlainREST:
+	case f.Reason != faults.PlainREST:
 		r.refused[call] = f
 	}
 	return reply
@@ -134,7 +134,7 @@ func (r *round) verdict(call catalog.Call) Check {
 	switch {
 	case r.answered[call] != "":
 		return Check{Name: name, Status: OK, Detail: fmt.Sprintf("%s answered", r.answered[call])}
-	case fault != nil && fault.Blame == ops.BlameUs:
+	case fault != nil && fault.Blame == faults.BlameUs:
 		return faulty(name, Failed, fault)
 	case fault != nil:
 		return faulty(name, Warning, fault)

@@ -7,7 +7,8 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/collect/fair"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // An Agenda decides whose turn it is. The subsystems of one server form a lane, which is
@@ -20,15 +21,15 @@ type Agenda struct {
 	// Total and Done count subsystems.
 	Total, Done int
 	answered    bool
-	lastFault   *ops.Fault
+	lastFault   *faults.Fault
 }
 
 type lane struct {
-	breaker ops.Breaker
+	breaker faults.Breaker
 	// flowing is true while its latest word was an answer, and alive once it has given one in this run.
 	flowing, alive bool
 	// fault is its latest silence in this run.
-	fault *ops.Fault
+	fault *faults.Fault
 }
 
 func (h *Harvest) newAgenda(visits []*Visit) *Agenda {
@@ -80,18 +81,18 @@ func (a *Agenda) Next() *Visit {
 }
 
 // Answered lets the neighbours of v follow it.
-func (a *Agenda) Answered(v *Visit) (u ops.Update) {
+func (a *Agenda) Answered(v *Visit) (u runstate.Update) {
 	l := a.lanes[v.lane]
 	l.flowing, l.alive = true, true
 	if l.breaker.Failures > 0 {
 		l.breaker.Succeed()
-		u.Breakers = []ops.Breaker{l.breaker}
+		u.Breakers = []faults.Breaker{l.breaker}
 	}
 	return u
 }
 
 // Stepped takes in the outcome of a Step, and gives all that there is to commit for it.
-func (a *Agenda) Stepped(v *Visit, o Outcome) ops.Update {
+func (a *Agenda) Stepped(v *Visit, o Outcome) runstate.Update {
 	a.queue.Done(v.lane)
 	// A subsystem that is known to be broken says nothing of a server that has just answered.
 	if l := a.lanes[v.lane]; o.silence != nil && (!l.alive || !v.silent) {
@@ -112,7 +113,7 @@ func (a *Agenda) Stepped(v *Visit, o Outcome) ops.Update {
 }
 
 // Close gives up on those behind an open breaker, once nothing else is left.
-func (a *Agenda) Close() ops.Update {
+func (a *Agenda) Close() runstate.Update {
 	n := a.h.notes()
 	for _, v := range a.queue.Drain() {
 		for _, call := range v.unasked {
@@ -127,7 +128,7 @@ func (a *Agenda) Close() ops.Update {
 }
 
 // Outage gives one of the faults if providers were asked and none answered.
-func (a *Agenda) Outage() *ops.Fault {
+func (a *Agenda) Outage() *faults.Fault {
 	if a.answered {
 		return nil
 	}
@@ -135,9 +136,9 @@ func (a *Agenda) Outage() *ops.Fault {
 }
 
 // notAsked is the fault of a call that was spared because of an earlier one.
-func notAsked(why string, earlier *ops.Fault) *ops.Fault {
-	return &ops.Fault{
-		Class: ops.Down, Blame: earlier.Blame, Reason: ops.BreakerIsOpen,
+func notAsked(why string, earlier *faults.Fault) *faults.Fault {
+	return &faults.Fault{
+		Class: faults.Down, Blame: earlier.Blame, Reason: faults.BreakerIsOpen,
 		Cause: "not asked, because " + why + ": " + earlier.Cause, Remedy: earlier.Remedy,
 	}
 }
@@ -147,14 +148,14 @@ func notAsked(why string, earlier *ops.Fault) *ops.Fault {
 func (h *Harvest) wasSilent(subsystem catalog.ID) (silent, asked bool) {
 	for _, call := range protocols {
 		if failure, open := h.memory.Failures[question(call, subsystem)]; open && failure.Silences() {
-			silent, asked = true, asked || failure.Reason != ops.BreakerIsOpen
+			silent, asked = true, asked || failure.Reason != faults.BreakerIsOpen
 		}
 	}
 	return silent, asked
 }
 
 // lastSuccess is when a question was last answered, as far as earlier runs know.
-func (h *Harvest) lastSuccess(q ops.Question) time.Time {
+func (h *Harvest) lastSuccess(q runstate.Question) time.Time {
 	if q.Server != "" {
 		return time.Time{}
 	}

@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/documents"
+	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
 // linger is how long a read waits for others to share its query. No worker waits with it.
@@ -64,20 +65,20 @@ type batchedStore struct {
 	Store
 	// services are a subsystem's, removed ones too.
 	services  batcher[catalog.ID, catalog.Record]
-	documents batcher[catalog.Digest, ops.Document]
+	documents batcher[catalog.Digest, documents.Document]
 }
 
 func batched(ctx context.Context, store Store) *batchedStore {
 	s := &batchedStore{Store: store}
 	s.services.key = func(r catalog.Record) catalog.ID { return r.Source.Subject }
 	s.services.load = func(subsystems []catalog.ID) ([]catalog.Record, error) {
-		return store.Records(ctx, ops.Query{Subjects: subsystems, Removed: true})
+		return store.Records(ctx, queries.Query{Subjects: subsystems, Removed: true})
 	}
-	s.documents.key = func(d ops.Document) catalog.Digest { return d.Digest }
-	s.documents.load = func(digests []catalog.Digest) ([]ops.Document, error) { return store.Documents(ctx, digests) }
+	s.documents.key = func(d documents.Document) catalog.Digest { return d.Digest }
+	s.documents.load = func(digests []catalog.Digest) ([]documents.Document, error) { return store.Documents(ctx, digests) }
 	return s
 }
 
-func (s *batchedStore) Documents(_ context.Context, digests []catalog.Digest) ([]ops.Document, error) {
+func (s *batchedStore) Documents(_ context.Context, digests []catalog.Digest) ([]documents.Document, error) {
 	return s.documents.get(digests...)
 }

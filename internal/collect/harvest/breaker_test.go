@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 )
@@ -28,7 +28,7 @@ func TestADeadServerCostsTwoTimeoutsAndThenOneARun(t *testing.T) {
 		for _, timeouts := range []int{2, 1, 1} {
 			run, _ := s.Collect()
 			const others = 5 // the two lists, and the living provider's three
-			if run.Calls != others+timeouts || run.Status != ops.Partial || run.Failures != 12 {
+			if run.Calls != others+timeouts || run.Status != runstate.Partial || run.Failures != 12 {
 				t.Errorf("run = %+v, want %d timeouts and every listing marked", run, timeouts)
 			}
 		}
@@ -60,7 +60,7 @@ func TestBrokenSubsystemsCannotStarveTheirNeighbours(t *testing.T) {
 			s.Collect()
 		}
 		for range 2 { // and from then on, in every run
-			if run := s.Expect(ops.Partial); run.Failures != 6 {
+			if run := s.Expect(runstate.Partial); run.Failures != 6 {
 				t.Errorf("failures = %+v, want only the broken ones'", failures(s))
 			}
 		}
@@ -116,7 +116,7 @@ func TestTheDeadServerOfAPairIsCalledOnceARun(t *testing.T) {
 			}
 		})
 		s.Sim.ResetStats()
-		if s.Expect(ops.Partial); s.Sim.Stats().Calls[catalog.ListSOAP] != 6+6+1 {
+		if s.Expect(runstate.Partial); s.Sim.Stats().Calls[catalog.ListSOAP] != 6+6+1 {
 			t.Errorf("calls = %v, want each listing, each again from a, and one to b", s.Sim.Stats().Calls)
 		}
 	})

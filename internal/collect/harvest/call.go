@@ -8,17 +8,18 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/source/registry"
 	"github.com/xrcat/xrcat/internal/source/xroad"
 )
 
 // A Job is one call for a worker to make. It is plain data, and safe to do twice.
 type Job struct {
-	ops.Question
+	runstate.Question
 	// Registry is what a registry is asked, in place of a subject.
 	Registry registry.Question
-	Pool     ops.Pool
+	Pool     runstate.Pool
 	// Lane names who answers, so that a pool can keep a slow one from taking all its workers.
 	Lane string
 	// Urgent goes ahead of a run's queue: a person is waiting.
@@ -28,7 +29,7 @@ type Job struct {
 
 // A Reply is what a job gave: a Fault, or the fields that its call fills.
 type Reply struct {
-	Fault *ops.Fault
+	Fault *faults.Fault
 	// Records must not be modified, since an overview may share them.
 	Records []catalog.Record
 	// Odd counts the entries of a list that could not be read.
@@ -44,16 +45,16 @@ type Reply struct {
 }
 
 // PoolOf names the pool that calls a metaservice.
-func PoolOf(call catalog.Call) ops.Pool {
+func PoolOf(call catalog.Call) runstate.Pool {
 	switch call {
 	case catalog.ListSOAP, catalog.ListREST:
-		return ops.ListMethods
+		return runstate.ListMethods
 	case catalog.GetWSDL:
-		return ops.FetchWSDL
+		return runstate.FetchWSDL
 	case catalog.GetOpenAPI:
-		return ops.FetchOpenAPI
+		return runstate.FetchOpenAPI
 	}
-	return ops.ListClients
+	return runstate.ListClients
 }
 
 // A Caller does jobs.
@@ -70,7 +71,7 @@ func (c *Caller) Call(ctx context.Context, job Job) Reply {
 	id, start := uuid.NewString(), time.Now()
 	reply, err := c.dispatch(xroad.WithMessageID(ctx, id), job)
 	if err != nil {
-		reply = Reply{Fault: ops.FaultOf(err)}
+		reply = Reply{Fault: faults.FaultOf(err)}
 	}
 	reply.Took = time.Since(start)
 	if c.Log.Enabled(ctx, slog.LevelDebug) {
@@ -107,15 +108,15 @@ func (c *Caller) dispatch(ctx context.Context, job Job) (Reply, error) {
 			return Reply{Records: answer.Records, Version: answer.Version, Unchanged: answer.Unchanged}, err
 		}
 	}
-	return Reply{}, &ops.Fault{
-		Class: ops.Ours, Blame: ops.BlameUs, Cause: "the process that took the job does not have this registry set",
+	return Reply{}, &faults.Fault{
+		Class: faults.Ours, Blame: faults.BlameUs, Cause: "the process that took the job does not have this registry set",
 		Remedy: "give every member of the cluster the same --registry settings",
 	}
 }
 
 // A Crew is another member of a cluster, whose workers take jobs beside our own.
 type Crew struct {
-	ops.Member
+	runstate.Member
 	// Do has the member do a job. Without ok it has gone, and another must.
 	Do func(context.Context, Job) (reply Reply, ok bool)
 }

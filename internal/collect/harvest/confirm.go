@@ -6,7 +6,8 @@ import (
 	"sync"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // confirm asks each server of a subsystem about the services that seem to have vanished or
@@ -44,7 +45,7 @@ func (s *survey) confirm(ctx context.Context, call catalog.Call, services map[ca
 					services[id] = there
 				}
 			case fault != nil && listed && slices.Equal(catalog.Differences(there, here), []string{"description"}):
-				fetch := ops.Question{Source: catalog.Source{Call: descriptionCall(call), Subject: id}, Server: server}
+				fetch := runstate.Question{Source: catalog.Source{Call: descriptionCall(call), Subject: id}, Server: server}
 				awaited[id] = s.awaits(fetch, fault) || awaited[id]
 			default:
 				services[id] = s.stored[id]
@@ -66,11 +67,11 @@ func (s *survey) confirm(ctx context.Context, call catalog.Call, services map[ca
 type witness struct {
 	mu       sync.Mutex
 	answered bool
-	fault    *ops.Fault
+	fault    *faults.Fault
 }
 
 // askServer lists one server's services, and describes the wanted ones.
-func (s *survey) askServer(ctx context.Context, q ops.Question, wanted []catalog.ID) (sight, *ops.Fault, error) {
+func (s *survey) askServer(ctx context.Context, q runstate.Question, wanted []catalog.ID) (sight, *faults.Fault, error) {
 	reply, err := s.h.askWitness(ctx, q)
 	if err != nil || reply.Fault != nil {
 		return sight{}, reply.Fault, err
@@ -79,7 +80,7 @@ func (s *survey) askServer(ctx context.Context, q ops.Question, wanted []catalog
 	return seen, nil, err
 }
 
-func (h *Harvest) askWitness(ctx context.Context, q ops.Question) (Reply, error) {
+func (h *Harvest) askWitness(ctx context.Context, q runstate.Question) (Reply, error) {
 	known, _ := h.witnesses.LoadOrStore(q.Server, &witness{})
 	w := known.(*witness)
 	w.mu.Lock()
@@ -99,7 +100,7 @@ func (h *Harvest) askWitness(ctx context.Context, q ops.Question) (Reply, error)
 }
 
 // awaits records a server's silence, and reports whether its word is still waited for.
-func (s *survey) awaits(q ops.Question, fault *ops.Fault) bool {
+func (s *survey) awaits(q runstate.Question, fault *faults.Fault) bool {
 	s.failed(q, fault)
 	now := s.h.store.Now()
 	since := now

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/documents"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // maxBadFetches is how many transient faults in a row end a subsystem's fetches. One timeout does.
@@ -15,14 +17,14 @@ const maxBadFetches = 3
 // A sight is one server's services in one protocol. Those in faults have their last good description.
 type sight struct {
 	services map[catalog.ID]catalog.Record
-	faults   map[catalog.ID]*ops.Fault
+	faults   map[catalog.ID]*faults.Fault
 }
 
 // describe fetches the descriptions of what a listing gave, one at a time and each WSDL once.
-func (s *survey) describe(ctx context.Context, listing ops.Question, services []catalog.Record) (sight, error) {
-	seen := sight{make(map[catalog.ID]catalog.Record, len(services)), map[catalog.ID]*ops.Fault{}}
+func (s *survey) describe(ctx context.Context, listing runstate.Question, services []catalog.Record) (sight, error) {
+	seen := sight{make(map[catalog.ID]catalog.Record, len(services)), map[catalog.ID]*faults.Fault{}}
 	call := descriptionCall(listing.Call)
-	var giveUp *ops.Fault
+	var giveUp *faults.Fault
 	bad := 0
 	for _, r := range s.inTurn(call, services) {
 		if _, done := seen.services[r.ID]; done {
@@ -52,7 +54,7 @@ func (s *survey) describe(ctx context.Context, listing ops.Question, services []
 		}
 		if bad++; !fault.Silences() {
 			bad = 0
-		} else if bad == maxBadFetches || fault.Reason == ops.TimedOut || fault.Class == ops.Down {
+		} else if bad == maxBadFetches || fault.Reason == faults.TimedOut || fault.Class == faults.Down {
 			giveUp = notAsked("the subsystem's other descriptions fail", fault)
 		}
 	}
@@ -82,28 +84,28 @@ func (s *survey) inTurn(call catalog.Call, services []catalog.Record) []*catalog
 	return slices.Concat(healthy, failed[turn:], failed[:turn])
 }
 
-func (s *survey) fetch(ctx context.Context, q ops.Question) (ops.Document, *ops.Fault, error) {
+func (s *survey) fetch(ctx context.Context, q runstate.Question) (documents.Document, *faults.Fault, error) {
 	reply, err := s.h.askProvider(ctx, q, s.visit.lane)
 	if err != nil || reply.Fault != nil {
-		return ops.Document{}, reply.Fault, err
+		return documents.Document{}, reply.Fault, err
 	}
 	return s.shelf.identify(ctx, q.Call, reply.Body, s.stored[q.Subject].Description)
 }
 
 // shares reports whether the WSDL fetched for one service, or the failure to, holds for
 // another. A service that has had a WSDL of its own is always asked for it.
-func (s *survey) shares(asked, other catalog.ID, doc ops.Document, fault *ops.Fault) bool {
+func (s *survey) shares(asked, other catalog.ID, doc documents.Document, fault *faults.Fault) bool {
 	had := s.stored[other].Description
 	together := had != "" && had == s.stored[asked].Description
 	if fault != nil {
-		return together && fault.Reason != ops.NoSuchService && fault.Reason != ops.PlainREST
+		return together && fault.Reason != faults.NoSuchService && fault.Reason != faults.PlainREST
 	}
 	service := other.Service()
 	return (together || had == "") && slices.Contains(doc.Covers, covering(service.Code, service.Version))
 }
 
 // settle completes a listed service with its description, and with what only earlier runs know.
-func (s *survey) settle(seen sight, call catalog.Call, r catalog.Record, digest catalog.Digest, fault *ops.Fault) {
+func (s *survey) settle(seen sight, call catalog.Call, r catalog.Record, digest catalog.Digest, fault *faults.Fault) {
 	old := s.stored[r.ID]
 	sameProtocol := old.Source.Call == call
 	if r.Endpoints == nil && sameProtocol { // a provider before X-Road 7 does not say
@@ -114,7 +116,7 @@ func (s *survey) settle(seen sight, call catalog.Call, r catalog.Record, digest 
 		if r.Description = digest; r.Type == catalog.Unknown {
 			r.Type = catalog.OpenAPI
 		}
-	case fault.Reason == ops.PlainREST:
+	case fault.Reason == faults.PlainREST:
 		r.Type = catalog.REST
 	default:
 		seen.faults[r.ID] = fault

@@ -9,13 +9,15 @@ import (
 	"sync"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/source/registry"
 )
 
 // A Directory is who exists and where they are hosted. It commits before what any provider says.
 type Directory struct {
-	Update ops.Update
+	Update runstate.Update
 	Agenda *Agenda
 	// Codes are those of the members to ask the registries about.
 	Codes []string
@@ -47,7 +49,7 @@ func (h *Harvest) Directory(ctx context.Context) (Directory, error) {
 		servers bool
 	)
 	for _, instance := range slices.Sorted(maps.Keys(clients)) {
-		stored, err := h.store.Records(ctx, ops.Query{Subjects: []catalog.ID{instance}})
+		stored, err := h.store.Records(ctx, queries.Query{Subjects: []catalog.ID{instance}})
 		if err != nil {
 			return Directory{}, err
 		}
@@ -62,7 +64,7 @@ func (h *Harvest) Directory(ctx context.Context) (Directory, error) {
 			default:
 				visits = append(visits, newVisit(r.ID, hosts[r.ID], current))
 				if len(hosts[r.ID]) > 0 { // whether or not it gets asked
-					n.release(catalog.Source{Call: ops.Hosting, Subject: r.ID})
+					n.release(catalog.Source{Call: runstate.Hosting, Subject: r.ID})
 				}
 			}
 		}
@@ -70,7 +72,7 @@ func (h *Harvest) Directory(ctx context.Context) (Directory, error) {
 	if h.run.Scope != "" && len(visits)+len(d.Codes) == 0 {
 		return Directory{Update: n.Update}, fmt.Errorf("%s is not in the client list, or is excluded", h.run.Scope)
 	}
-	if q := question(catalog.GlobalConf, h.Own); conf.Fault == nil || conf.Fault.Reason == ops.NotOffered && !servers {
+	if q := question(catalog.GlobalConf, h.Own); conf.Fault == nil || conf.Fault.Reason == faults.NotOffered && !servers {
 		n.listed(q, conf.Odd)
 	} else {
 		n.failed(q, conf.Fault)
@@ -89,10 +91,10 @@ func (h *Harvest) askDirectory(ctx context.Context) (lists []Reply, conf Reply) 
 	lists = make([]Reply, len(h.Instances))
 	for i, instance := range h.Instances {
 		wg.Go(func() {
-			lists[i] = h.ask(ctx, Job{Question: question(catalog.ListClients, instance), Pool: ops.ListClients})
+			lists[i] = h.ask(ctx, Job{Question: question(catalog.ListClients, instance), Pool: runstate.ListClients})
 		})
 	}
-	conf = h.ask(ctx, Job{Question: question(catalog.GlobalConf, h.Own), Pool: ops.ListClients})
+	conf = h.ask(ctx, Job{Question: question(catalog.GlobalConf, h.Own), Pool: runstate.ListClients})
 	wg.Wait()
 	return lists, conf
 }
@@ -204,7 +206,7 @@ func (n *notes) forget(visits []*Visit, instances []catalog.ID, agenda *Agenda) 
 	}
 	for key := range n.h.memory.Breakers {
 		if agenda.lanes[key] == nil && !isRegistry(catalog.Call(key)) {
-			n.Breakers = append(n.Breakers, ops.Breaker{Key: key})
+			n.Breakers = append(n.Breakers, faults.Breaker{Key: key})
 		}
 	}
 }

@@ -13,7 +13,8 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/collect/harvest"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 	"github.com/xrcat/xrcat/internal/testkit/testdb"
@@ -24,7 +25,7 @@ func TestNoFaultAtAnyCallAddsAnEntry(t *testing.T) {
 	for _, call := range []catalog.Call{catalog.ListClients, catalog.GlobalConf, catalog.ListSOAP, catalog.ListREST, catalog.GetWSDL, catalog.GetOpenAPI} {
 		t.Run(string(call), func(t *testing.T) {
 			under := catalog.ID(land)
-			if harvest.PoolOf(call) == ops.ListClients {
+			if harvest.PoolOf(call) == runstate.ListClients {
 				under = ""
 			}
 			testdb.Each(t, func(t *testing.T, db string) {
@@ -49,16 +50,16 @@ func TestNoFaultAtAnyCallAddsAnEntry(t *testing.T) {
 					s.Sim.Heal()
 					s.Sim.Fail(simulator.Rule{Fault: fault, Call: call, Under: under})
 					run, changes := s.Collect()
-					named := slices.ContainsFunc(failures(s), func(f ops.Failure) bool {
-						return f.Run == run.ID && f.Cause != "" && (f.Call == call || f.Reason == ops.Setup)
+					named := slices.ContainsFunc(failures(s), func(f runstate.Failure) bool {
+						return f.Run == run.ID && f.Cause != "" && (f.Call == call || f.Reason == faults.Setup)
 					})
-					if len(changes) > 0 || run.Status == ops.OK || !named {
+					if len(changes) > 0 || run.Status == runstate.OK || !named {
 						t.Errorf("%s: run is %s with %d entries, and failures %+v", fault, run.Status, len(changes), failures(s))
 					}
 				}
 				s.Sim.Heal()
 				hanging.Store(false)
-				s.Expect(ops.OK)
+				s.Expect(runstate.OK)
 				if left := failures(s); len(left) > 0 {
 					t.Errorf("failures after recovery: %+v", left)
 				}
@@ -73,14 +74,14 @@ func TestAFailedListingIsNoEmptyOne(t *testing.T) {
 		fetched := apptest.Get[catalog.Record](s, "/v1/services/"+maps).Fetched
 		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Remove(tax); e.Remove(parcel) })
 		s.Sim.Fail(simulator.Rule{Fault: simulator.BadGateway, Call: catalog.ListREST, Under: land})
-		s.Expect(ops.Partial, "removed "+tax, "removed "+parcel)
+		s.Expect(runstate.Partial, "removed "+tax, "removed "+parcel)
 		first := failures(s)
-		s.Expect(ops.Partial)
+		s.Expect(runstate.Partial)
 		again := failures(s)
 		if len(again) != 1 || !again[0].FirstSeen.Equal(first[0].FirstSeen) || !again[0].LastSeen.After(first[0].LastSeen) || !again[0].LastSuccess.Equal(fetched) {
 			t.Errorf("one failure should last since the first run that met it:\n%+v\n%+v", first, again)
 		}
-		if now := apptest.Get[catalog.Record](s, "/v1/services/"+maps).Fetched; !now.Equal(fetched) || health(s, maps) != ops.Unreachable {
+		if now := apptest.Get[catalog.Record](s, "/v1/services/"+maps).Fetched; !now.Equal(fetched) || health(s, maps) != runstate.Unreachable {
 			t.Errorf("the REST service is %q and was fetched %v, want it unreachable and not refreshed", health(s, maps), now)
 		}
 	})
@@ -90,11 +91,11 @@ func TestAnOutageOfAllProvidersFailsTheRun(t *testing.T) {
 	apptest.Each(t, twoProviders, func(t *testing.T, s *apptest.Story) {
 		withREST(s)
 		s.Sim.Fail(simulator.Rule{Fault: simulator.Down})
-		if run := s.Expect(ops.Failed); !strings.Contains(run.Error, "no provider answered") {
+		if run := s.Expect(runstate.Failed); !strings.Contains(run.Error, "no provider answered") {
 			t.Errorf("error = %q", run.Error)
 		}
 		s.Sim.Heal()
-		s.Expect(ops.OK)
+		s.Expect(runstate.OK)
 	})
 }
 
@@ -102,14 +103,16 @@ func TestOurOwnFaultStopsTheRunAndIsSaidOnce(t *testing.T) {
 	apptest.Each(t, subsystems(60), func(t *testing.T, s *apptest.Story) {
 		s.Sim.Fail(simulator.Rule{Fault: simulator.ClientUnregistered})
 		run, _ := s.Collect()
-		if all := failures(s); run.Status != ops.Failed || len(all) != 1 || all[0].Blame != ops.BlameUs || s.Sim.Stats().ProviderCalls() >= 60 {
+		if all := failures(s); run.Status != runstate.Failed || len(all) != 1 || all[0].Blame != faults.BlameUs || s.Sim.Stats().ProviderCalls() >= 60 {
 			t.Errorf("run is %s after %d calls, with failures %+v", run.Status, s.Sim.Stats().ProviderCalls(), all)
 		}
 		s.Sim.Heal()
-		if run, _ := s.Collect(); run.Status != ops.OK || len(failures(s)) > 0 {
+		if run, _ := s.Collect(); run.Status != runstate.OK || len(failures(s)) > 0 {
 			t.Errorf("after the mend the run is %s, with failures %+v", run.Status, failures(s))
 		}
-	}, func(setup *apptest.Setup) { setup.Collector.Tuning.Sizes = map[ops.Pool]int{ops.ListMethods: 1} })
+	}, func(setup *apptest.Setup) {
+		setup.Collector.Tuning.Sizes = map[runstate.Pool]int{runstate.ListMethods: 1}
+	})
 }
 
 func TestABodyThatIsNoDescriptionKeepsTheLastGoodOne(t *testing.T) {
@@ -118,25 +121,25 @@ func TestABodyThatIsNoDescriptionKeepsTheLastGoodOne(t *testing.T) {
 		good := simulator.WSDL("urn:land", simulator.Operation{Name: "getParcel", Version: "v1", Input: []simulator.Field{{Name: "Elukoht "}}})
 		for _, body := range [][]byte{{}, good[:len(good)/2], []byte("<html/>"), simulator.OpenAPI("Wrong kind")} {
 			serve(s, parcel, body)
-			s.Expect(ops.Partial)
-			if health(s, parcel) != ops.Failing || health(s, maps) != "" {
+			s.Expect(runstate.Partial)
+			if health(s, parcel) != runstate.Failing || health(s, maps) != "" {
 				t.Errorf("with %.20q the service is %q and its neighbour %q", body, health(s, parcel), health(s, maps))
 			}
 		}
 		serve(s, parcel, good) // it breaks XML Schema's rules for names, as real ones do
-		s.Expect(ops.OK, "changed "+parcel+" description")
+		s.Expect(runstate.OK, "changed "+parcel+" description")
 	})
 }
 
 func TestOnlyTransientFaultsAreTriedAgain(t *testing.T) {
 	apptest.Each(t, []string{parcel}, func(t *testing.T, s *apptest.Story) {
 		s.Sim.Fail(simulator.Rule{Fault: simulator.Description503, Times: 2})
-		if run, _ := s.Collect(); run.Status != ops.OK || s.Sim.Stats().Calls[catalog.GetWSDL] != 3 {
+		if run, _ := s.Collect(); run.Status != runstate.OK || s.Sim.Stats().Calls[catalog.GetWSDL] != 3 {
 			t.Errorf("run is %s after %v", run.Status, s.Sim.Stats().Calls)
 		}
 		s.Sim.ResetStats()
 		s.Sim.Fail(simulator.Rule{Fault: simulator.Description404})
-		if s.Expect(ops.Partial); s.Sim.Stats().Calls[catalog.GetWSDL] != 1 {
+		if s.Expect(runstate.Partial); s.Sim.Stats().Calls[catalog.GetWSDL] != 1 {
 			t.Errorf("calls after a permanent fault: %v", s.Sim.Stats().Calls)
 		}
 	})
@@ -150,7 +153,7 @@ func TestAProvidersOwnWordsAreForAdministrators(t *testing.T) {
 		if strings.Contains(public, "target host") || !strings.Contains(public, land) || !strings.Contains(admin, "target host") {
 			t.Errorf("anyone sees %s\nthe administrator %s", public, admin)
 		}
-		if others := apptest.Get[struct{ Items []ops.Failure }](s, "/v1/failures?member=ZZ/GOV/2").Items; len(others) > 0 {
+		if others := apptest.Get[struct{ Items []runstate.Failure }](s, "/v1/failures?member=ZZ/GOV/2").Items; len(others) > 0 {
 			t.Errorf("another member's failures: %+v", others)
 		}
 	})
@@ -162,8 +165,8 @@ func TestOldErrorsAndRunsExpire(t *testing.T) {
 		s.Collect()
 		since := failures(s)[0].FirstSeen
 		s.Pass(100 * 24 * time.Hour)
-		s.Expect(ops.Partial)
-		if runs := apptest.Get[struct{ Items []ops.Run }](s, "/v1/runs").Items; len(runs) != 1 || !failures(s)[0].FirstSeen.Equal(since) {
+		s.Expect(runstate.Partial)
+		if runs := apptest.Get[struct{ Items []runstate.Run }](s, "/v1/runs").Items; len(runs) != 1 || !failures(s)[0].FirstSeen.Equal(since) {
 			t.Errorf("%d runs are kept, and the failure is since %v", len(runs), failures(s)[0].FirstSeen)
 		}
 	})

@@ -16,7 +16,10 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/description"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/documents"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/source/registry"
 )
 
@@ -28,7 +31,7 @@ type Config struct {
 	// Exclude lists the members and subsystems never to ask.
 	Exclude []catalog.ID
 	Grace   time.Duration
-	Breaker ops.BreakerPolicy
+	Breaker faults.BreakerPolicy
 	// Retries follow a transient fault, the first after about Backoff.
 	Retries int
 	Backoff time.Duration
@@ -41,21 +44,21 @@ type Config struct {
 // Store is what a harvest reads. An error ends the run.
 type Store interface {
 	Now() time.Time
-	Memory(context.Context) (ops.Memory, error)
-	Records(context.Context, ops.Query) ([]catalog.Record, error)
-	Documents(context.Context, []catalog.Digest) ([]ops.Document, error)
-	Description(context.Context, catalog.Digest) (ops.Document, error)
+	Memory(context.Context) (runstate.Memory, error)
+	Records(context.Context, queries.Query) ([]catalog.Record, error)
+	Documents(context.Context, []catalog.Digest) ([]documents.Document, error)
+	Description(context.Context, catalog.Digest) (documents.Document, error)
 }
 
 // A Harvest is one run's view of the work. Its methods may be called at the same time.
 type Harvest struct {
 	Config
-	run    ops.Run
+	run    runstate.Run
 	store  *batchedStore
 	submit func(context.Context, Job) Reply
-	memory ops.Memory
+	memory runstate.Memory
 	// failing and holding index the memory by subsystem.
-	failing map[catalog.ID][]ops.Question
+	failing map[catalog.ID][]runstate.Question
 	holding map[catalog.ID][]catalog.Source
 	// cpu bounds the descriptions being parsed, and so the memory of their trees.
 	cpu   chan struct{}
@@ -65,14 +68,14 @@ type Harvest struct {
 }
 
 // New prepares a run. submit makes one call, and always returns.
-func New(ctx context.Context, config Config, store Store, run ops.Run, submit func(context.Context, Job) Reply) (*Harvest, error) {
+func New(ctx context.Context, config Config, store Store, run runstate.Run, submit func(context.Context, Job) Reply) (*Harvest, error) {
 	memory, err := store.Memory(ctx)
 	if err != nil {
 		return nil, err
 	}
 	h := &Harvest{
 		Config: config, run: run, store: batched(ctx, store), submit: submit, memory: memory,
-		failing: map[catalog.ID][]ops.Question{}, holding: map[catalog.ID][]catalog.Source{},
+		failing: map[catalog.ID][]runstate.Question{}, holding: map[catalog.ID][]catalog.Source{},
 		cpu: make(chan struct{}, min(runtime.GOMAXPROCS(0), 4)),
 	}
 	for q := range memory.Failures {
@@ -105,7 +108,7 @@ func (h *Harvest) ask(ctx context.Context, job Job) Reply {
 			return reply
 		}
 		h.calls.Add(1)
-		if f := reply.Fault; f == nil || f.Class != ops.Transient || f.Reason == ops.TimedOut || try == h.Retries {
+		if f := reply.Fault; f == nil || f.Class != faults.Transient || f.Reason == faults.TimedOut || try == h.Retries {
 			return reply
 		}
 		select {
@@ -118,33 +121,33 @@ func (h *Harvest) ask(ctx context.Context, job Job) Reply {
 
 // askProvider is ask for a metaservice. Its error ends the run: the run was stopped, or the
 // fault is one that every call would meet.
-func (h *Harvest) askProvider(ctx context.Context, q ops.Question, lane string) (Reply, error) {
+func (h *Harvest) askProvider(ctx context.Context, q runstate.Question, lane string) (Reply, error) {
 	reply := h.ask(ctx, Job{Question: q, Pool: PoolOf(q.Call), Lane: lane})
 	switch {
 	case ctx.Err() != nil:
 		return reply, ctx.Err()
-	case reply.Fault != nil && reply.Fault.Reason == ops.Setup:
+	case reply.Fault != nil && reply.Fault.Reason == faults.Setup:
 		return reply, reply.Fault
 	}
 	return reply, nil
 }
 
 // Stopped is the one failure that a run records when our own set-up stops it.
-func (h *Harvest) Stopped(fault *ops.Fault) ops.Update {
+func (h *Harvest) Stopped(fault *faults.Fault) runstate.Update {
 	n := h.notes()
 	n.failed(h.setup(), fault)
 	return n.Update
 }
 
 // Working closes the failure that Stopped opened.
-func (h *Harvest) Working() ops.Update {
+func (h *Harvest) Working() runstate.Update {
 	n := h.notes()
 	n.recovered(h.setup())
 	return n.Update
 }
 
-func (h *Harvest) setup() ops.Question { return question("setup", h.Own) }
+func (h *Harvest) setup() runstate.Question { return question("setup", h.Own) }
 
-func question(call catalog.Call, subject catalog.ID) ops.Question {
-	return ops.Question{Source: catalog.Source{Call: call, Subject: subject}}
+func question(call catalog.Call, subject catalog.ID) runstate.Question {
+	return runstate.Question{Source: catalog.Source{Call: call, Subject: subject}}
 }

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 	"github.com/xrcat/xrcat/internal/testkit/testdb"
@@ -41,12 +41,12 @@ func serve(s *apptest.Story, id string, description []byte) {
 	s.Sim.Edit(func(e *simulator.Ecosystem) { e.Service(id).Description = description })
 }
 
-func failures(s *apptest.Story) []ops.Failure {
-	return apptest.Get[struct{ Items []ops.Failure }](s, "/v1/failures?limit=1000").Items
+func failures(s *apptest.Story) []runstate.Failure {
+	return apptest.Get[struct{ Items []runstate.Failure }](s, "/v1/failures?limit=1000").Items
 }
 
-func health(s *apptest.Story, service string) ops.HealthStatus {
-	return apptest.Get[struct{ Health ops.Health }](s, "/v1/services/"+service).Health.Status
+func health(s *apptest.Story, service string) runstate.HealthStatus {
+	return apptest.Get[struct{ Health runstate.Health }](s, "/v1/services/"+service).Health.Status
 }
 
 func TestAnEcosystemIsCollectedWithTheFewestCallsAndOrderIsNoChange(t *testing.T) {
@@ -58,7 +58,7 @@ func TestAnEcosystemIsCollectedWithTheFewestCallsAndOrderIsNoChange(t *testing.T
 		s.Collect()
 		s.Exact()
 		s.Sim.Shuffle(7)
-		s.Expect(ops.OK)
+		s.Expect(runstate.OK)
 		if stats := s.Sim.Stats(); stats.ProviderCalls() != 2*fewest || stats.Malformed > 0 {
 			t.Errorf("two runs made %d calls, want %d; malformed: %q", stats.ProviderCalls(), 2*fewest, stats.LastMalformed)
 		}
@@ -70,12 +70,12 @@ func TestRemovedThingsComeBackUnderOneIdentity(t *testing.T) {
 		withREST(s)
 		first := apptest.Get[catalog.Record](s, "/v1/services/"+parcel)
 		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Member(member).Name = "Survey  Office"; e.Remove(parcel) })
-		s.Expect(ops.OK, "changed "+member+" name", "removed "+parcel)
+		s.Expect(runstate.OK, "changed "+member+" name", "removed "+parcel)
 		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Member(member).Name = " Survey Office"; e.Restore(parcel) })
-		s.Expect(ops.OK, "restored "+parcel)
+		s.Expect(runstate.OK, "restored "+parcel)
 
 		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Remove(member) })
-		s.Expect(ops.OK, "removed "+parcel, "removed "+maps, "removed "+land, "removed "+member)
+		s.Expect(runstate.OK, "removed "+parcel, "removed "+maps, "removed "+land, "removed "+member)
 		if listed := apptest.Get[struct{ Items []catalog.Record }](s, "/v1/services").Items; len(listed) != 1 {
 			t.Errorf("%d services are listed, want only the other member's", len(listed))
 		}
@@ -83,7 +83,7 @@ func TestRemovedThingsComeBackUnderOneIdentity(t *testing.T) {
 			t.Error("a removed service is not marked")
 		}
 		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Restore(member) })
-		s.Expect(ops.OK, "restored "+parcel, "restored "+maps, "restored "+land, "restored "+member)
+		s.Expect(runstate.OK, "restored "+parcel, "restored "+maps, "restored "+land, "restored "+member)
 		s.Exact()
 		if again := apptest.Get[catalog.Record](s, "/v1/services/"+parcel); !again.Created.Equal(first.Created) || !again.DescriptionChanged.Equal(first.DescriptionChanged) {
 			t.Errorf("stamps after its return: %+v, at first: %+v", again, first)
@@ -96,7 +96,7 @@ func TestVersionsAreTextAndAnEmptyOneIsNone(t *testing.T) {
 		s.Collect()
 		s.Exact()
 		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Service(land + "/a").EmptyVersion = true })
-		s.Expect(ops.OK)
+		s.Expect(runstate.OK)
 		if got := apptest.Get[catalog.Record](s, "/v1/services/ZZ/GOV/1/a%252Fb%20c/%C3%A4%2525").ID.Service(); got.Code != "ä%" || got.Subsystem.Code != "a/b c" {
 			t.Errorf("the odd identifier came back as %+v", got)
 		}
@@ -117,14 +117,14 @@ func TestNoiseInADescriptionIsNoChangeAndKeepsTheStoredBytes(t *testing.T) {
 
 		serve(s, parcel, wsdl("Genereerimise aeg: 23.03.2019\n   09:10:11, Current time: 2019-03-23 09:10:11", "http://example.org/xroad-endpoint"))
 		serve(s, maps, []byte("---\nopenapi: \"3.0.0\"\npaths: {}\nservers:\n- url: /api\ninfo: {version: \"1\", title: Maps}\n"))
-		s.Expect(ops.OK)
-		s.Expect(ops.OK)
+		s.Expect(runstate.OK)
+		s.Expect(runstate.OK)
 		stored := apptest.Get[catalog.Record](s, "/v1/services/"+parcel).Description
 		if got := s.Do(http.MethodGet, "/v1/descriptions/"+string(stored), "").Body; got != string(first) {
 			t.Error("the stored version was not kept")
 		}
 		serve(s, parcel, wsdl("Now with owners", "http://example.org/xroad-endpoint"))
-		s.Expect(ops.OK, "changed "+parcel+" description")
+		s.Expect(runstate.OK, "changed "+parcel+" description")
 	})
 }
 
@@ -146,16 +146,16 @@ func TestProvidersOfEveryRelease(t *testing.T) {
 		})
 		release("6.21")
 		withREST(s)
-		s.Expect(ops.OK)
+		s.Expect(runstate.OK)
 		release("6.26")
-		s.Expect(ops.OK, "changed "+maps+" type,description")
+		s.Expect(runstate.OK, "changed "+maps+" type,description")
 		release("7.8")
-		s.Expect(ops.OK, "changed "+maps+" endpoints")
+		s.Expect(runstate.OK, "changed "+maps+" endpoints")
 		s.Exact()
 		release("6.26") // a list that says nothing of endpoints has not lost them
-		s.Expect(ops.OK)
+		s.Expect(runstate.OK)
 		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Remove(land + "/tiles") })
-		s.Expect(ops.OK, "removed "+land+"/tiles")
+		s.Expect(runstate.OK, "removed "+land+"/tiles")
 	})
 }
 
@@ -168,7 +168,7 @@ func TestFederatedInstancesFailApart(t *testing.T) {
 		s.Exact()
 		sim.Fail(simulator.Rule{Fault: simulator.ConfExpired, Call: catalog.ListClients, Under: "YY"})
 		sim.Edit(func(e *simulator.Ecosystem) { e.Add(maps) })
-		s.Expect(ops.Partial, "created "+maps)
+		s.Expect(runstate.Partial, "created "+maps)
 	})
 }
 
@@ -187,7 +187,7 @@ func TestRealDescriptionsComeBackByteForByte(t *testing.T) {
 			}
 		}
 		s := apptest.New(t, db, simulator.New(ecosystem))
-		if run, _ := s.Collect(); run.Status != ops.OK || len(served) < 50 {
+		if run, _ := s.Collect(); run.Status != runstate.OK || len(served) < 50 {
 			t.Fatalf("%d files: run is %s: %+v", len(served), run.Status, failures(s))
 		}
 		for id, body := range served {

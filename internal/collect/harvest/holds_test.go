@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 )
@@ -21,14 +21,14 @@ func TestAShrunkenListIsBelievedOnTheThirdRunInARow(t *testing.T) {
 	apptest.Each(t, subsystems(20), func(t *testing.T, s *apptest.Story) {
 		s.Collect()
 		keepMembers(s, 6)
-		s.Expect(ops.Partial)
+		s.Expect(runstate.Partial)
 		keepMembers(s, 5) // another list, so the count starts again
 		for range 2 {
 			if run, changes := s.Collect(); run.Held != 2 || run.Failures != 0 || len(changes) > 0 {
 				t.Fatalf("run = %+v with %d entries, want both lists held", run, len(changes))
 			}
 		}
-		if run, _ := s.Collect(); run.Status != ops.OK {
+		if run, _ := s.Collect(); run.Status != runstate.OK {
 			t.Errorf("the third run is %s", run.Status)
 		}
 		s.Exact()
@@ -42,7 +42,7 @@ func TestTenRemovalsAreBelievedAtOnceAndAnEmptyListNeverIs(t *testing.T) {
 		s.Collect()
 		s.Exact()
 		keepMembers(s, 0)
-		s.Expect(ops.Partial)
+		s.Expect(runstate.Partial)
 
 		holds, err := s.Store.Holds(t.Context())
 		s.Must(err)
@@ -50,7 +50,7 @@ func TestTenRemovalsAreBelievedAtOnceAndAnEmptyListNeverIs(t *testing.T) {
 			_, err := s.Store.Confirm(t.Context(), hold.Token)
 			s.Must(err)
 		}
-		if run, changes := s.Collect(); run.Status != ops.OK || len(changes) != 8 {
+		if run, changes := s.Collect(); run.Status != runstate.OK || len(changes) != 8 {
 			t.Errorf("once confirmed, the run is %s with %d entries", run.Status, len(changes))
 		}
 	})
@@ -61,9 +61,9 @@ func TestWhatAListWithAnOddEntryLacksIsHeld(t *testing.T) {
 		withREST(s)
 		s.Sim.Fail(simulator.Rule{Fault: simulator.OddEntry, Call: catalog.ListSOAP, Under: land})
 		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Remove(parcel); e.Add(land + "/getOwner") })
-		s.Expect(ops.Partial, "created "+land+"/getOwner")
-		s.Expect(ops.Partial)
-		s.Expect(ops.Partial, "removed "+parcel)
+		s.Expect(runstate.Partial, "created "+land+"/getOwner")
+		s.Expect(runstate.Partial)
+		s.Expect(runstate.Partial, "removed "+parcel)
 	})
 }
 
@@ -75,15 +75,15 @@ func TestYAMLThatIsOnlyTheBeginningOfTheStoredIsHeld(t *testing.T) {
 		serve(s, maps, []byte(whole))
 		s.Collect()
 		serve(s, maps, []byte(start))
-		s.Expect(ops.Partial)
+		s.Expect(runstate.Partial)
 		serve(s, maps, []byte("---\n"+whole)) // noise, so the stored bytes are no longer those served
-		s.Expect(ops.OK)
+		s.Expect(runstate.OK)
 		serve(s, maps, []byte("---\n"+start+"  /roads:\n"))
-		s.Expect(ops.Partial)
+		s.Expect(runstate.Partial)
 		serve(s, maps, []byte(start))
-		s.Expect(ops.Partial)
-		s.Expect(ops.Partial)
-		s.Expect(ops.OK, "changed "+maps+" description")
+		s.Expect(runstate.Partial)
+		s.Expect(runstate.Partial)
+		s.Expect(runstate.OK, "changed "+maps+" description")
 	})
 }
 
@@ -92,17 +92,17 @@ func TestASubsystemOnNoServerKeepsItsServicesForTheGrace(t *testing.T) {
 		withREST(s)
 		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Subsystem(land).Servers = nil })
 		s.Sim.ResetStats()
-		s.Expect(ops.OK)
-		if calls := s.Sim.Stats().ProviderCalls(); calls != 3 || health(s, parcel) != ops.Unreachable {
+		s.Expect(runstate.OK)
+		if calls := s.Sim.Stats().ProviderCalls(); calls != 3 || health(s, parcel) != runstate.Unreachable {
 			t.Errorf("%d calls, want only the other provider's 3; the service is %q", calls, health(s, parcel))
 		}
 		s.Pass(167 * time.Hour)
-		s.Expect(ops.OK)
+		s.Expect(runstate.OK)
 		s.Pass(2 * time.Hour)
 		s.Sim.Fail(simulator.Rule{Fault: simulator.HTML, Call: catalog.GlobalConf})
-		s.Expect(ops.Partial) // only the global configuration can say that it is still on none
+		s.Expect(runstate.Partial) // only the global configuration can say that it is still on none
 		s.Sim.Heal()
-		s.Expect(ops.OK, "removed "+parcel, "removed "+maps)
+		s.Expect(runstate.OK, "removed "+parcel, "removed "+maps)
 	})
 }
 
@@ -111,7 +111,7 @@ func TestAServerWithoutTheGlobalConfigurationIsEnough(t *testing.T) {
 		s.Sim.SetRelease("7.7-slim")
 		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Subsystem("ZZ/GOV/3/idle").Servers = nil })
 		withREST(s)
-		s.Expect(ops.OK)
+		s.Expect(runstate.OK)
 	})
 }
 
@@ -120,7 +120,7 @@ func TestServersThatDisagreeChangeNothing(t *testing.T) {
 		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Subsystem(land).Servers = []string{"a", "b"} })
 		withREST(s)
 		s.Sim.ResetStats()
-		if s.Expect(ops.OK); s.Sim.Stats().Calls[catalog.ListSOAP] != 2 {
+		if s.Expect(runstate.OK); s.Sim.Stats().Calls[catalog.ListSOAP] != 2 {
 			t.Errorf("with nothing to confirm: %v", s.Sim.Stats().Calls)
 		}
 		changed := simulator.WSDL("urn:new", simulator.Operation{Name: "getParcel", Version: "v1"})
@@ -131,21 +131,21 @@ func TestServersThatDisagreeChangeNothing(t *testing.T) {
 		})
 		for _, server := range []string{"a", "b", "a"} {
 			s.Sim.Prefer(server)
-			s.Expect(ops.OK)
+			s.Expect(runstate.OK)
 		}
 		s.Sim.Fail(simulator.Rule{Fault: simulator.Down, Server: "b"})
-		s.Expect(ops.Partial)
+		s.Expect(runstate.Partial)
 		s.Pass(169 * time.Hour)
-		s.Expect(ops.Partial, "changed "+parcel+" description", "removed "+maps)
+		s.Expect(runstate.Partial, "changed "+parcel+" description", "removed "+maps)
 		s.Sim.Heal()
-		s.Expect(ops.OK)
+		s.Expect(runstate.OK)
 	})
 }
 
 func TestExcludedMembersAreListedAndNeverAsked(t *testing.T) {
 	apptest.Each(t, twoProviders, func(t *testing.T, s *apptest.Story) {
 		s.Sim.Fail(simulator.Rule{Fault: simulator.Down, Under: member})
-		s.Expect(ops.OK, "created "+member, "created "+land, "created ZZ/GOV/2", "created ZZ/GOV/2/tax", "created "+tax)
+		s.Expect(runstate.OK, "created "+member, "created "+land, "created ZZ/GOV/2", "created ZZ/GOV/2/tax", "created "+tax)
 	}, func(setup *apptest.Setup) { setup.Collector.Harvest.Exclude = []catalog.ID{member} })
 }
 
@@ -154,13 +154,13 @@ func TestWhileAListIsHeldNothingIsForgottenAndRunsForOneMemberDoNotCount(t *test
 		s.Sim.Fail(simulator.Rule{Fault: simulator.Description404, Under: land})
 		s.Collect()
 		keepMembers(s, 0)
-		s.Expect(ops.Partial)
+		s.Expect(runstate.Partial)
 		for range 3 {
 			if run, err := s.Collector.Run(t.Context(), member); err != nil || run.Changes > 0 {
 				t.Fatalf("run = %+v, %v", run, err)
 			}
 		}
-		if health(s, parcel) != ops.Failing {
+		if health(s, parcel) != runstate.Failing {
 			t.Error("the service's failure was forgotten")
 		}
 	}, func(setup *apptest.Setup) { setup.Collector.Log = slog.New(slog.DiscardHandler) })
@@ -172,13 +172,13 @@ func TestTheGraceStartsAgainAfterASubsystemWasHosted(t *testing.T) {
 		s.Collect()
 		unhost := func(e *simulator.Ecosystem) { e.Subsystem(subsystems(1)[0]).Servers = nil }
 		s.Sim.Edit(unhost)
-		s.Expect(ops.OK)
+		s.Expect(runstate.OK)
 		share(s)
 		s.Sim.Fail(simulator.Rule{Fault: simulator.Down, Server: "shared"}) // so it is not even asked
-		s.Expect(ops.Partial)
+		s.Expect(runstate.Partial)
 		s.Pass(200 * time.Hour)
 		s.Sim.Edit(unhost)
-		s.Expect(ops.Partial)
+		s.Expect(runstate.Partial)
 	})
 }
 
@@ -188,6 +188,6 @@ func TestAFailingDescriptionHidesNoChangeThatAllServersList(t *testing.T) {
 		withREST(s)
 		s.Sim.Fail(simulator.Rule{Fault: simulator.Description404, Under: land})
 		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Service(maps).Endpoints = nil })
-		s.Expect(ops.Partial, "changed "+maps+" endpoints")
+		s.Expect(runstate.Partial, "changed "+maps+" endpoints")
 	})
 }

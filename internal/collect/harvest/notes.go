@@ -7,7 +7,8 @@ import (
 	"slices"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // agreeingRuns is how many runs in a row must see the same doubtful removal.
@@ -15,7 +16,7 @@ const agreeingRuns = 3
 
 // notes build an update against what earlier runs left.
 type notes struct {
-	ops.Update
+	runstate.Update
 	h *Harvest
 }
 
@@ -33,35 +34,35 @@ func (n *notes) see(source catalog.Source, records ...catalog.Record) {
 // complete says that source has no records but those seen.
 func (n *notes) complete(source catalog.Source, version string) {
 	n.Seen.Complete = append(n.Seen.Complete, source)
-	n.Answers = append(n.Answers, ops.Answer{Source: source, Version: version})
+	n.Answers = append(n.Answers, runstate.Answer{Source: source, Version: version})
 }
 
-func (n *notes) failed(q ops.Question, fault *ops.Fault) {
-	failure := ops.Failure{Question: q, Fault: *fault, LastSuccess: n.h.lastSuccess(q)}
+func (n *notes) failed(q runstate.Question, fault *faults.Fault) {
+	failure := runstate.Failure{Question: q, Fault: *fault, LastSuccess: n.h.lastSuccess(q)}
 	if open, ok := n.h.memory.Failures[q]; ok {
 		failure.FirstSeen, failure.LastSuccess = open.FirstSeen, open.LastSuccess
 	}
 	n.Failures = append(n.Failures, failure)
-	if hold, ok := n.h.memory.Holds[q.Source]; ok && q.Server == "" && hold.Reason != ops.OddEntries {
+	if hold, ok := n.h.memory.Holds[q.Source]; ok && q.Server == "" && hold.Reason != runstate.OddEntries {
 		hold.Runs = 0 // a failure breaks the row of agreeing runs
 		n.Holds = append(n.Holds, hold)
 	}
 }
 
-func (n *notes) recovered(q ops.Question) {
+func (n *notes) recovered(q runstate.Question) {
 	if _, open := n.h.memory.Failures[q]; open {
 		n.Recovered = append(n.Recovered, q)
 	}
 }
 
 // listed closes a listing's failure, or records its unreadable entries as one.
-func (n *notes) listed(q ops.Question, odd int) {
+func (n *notes) listed(q runstate.Question, odd int) {
 	if odd == 0 {
 		n.recovered(q)
 		return
 	}
-	n.failed(q, &ops.Fault{
-		Class: ops.Permanent, Blame: ops.BlameProvider, Reason: ops.InvalidReply,
+	n.failed(q, &faults.Fault{
+		Class: faults.Permanent, Blame: faults.BlameProvider, Reason: faults.InvalidReply,
 		Cause:  fmt.Sprintf("%d of the list's entries could not be read; the others were", odd),
 		Remedy: "look for an identifier with an empty part or a control character",
 	})
@@ -69,7 +70,7 @@ func (n *notes) listed(q ops.Question, odd int) {
 
 // believe decides on a removal. With a reason to doubt it, it is held back until enough runs
 // agree on the same records and detail, or an administrator has confirmed it.
-func (n *notes) believe(source catalog.Source, doubt ops.HoldReason, records []catalog.ID, detail string) bool {
+func (n *notes) believe(source catalog.Source, doubt runstate.HoldReason, records []catalog.ID, detail string) bool {
 	if doubt != "" {
 		if hold := n.h.nextHold(source, doubt, records, detail); hold.Runs < agreeingRuns && !hold.Confirmed {
 			n.Holds = append(n.Holds, hold)
@@ -87,13 +88,13 @@ func (n *notes) release(source catalog.Source) {
 }
 
 // nextHold counts this run into the stored hold, if that is of the same removal.
-func (h *Harvest) nextHold(source catalog.Source, reason ops.HoldReason, records []catalog.ID, detail string) ops.Hold {
+func (h *Harvest) nextHold(source catalog.Source, reason runstate.HoldReason, records []catalog.ID, detail string) runstate.Hold {
 	records = append([]catalog.ID{}, records...)
 	slices.Sort(records)
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", source, records, detail))
 	hold := h.memory.Holds[source]
 	if token := hex.EncodeToString(sum[:8]); hold.Token != token {
-		hold = ops.Hold{Source: source, Records: records, Token: token, Since: h.store.Now()}
+		hold = runstate.Hold{Source: source, Records: records, Token: token, Since: h.store.Now()}
 	}
 	hold.Reason = reason
 	if h.run.Scope == "" || source.Subject.Under(h.run.Scope) { // a run for one member is no verdict on a list of all
@@ -106,12 +107,12 @@ func (h *Harvest) nextHold(source catalog.Source, reason ops.HoldReason, records
 func shrinks(before, lost int) bool { return lost > 10 && lost*5 > before }
 
 // doubt names the reason to hold back what a list lacks, if there is one.
-func doubt(shrunk bool, odd, lost int) ops.HoldReason {
+func doubt(shrunk bool, odd, lost int) runstate.HoldReason {
 	switch {
 	case shrunk:
-		return ops.Shrunk
+		return runstate.Shrunk
 	case odd > 0 && lost > 0:
-		return ops.OddEntries
+		return runstate.OddEntries
 	}
 	return ""
 }

@@ -8,7 +8,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/source/registry"
 )
 
@@ -19,26 +21,26 @@ const lookupsAhead = 32
 type sweep struct {
 	h      *Harvest
 	source registry.Source
-	emit   func(ops.Update)
+	emit   func(runstate.Update)
 	// stored holds the active organisations by code.
 	stored map[string][]catalog.Record
 
 	mu      sync.Mutex
-	breaker ops.Breaker
+	breaker faults.Breaker
 	alive   bool
 	// fault is why the sweep stopped early.
-	fault *ops.Fault
+	fault *faults.Fault
 	// lost are the organisations that answers lacked, and doubted the answers that wait on them.
 	lost    []catalog.ID
-	doubted []ops.Answer
+	doubted []runstate.Answer
 }
 
 // Registry asks a registry about those of codes that it can know and has not lately answered
 // for, and emits updates as the answers come. Removals wait for the end, when it is known
 // how many they are. A registry's failure is recorded; only the store's is returned.
-func (h *Harvest) Registry(ctx context.Context, source registry.Source, codes []string, emit func(ops.Update)) error {
+func (h *Harvest) Registry(ctx context.Context, source registry.Source, codes []string, emit func(runstate.Update)) error {
 	name := source.Name()
-	records, err := h.store.Records(ctx, ops.Query{Kind: catalog.KindOrganization, Under: catalog.ID(name)})
+	records, err := h.store.Records(ctx, queries.Query{Kind: catalog.KindOrganization, Under: catalog.ID(name)})
 	if err != nil {
 		return err
 	}
@@ -72,7 +74,7 @@ func (h *Harvest) Registry(ctx context.Context, source registry.Source, codes []
 	return ctx.Err()
 }
 
-func (s *sweep) question(code string) ops.Question {
+func (s *sweep) question(code string) runstate.Question {
 	return question(s.source.Name(), catalog.ID(code))
 }
 
@@ -97,9 +99,9 @@ func (s *sweep) batches(codes []string) [][]string {
 }
 
 func (s *sweep) lookUp(ctx context.Context, codes []string, stop func()) {
-	job := Job{Question: s.question(codes[0]), Pool: ops.FetchOrganizations, Lane: string(s.source.Name())}
+	job := Job{Question: s.question(codes[0]), Pool: runstate.FetchOrganizations, Lane: string(s.source.Name())}
 	if s.source.Companies() {
-		job.Pool = ops.FetchCompanies
+		job.Pool = runstate.FetchCompanies
 	}
 	job.Registry = registry.Question{Codes: codes, Version: s.h.memory.Answers[job.Source].Version}
 	if slices.ContainsFunc(codes, func(code string) bool {
@@ -126,8 +128,8 @@ func (s *sweep) lookUp(ctx context.Context, codes []string, stop func()) {
 }
 
 // fail records a failed look-up, and reports whether the registry is to be left alone.
-func (s *sweep) fail(n *notes, codes []string, fault *ops.Fault) bool {
-	if fault.Reason == ops.Setup || s.source.Batch() == 0 {
+func (s *sweep) fail(n *notes, codes []string, fault *faults.Fault) bool {
+	if fault.Reason == faults.Setup || s.source.Batch() == 0 {
 		return true // one failure says it all
 	}
 	_, known := s.h.memory.Failures[s.question(codes[0])]
@@ -150,7 +152,7 @@ func (s *sweep) take(n *notes, codes []string, reply Reply) {
 		q := s.question(code)
 		n.recovered(q)
 		n.see(q.Source, found[code]...)
-		answer := ops.Answer{Source: q.Source, Version: reply.Version}
+		answer := runstate.Answer{Source: q.Source, Version: reply.Version}
 		if lost := missing(idsOf(s.stored[code], ""), idsOf(found[code], "")); len(lost) > 0 && !reply.Unchanged {
 			s.lost, s.doubted = append(s.lost, lost...), append(s.doubted, answer)
 			s.stored[code] = found[code]
@@ -160,9 +162,9 @@ func (s *sweep) take(n *notes, codes []string, reply Reply) {
 	}
 }
 
-func (s *sweep) conclude(codes []string, before int) ops.Update {
+func (s *sweep) conclude(codes []string, before int) runstate.Update {
 	n, whole := s.h.notes(), s.question(string(s.source.Name()))
-	n.Breakers = []ops.Breaker{s.breaker}
+	n.Breakers = []faults.Breaker{s.breaker}
 	if s.fault != nil {
 		n.failed(whole, s.fault)
 	} else {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/source/registry"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
@@ -58,7 +58,7 @@ func TestMembersAreLinkedToWhatTheRegistriesSay(t *testing.T) {
 			t.Errorf("the company has %v, and the town %+v", linked, parts)
 		}
 		registers.Shuffle(3)
-		s.Expect(ops.OK)
+		s.Expect(runstate.OK)
 
 		registers.Rename(company, "Cable Oy")
 		registers.SetStatus(estonian, catalog.StatusBankrupt)
@@ -70,7 +70,7 @@ func TestMembersAreLinkedToWhatTheRegistriesSay(t *testing.T) {
 			t.Errorf("report = %s", report)
 		}
 		registers.Remove(company)
-		s.Expect(ops.OK, "removed ytj:"+company)
+		s.Expect(runstate.OK, "removed ytj:"+company)
 		s.Exact()
 	})
 }
@@ -81,10 +81,10 @@ func TestARegistrysFailureRemovesNothing(t *testing.T) {
 		for i, fault := range []registries.Fault{registries.ServerError, registries.GatewayTimeout, registries.WrongBase, registries.Maintenance, registries.CutOff} {
 			registers.Shuffle(uint64(i))
 			registers.Fail("", fault)
-			s.Expect(ops.Partial)
+			s.Expect(runstate.Partial)
 		}
 		registers.Fail("", registries.Healthy)
-		if s.Expect(ops.OK); len(failures(s)) > 0 {
+		if s.Expect(runstate.OK); len(failures(s)) > 0 {
 			t.Errorf("failures after recovery: %+v", failures(s))
 		}
 	})
@@ -94,11 +94,11 @@ func TestAnAnswerIsAskedAgainOnlyWhenOld(t *testing.T) {
 	withRegistries(t, three, func(t *testing.T, s *apptest.Story, registers *registries.Registries) {
 		s.Collect()
 		calls := registers.Calls("")
-		if s.Expect(ops.OK); registers.Calls("") != calls {
+		if s.Expect(runstate.OK); registers.Calls("") != calls {
 			t.Errorf("%d more calls at once", registers.Calls("")-calls)
 		}
 		s.Pass(2 * time.Hour)
-		if s.Expect(ops.OK); registers.Calls("") != 2*calls {
+		if s.Expect(runstate.OK); registers.Calls("") != 2*calls {
 			t.Errorf("%d calls in all, want %d", registers.Calls(""), 2*calls)
 		}
 	}, func(setup *apptest.Setup) { setup.Collector.Harvest.RegistryMaxAge = time.Hour })
@@ -112,17 +112,17 @@ func TestManyCompaniesVanishingAreHeldBackAndADeadRegistryIsLeftAlone(t *testing
 	withRegistries(t, entries, func(t *testing.T, s *apptest.Story, registers *registries.Registries) {
 		s.Collect()
 		registers.Fail("ytj", registries.GatewayTimeout)
-		s.Expect(ops.Partial)
-		if s.Expect(ops.Partial); registers.Calls("ytj") != 12+2+1 {
+		s.Expect(runstate.Partial)
+		if s.Expect(runstate.Partial); registers.Calls("ytj") != 12+2+1 {
 			t.Errorf("%d calls to a dead registry, want two and then one", registers.Calls("ytj")-12)
 		}
 		registers.Fail("", registries.Healthy)
 		for _, entry := range entries[1:] {
 			registers.Remove(entry.Code)
 		}
-		s.Expect(ops.Partial)
-		s.Expect(ops.Partial)
-		if run, changes := s.Collect(); run.Status != ops.OK || len(changes) != 11 {
+		s.Expect(runstate.Partial)
+		s.Expect(runstate.Partial)
+		if run, changes := s.Collect(); run.Status != runstate.OK || len(changes) != 11 {
 			t.Errorf("the third run is %s with %d entries", run.Status, len(changes))
 		}
 	})

@@ -7,8 +7,11 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/description"
+	"github.com/xrcat/xrcat/internal/model/documents"
+	"github.com/xrcat/xrcat/internal/model/errkind"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/model/search"
-	"github.com/xrcat/xrcat/internal/ops"
 )
 
 // A shelf holds the descriptions that one visit deals with, so that none is read twice and
@@ -16,14 +19,14 @@ import (
 type shelf struct {
 	h *Harvest
 	// docs holds a Body only for those that are not stored yet.
-	docs   map[catalog.Digest]ops.Document
+	docs   map[catalog.Digest]documents.Document
 	reread map[catalog.Digest]bool
 	// cutOff marks pairs of a stored document and one that is only its beginning.
 	cutOff map[[2]catalog.Digest]bool
 }
 
 func (h *Harvest) newShelf(ctx context.Context, services []catalog.Record) (*shelf, error) {
-	s := &shelf{h, map[catalog.Digest]ops.Document{}, map[catalog.Digest]bool{}, map[[2]catalog.Digest]bool{}}
+	s := &shelf{h, map[catalog.Digest]documents.Document{}, map[catalog.Digest]bool{}, map[[2]catalog.Digest]bool{}}
 	var digests []catalog.Digest
 	for _, r := range services {
 		if r.Description != "" && !slices.Contains(digests, r.Description) {
@@ -43,7 +46,7 @@ func (s *shelf) load(ctx context.Context, digests ...catalog.Digest) error {
 
 // identify gives the document that a fetched body stands for: the stored one if they differ
 // only by noise. A body that is no description gives a fault.
-func (s *shelf) identify(ctx context.Context, call catalog.Call, body []byte, stored catalog.Digest) (ops.Document, *ops.Fault, error) {
+func (s *shelf) identify(ctx context.Context, call catalog.Call, body []byte, stored catalog.Digest) (documents.Document, *faults.Fault, error) {
 	digest := catalog.DigestOf(body)
 	doc := s.docs[stored]
 	if digest != stored && digest != doc.Variant {
@@ -56,7 +59,7 @@ func (s *shelf) identify(ctx context.Context, call catalog.Call, body []byte, st
 		if _, known := s.docs[digest]; !known {
 			if s.docs[digest], err = s.h.read(body, s.novel); err != nil {
 				delete(s.docs, digest)
-				return ops.Document{}, noDescription(err.Error()), nil
+				return documents.Document{}, noDescription(err.Error()), nil
 			}
 		}
 		if doc, err = s.unlessNoise(ctx, digest, stored, body); err != nil {
@@ -64,7 +67,7 @@ func (s *shelf) identify(ctx context.Context, call catalog.Call, body []byte, st
 		}
 	}
 	if (call == catalog.GetWSDL) != (doc.MediaType == "text/xml") {
-		return ops.Document{}, noDescription("it is a description of the other protocol"), nil
+		return documents.Document{}, noDescription("it is a description of the other protocol"), nil
 	}
 	return doc, nil, nil
 }
@@ -80,21 +83,21 @@ func (s *shelf) novel(fingerprint string) bool {
 	return true
 }
 
-func noDescription(why string) *ops.Fault {
-	return &ops.Fault{
-		Class: ops.Permanent, Blame: ops.BlameProvider, Reason: ops.InvalidReply, Cause: "the reply is no description: " + why,
+func noDescription(why string) *faults.Fault {
+	return &faults.Fault{
+		Class: faults.Permanent, Blame: faults.BlameProvider, Reason: faults.InvalidReply, Cause: "the reply is no description: " + why,
 		Remedy: "check that the description's URL in the Security Server leads to the whole file",
 	}
 }
 
 // unlessNoise chooses between a fetched document and the stored one.
-func (s *shelf) unlessNoise(ctx context.Context, fetched, stored catalog.Digest, body []byte) (ops.Document, error) {
+func (s *shelf) unlessNoise(ctx context.Context, fetched, stored catalog.Digest, body []byte) (documents.Document, error) {
 	if _, known := s.docs[stored]; !known {
 		return s.docs[fetched], nil
 	}
 	for _, digest := range []catalog.Digest{fetched, stored} {
 		if err := s.refresh(ctx, digest); err != nil {
-			return ops.Document{}, err
+			return documents.Document{}, err
 		}
 	}
 	doc, old := s.docs[fetched], s.docs[stored]
@@ -131,14 +134,14 @@ func (s *shelf) body(ctx context.Context, digest catalog.Digest) ([]byte, error)
 		return body, nil
 	}
 	doc, err := s.h.store.Description(ctx, digest)
-	if errors.Is(err, ops.ErrNotFound) { // redacted during this run, which leaves nothing to compare with
+	if errors.Is(err, errkind.ErrNotFound) { // redacted during this run, which leaves nothing to compare with
 		return nil, nil
 	}
 	return doc.Body, err
 }
 
 // handOver adds to u the documents that the changes need, and the verdicts on them.
-func (s *shelf) handOver(ctx context.Context, changes []catalog.Change, stored map[catalog.ID]catalog.Record, u *ops.Update) (err error) {
+func (s *shelf) handOver(ctx context.Context, changes []catalog.Change, stored map[catalog.ID]catalog.Record, u *runstate.Update) (err error) {
 	for digest := range s.reread {
 		u.Reread = append(u.Reread, s.docs[digest])
 	}
@@ -157,25 +160,25 @@ func (s *shelf) handOver(ctx context.Context, changes []catalog.Change, stored m
 	return err
 }
 
-func (h *Harvest) read(body []byte, wantIndex func(fingerprint string) bool) (ops.Document, error) {
+func (h *Harvest) read(body []byte, wantIndex func(fingerprint string) bool) (documents.Document, error) {
 	h.cpu <- struct{}{}
 	defer func() { <-h.cpu }()
 	return read(h.Reader, body, wantIndex)
 }
 
 // Read makes a document, ready to store and to be found, of a description's bytes.
-func Read(reader *description.Reader, body []byte) (ops.Document, error) {
+func Read(reader *description.Reader, body []byte) (documents.Document, error) {
 	return read(reader, body, always)
 }
 
 func always(string) bool { return true }
 
-func read(reader *description.Reader, body []byte, wantIndex func(fingerprint string) bool) (ops.Document, error) {
+func read(reader *description.Reader, body []byte, wantIndex func(fingerprint string) bool) (documents.Document, error) {
 	parsed, err := reader.Read(body)
 	if err != nil {
-		return ops.Document{}, err
+		return documents.Document{}, err
 	}
-	doc := ops.Document{
+	doc := documents.Document{
 		Digest: catalog.DigestOf(body), MediaType: parsed.MediaType, Fingerprint: parsed.Fingerprint, Rules: reader.Rules(),
 		Covers: make([]string, len(parsed.Covers)), Body: body,
 	}

@@ -6,14 +6,14 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/description"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/documents"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 )
 
 // noDocuments is a store that knows none beside those on the shelf.
 type noDocuments struct{ Store }
 
-func (noDocuments) Documents(context.Context, []catalog.Digest) ([]ops.Document, error) {
+func (noDocuments) Documents(context.Context, []catalog.Digest) ([]documents.Document, error) {
 	return nil, nil
 }
 

@@ -6,7 +6,8 @@ import (
 	"slices"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // A survey turns a subsystem's listings into an update.
@@ -47,8 +48,8 @@ func (s *survey) conclude(ctx context.Context) error {
 			continue
 		case !s.excused(call):
 			s.failed(question(call, s.visit.ID), listing.Fault)
-		case listing.Fault.Reason == ops.NotHosted:
-			unknown = append(unknown, ops.Hosting)
+		case listing.Fault.Reason == faults.NotHosted:
+			unknown = append(unknown, runstate.Hosting)
 			continue
 		default:
 			continue
@@ -67,11 +68,11 @@ func (s *survey) conclude(ctx context.Context) error {
 // excused reports whether a refused listing is no failure, since nothing was expected of it.
 func (s *survey) excused(call catalog.Call) bool {
 	fault := s.visit.listings[call].Fault
-	_, unhosted := s.h.memory.Holds[catalog.Source{Call: ops.Hosting, Subject: s.visit.ID}]
+	_, unhosted := s.h.memory.Holds[catalog.Source{Call: runstate.Hosting, Subject: s.visit.ID}]
 	switch {
-	case fault.Reason == ops.NotHosted && len(s.visit.servers) == 0:
+	case fault.Reason == faults.NotHosted && len(s.visit.servers) == 0:
 		return unhosted || len(s.active(protocols...)) == 0
-	case fault.Class == ops.TooOld:
+	case fault.Class == faults.TooOld:
 		_, listedBefore := s.h.memory.Answers[catalog.Source{Call: call, Subject: s.visit.ID}]
 		return s.visit.listings[catalog.ListSOAP].Fault == nil && len(s.active(call)) == 0 && !listedBefore
 	}
@@ -96,7 +97,7 @@ func (s *survey) waitForHost() {
 	if len(services) == 0 {
 		return
 	}
-	hold := s.h.nextHold(catalog.Source{Call: ops.Hosting, Subject: s.visit.ID}, ops.Unhosted, services, "")
+	hold := s.h.nextHold(catalog.Source{Call: runstate.Hosting, Subject: s.visit.ID}, runstate.Unhosted, services, "")
 	if s.h.store.Now().Sub(hold.Since) < s.h.Grace && !hold.Confirmed {
 		s.Holds = append(s.Holds, hold)
 		return
@@ -122,7 +123,7 @@ func (s *survey) takeListing(ctx context.Context, call catalog.Call) error {
 	}
 	// Before 6.22 the SOAP listing held REST services too, and an import may not know which
 	// listing a service came from. Such a one is gone only if the REST listing lacks it as well.
-	if rest := s.visit.listings[catalog.ListREST]; call == catalog.ListSOAP && rest.Fault != nil && rest.Fault.Class != ops.TooOld {
+	if rest := s.visit.listings[catalog.ListREST]; call == catalog.ListSOAP && rest.Fault != nil && rest.Fault.Class != faults.TooOld {
 		for _, id := range missing(s.activeSet(call), seen.services) {
 			if s.stored[id].Type != catalog.SOAP {
 				seen.services[id] = s.stored[id]
@@ -170,7 +171,7 @@ func (s *survey) otherOwns(call catalog.Call, id catalog.ID) bool {
 // unlessCutOff keeps the stored description while the new one may be a broken transfer of it.
 func (s *survey) unlessCutOff(r catalog.Record) catalog.Record {
 	old, source := s.stored[r.ID].Description, catalog.Source{Call: catalog.GetOpenAPI, Subject: r.ID}
-	if s.shelf.cutOff[[2]catalog.Digest{old, r.Description}] && !s.believe(source, ops.CutOff, []catalog.ID{r.ID}, string(r.Description)) {
+	if s.shelf.cutOff[[2]catalog.Digest{old, r.Description}] && !s.believe(source, runstate.CutOff, []catalog.ID{r.ID}, string(r.Description)) {
 		r.Description = old
 	}
 	return r
@@ -185,7 +186,7 @@ func (s *survey) closeRest(unknown []catalog.Call) {
 		}
 	}
 	for _, source := range s.h.holding[s.visit.ID] {
-		renewed := slices.ContainsFunc(s.Holds, func(h ops.Hold) bool { return h.Source == source })
+		renewed := slices.ContainsFunc(s.Holds, func(h runstate.Hold) bool { return h.Source == source })
 		if !renewed && !slices.Contains(unknown, source.Call) {
 			s.release(source)
 		}

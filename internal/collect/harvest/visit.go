@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // protocols are the two listings of every subsystem.
@@ -51,13 +52,13 @@ func Lane(subsystem catalog.ID, servers []catalog.ID) string {
 
 // An Outcome is what a Step learnt.
 type Outcome struct {
-	Update ops.Update
+	Update runstate.Update
 	// silence is set if the server gave no sign of life, and again if a listing is still to be asked.
-	silence *ops.Fault
+	silence *faults.Fault
 	again   bool
 	// listed is set if a listing came, and fault if one was refused.
 	listed bool
-	fault  *ops.Fault
+	fault  *faults.Fault
 }
 
 // Step lists a subsystem's services and fetches their descriptions. It calls answered at
@@ -73,7 +74,7 @@ func (h *Harvest) Step(ctx context.Context, v *Visit, answered func()) (Outcome,
 		}
 		v.listings[call], v.unasked = reply, v.unasked[1:]
 		switch fault := reply.Fault; {
-		case fault != nil && fault.Reason == ops.NotHosted && !alive:
+		case fault != nil && fault.Reason == faults.NotHosted && !alive:
 			for _, other := range v.unasked {
 				v.listings[other] = reply
 			}
@@ -117,9 +118,9 @@ func (h *Harvest) Abandon(v *Visit) Outcome {
 }
 
 // Crashed is the fault of work that ended in a panic.
-func Crashed() *ops.Fault {
-	return &ops.Fault{
-		Class: ops.Ours, Blame: ops.BlameUs, Cause: "xrcat failed while handling this call",
+func Crashed() *faults.Fault {
+	return &faults.Fault{
+		Class: faults.Ours, Blame: faults.BlameUs, Cause: "xrcat failed while handling this call",
 		Remedy: "report it as a bug, with the stack trace from the log",
 	}
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/collect/harvest"
+	"github.com/xrcat/xrcat/internal/model/documents"
 	"github.com/xrcat/xrcat/internal/model/legacydata"
-	"github.com/xrcat/xrcat/internal/ops"
 )
 
 // A descriptionTable gives its rows' services a type. The rows of rest have no text of any use.
@@ -85,7 +85,7 @@ func (j *job) descriptions(services map[int64]catalog.ID) map[catalog.ID][]*desc
 type shelf struct {
 	*job
 	known map[catalog.Digest]text
-	held  []ops.Document
+	held  []documents.Document
 	size  int
 }
 
@@ -102,7 +102,7 @@ func (s *shelf) put(body []byte, table descriptionTable) (text, error) {
 	if err != nil {
 		// Old clients can fetch it, so it is kept. With no rules, a harvest tries to read it again.
 		t.problem = err.Error()
-		doc = ops.Document{Digest: digest, MediaType: table.mediaType, Fingerprint: string(digest), Covers: []string{}, Body: body}
+		doc = documents.Document{Digest: digest, MediaType: table.mediaType, Fingerprint: string(digest), Covers: []string{}, Body: body}
 	}
 	s.known[digest], s.held = t, append(s.held, doc)
 	if s.size += len(body); s.size < heldBytes && len(s.held) < batch {

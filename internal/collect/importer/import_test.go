@@ -15,7 +15,7 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/collect/importer"
 	"github.com/xrcat/xrcat/internal/model/description"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/olddb"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
@@ -121,7 +121,7 @@ func TestBothProfilesKeepTheirStampsAndIDs(t *testing.T) {
 			old.Exec(oddities)
 			want := oldStamps(t, old)
 			imported(t, old, nobody, func(t *testing.T, s *apptest.Story, report importer.Report) {
-				records, err := s.Store.Records(t.Context(), ops.Query{Under: "dev-cs", Removed: true})
+				records, err := s.Store.Records(t.Context(), queries.Query{Under: "dev-cs", Removed: true})
 				s.Must(err)
 				got := map[catalog.ID]catalog.Stamps{}
 				for _, r := range records {
@@ -140,7 +140,7 @@ func TestBothProfilesKeepTheirStampsAndIDs(t *testing.T) {
 				wantNotes(t, report, "skipped", "odd_stamps dev-cs/COM/0042", "merged_records "+land+"/twice", "merged_descriptions "+land+"/twice",
 					"invalid_description "+land+"/twice", "empty_description "+land+"/empty", "several_kinds "+land+"/empty",
 					"merged_endpoints "+land+"/empty", "doubtful_removal "+land+"/flapped", "decimal_version "+land+"/decimal:1.10")
-				then, err := s.Store.Records(t.Context(), ops.Query{Under: land, Kind: catalog.KindService, At: time.Date(2021, 1, 1, 0, 0, 0, 0, time.UTC)})
+				then, err := s.Store.Records(t.Context(), queries.Query{Under: land, Kind: catalog.KindService, At: time.Date(2021, 1, 1, 0, 0, 0, 0, time.UTC)})
 				if s.Must(err); len(then) != 3 {
 					t.Errorf("services in 2021 = %d, want 3, one of them since removed", len(then))
 				}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/description"
+	"github.com/xrcat/xrcat/internal/model/documents"
 	"github.com/xrcat/xrcat/internal/model/legacydata"
-	"github.com/xrcat/xrcat/internal/ops"
 )
 
 const (
@@ -61,7 +61,7 @@ func (nowhere) Import(_ context.Context, fill func(legacydata.Sink) error) error
 	return fill(nowhere{})
 }
 func (nowhere) Now() time.Time                            { return time.Now() }
-func (nowhere) Documents([]ops.Document) error            { return nil }
+func (nowhere) Documents([]documents.Document) error      { return nil }
 func (nowhere) Log([]catalog.Change) error                { return nil }
 func (nowhere) ExternalIDs([]legacydata.ExternalID) error { return nil }
 func (nowhere) Errors([]legacydata.Error) error           { return nil }

@@ -13,7 +13,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // A Translation is X-Road Catalog's settings as xrcat's. It holds no secret.
@@ -270,7 +270,7 @@ func (t *translator) collecting() {
 		pools = append(pools, "fetch-organizations", "fetch-companies")
 	}
 	for _, pool := range pools {
-		if size := t.number(own+pool+"-pool-size", 1, ops.MaxPoolSize, 0); size > 0 {
+		if size := t.number(own+pool+"-pool-size", 1, runstate.MaxPoolSize, 0); size > 0 {
 			t.Settings.Pool = append(t.Settings.Pool, fmt.Sprintf("%s=%d", pool, size))
 		}
 	}

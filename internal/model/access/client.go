@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/errkind"
 )
 
 // A Client is a program or a person that the administrator has registered.
@@ -81,11 +81,11 @@ func (c *Client) IssueToken(now time.Time) (text string, kept Token) {
 	return text, kept
 }
 
-// RevokeToken ends a token and its sessions, or gives ops.ErrNotFound.
+// RevokeToken ends a token and its sessions, or gives errkind.ErrNotFound.
 func (c *Client) RevokeToken(id string) error {
 	i := slices.IndexFunc(c.Tokens, func(t Token) bool { return t.ID == id })
 	if i < 0 {
-		return fmt.Errorf("a token of %s with that id: %w", c.Name, ops.ErrNotFound) // what was given may be the token itself
+		return fmt.Errorf("a token of %s with that id: %w", c.Name, errkind.ErrNotFound) // what was given may be the token itself
 	}
 	c.Tokens = slices.Delete(c.Tokens, i, i+1)
 	return nil
@@ -102,11 +102,11 @@ func (c *Client) Agree(terms Terms, now time.Time) (Agreement, error) {
 	return agreement, nil
 }
 
-// EndAgreement takes one away, or gives ops.ErrNotFound.
+// EndAgreement takes one away, or gives errkind.ErrNotFound.
 func (c *Client) EndAgreement(id string) error {
 	i := slices.IndexFunc(c.Agreements, func(a Agreement) bool { return a.ID == id })
 	if i < 0 {
-		return fmt.Errorf("agreement %q: %w", id, ops.ErrNotFound)
+		return fmt.Errorf("agreement %q: %w", id, errkind.ErrNotFound)
 	}
 	c.Agreements = slices.Delete(c.Agreements, i, i+1)
 	return nil

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
 // A limited caller's cursor has passed entries that it was not shown. So it carries, after a
@@ -28,7 +28,7 @@ func mark(scope Scope, root catalog.ID) string {
 }
 
 // Cursor writes a place in the log for this caller. It is plain for one who may read everything.
-func (g Grant) Cursor(c ops.Cursor) string {
+func (g Grant) Cursor(c queries.Cursor) string {
 	if !slices.ContainsFunc(Public, func(scope Scope) bool { return !g.Whole(scope) }) {
 		return c.String()
 	}

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/errkind"
 )
 
 // A Route says whose answer a client gets.
@@ -178,7 +178,7 @@ func (t *Table) Unset(client string, now time.Time) error {
 	if _, ok := t.current()[name]; ok {
 		t.add(Row{Client: name, Since: now})
 	} else if name != Default {
-		return fmt.Errorf("the row of %s: %w", name, ops.ErrNotFound)
+		return fmt.Errorf("the row of %s: %w", name, errkind.ErrNotFound)
 	}
 	return nil
 }

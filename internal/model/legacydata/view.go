@@ -9,7 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // A Window is the time from Start up to, and not including, End.
@@ -81,7 +81,7 @@ type ErrorQuery struct {
 type Logged struct {
 	ID       int64
 	Created  time.Time
-	Question ops.Question
+	Question runstate.Question
 	// About is the member, subsystem or service that the row names, if any.
 	About    catalog.ID
 	Cause    string

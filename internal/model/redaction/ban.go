@@ -6,7 +6,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/description"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/documents"
 )
 
 // A Ban keeps redacted content from being stored again. It is of a description or of a name.
@@ -29,17 +29,17 @@ type Ban struct {
 }
 
 // OfDescription bans the meaning of a stored document.
-func OfDescription(doc ops.Document, reader *description.Reader) *Ban {
+func OfDescription(doc documents.Document, reader *description.Reader) *Ban {
 	b := &Ban{Fingerprints: map[string][]string{}, Noise: reader.Noise(), MaxDepth: reader.MaxDepth()}
 	b.Add(doc)
 	if parsed, err := reader.Read(doc.Body); err == nil {
-		b.Learn(ops.Document{Rules: reader.Rules(), Fingerprint: parsed.Fingerprint})
+		b.Learn(documents.Document{Rules: reader.Rules(), Fingerprint: parsed.Fingerprint})
 	}
 	return b
 }
 
 // Add bans one more document of the same meaning.
-func (b *Ban) Add(doc ops.Document) {
+func (b *Ban) Add(doc documents.Document) {
 	b.Learn(doc)
 	for _, digest := range []catalog.Digest{doc.Digest, doc.Variant} {
 		if digest != "" && !slices.Contains(b.Digests, digest) {
@@ -49,7 +49,7 @@ func (b *Ban) Add(doc ops.Document) {
 }
 
 // Learn notes the fingerprint of a banned document, and reports whether it is new.
-func (b *Ban) Learn(doc ops.Document) bool {
+func (b *Ban) Learn(doc documents.Document) bool {
 	if doc.Fingerprint == "" || slices.Contains(b.Fingerprints[doc.Rules], doc.Fingerprint) {
 		return false
 	}
@@ -59,7 +59,7 @@ func (b *Ban) Learn(doc ops.Document) bool {
 
 // Forbids reports whether a document has the banned meaning. It asks for the body only if
 // the document was read by other rules than the ban's own.
-func (b *Ban) Forbids(doc ops.Document, body func() ([]byte, error)) (bool, error) {
+func (b *Ban) Forbids(doc documents.Document, body func() ([]byte, error)) (bool, error) {
 	if len(b.Digests) == 0 {
 		return false, nil
 	}

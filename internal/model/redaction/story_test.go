@@ -19,8 +19,9 @@ import (
 	"github.com/xrcat/xrcat/internal/model/cutoverplan"
 	"github.com/xrcat/xrcat/internal/model/description"
 	"github.com/xrcat/xrcat/internal/model/details"
+	"github.com/xrcat/xrcat/internal/model/documents"
 	"github.com/xrcat/xrcat/internal/model/redaction"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 )
@@ -125,7 +126,7 @@ func TestARedactedDescriptionStaysOutUntilItIsMended(t *testing.T) {
 		serve(s, maps, append([]byte(" "), leak...)) // other bytes, the same meaning
 		s.Collect()
 		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Remove(maps) })
-		s.Expect(ops.OK, "removed "+maps)
+		s.Expect(runstate.OK, "removed "+maps)
 		var follower apptest.Replica
 		follower.Follow(s)
 		if places := traces(s); !slices.Contains(places, "descriptions") || !slices.Contains(places, "search_terms") {
@@ -145,13 +146,13 @@ func TestARedactedDescriptionStaysOutUntilItIsMended(t *testing.T) {
 		if status := s.Do(http.MethodGet, "/v1/descriptions/"+string(catalog.DigestOf(leak)), "").Status; len(told) != 2 || status != http.StatusNotFound {
 			t.Errorf("%d entries, and status %d for the bytes", len(told), status)
 		}
-		s.Expect(ops.OK)
+		s.Expect(runstate.OK)
 		serve(s, parcels, append(leak, "\n\n"...))
-		s.Expect(ops.OK)
+		s.Expect(runstate.OK)
 		wantGone(s, &follower)
 
 		serve(s, parcels, openAPI("Ask us for a password"))
-		s.Expect(ops.OK, "changed "+parcels+" description")
+		s.Expect(runstate.OK, "changed "+parcels+" description")
 		for body, want := range map[string]int{
 			`{}`: 422, `{"id":"` + parcels + `"}`: 422, `{"id":"ZZ/GOV/7"}`: 404, `{"id":"` + member + `","text":"never said"}`: 422,
 			`{"description":"` + string(act.Description) + `"}`: 404,
@@ -184,7 +185,7 @@ func TestARunThatFetchedBeforeTheRedactionStoresNothingOfIt(t *testing.T) {
 			r, err := s.Store.Record(ctx, parcels)
 			s.Must(err)
 			r.Description, r.Redacted = digest, nil
-			changes, err := s.Store.Commit(ctx, run, ops.Update{Seen: catalog.Seen{Records: []catalog.Record{r}}, Documents: []ops.Document{doc}})
+			changes, err := s.Store.Commit(ctx, run, runstate.Update{Seen: catalog.Seen{Records: []catalog.Record{r}}, Documents: []documents.Document{doc}})
 			if err != nil || changes != 0 {
 				t.Errorf("the commit made %d changes, error %v", changes, err)
 			}
@@ -210,7 +211,7 @@ func TestARedactedNameLeavesEveryPlaceThatRepeatsIt(t *testing.T) {
 			}}}))
 			run, err := s.Store.BeginRun(ctx, "")
 			s.Must(err)
-			changes, err := s.Store.Commit(ctx, run, ops.Update{Seen: catalog.Seen{Records: []catalog.Record{company}}})
+			changes, err := s.Store.Commit(ctx, run, runstate.Update{Seen: catalog.Seen{Records: []catalog.Record{company}}})
 			s.Must(err)
 			return changes
 		}
@@ -223,7 +224,7 @@ func TestARedactedNameLeavesEveryPlaceThatRepeatsIt(t *testing.T) {
 		if changes := others(); changes != 0 {
 			t.Errorf("the registry's next answer made %d changes", changes)
 		}
-		s.Expect(ops.OK)
+		s.Expect(runstate.OK)
 		wantGone(s, &follower)
 		if r := follower.Records[company.ID]; r.Name != "Surveys" || len(r.Redacted) != 1 {
 			t.Errorf("the organisation is %+v", r)
@@ -232,7 +233,7 @@ func TestARedactedNameLeavesEveryPlaceThatRepeatsIt(t *testing.T) {
 		// A name of the past is redacted without touching the present one.
 		for _, name := range []string{"Bob " + secret, "Land Board"} {
 			rename(name)
-			s.Expect(ops.OK, "changed "+member+" name")
+			s.Expect(runstate.OK, "changed "+member+" name")
 		}
 		redact(s, `{"id":%q,"text":%q}`, member, secret)
 		wantGone(s, &follower)

@@ -5,13 +5,13 @@ package webhookstate
 import (
 	"time"
 
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
 // A Hook is a receiver and its place in the change log.
 type Hook struct {
 	ID, Name, URL string
-	Filter        ops.Filter
+	Filter        queries.Filter
 	Created       time.Time
 	// Secrets has the newest first.
 	Secrets []Secret

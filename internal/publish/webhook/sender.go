@@ -9,8 +9,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/xrcat/xrcat/internal/model/errkind"
+	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/model/webhookstate"
-	"github.com/xrcat/xrcat/internal/ops"
 )
 
 // delays are the waits after each failure in a row. The last repeats: no entry is given up.
@@ -31,7 +33,7 @@ func (s *Service) lead(ctx context.Context) error {
 		return err
 	}
 	held, release, err := s.store.Lock(ctx, "webhooks")
-	if errors.Is(err, ops.ErrBusy) {
+	if errors.Is(err, runstate.ErrBusy) {
 		return nil
 	}
 	if err != nil {
@@ -113,7 +115,7 @@ func (s *Service) step(ctx, idle context.Context, id string) (again bool, err er
 	}
 	page, err := s.next(ctx, h)
 	switch {
-	case errors.Is(err, ops.ErrGone):
+	case errors.Is(err, queries.ErrGone):
 		s.log.Warn("a webhook has stopped", "webhook", id, "error", errLost)
 		return false, s.note(ctx, h, func(h *webhookstate.Hook) {
 			h.Trouble = webhookstate.Trouble{Stopped: true, Error: errLost.Error(), FailingSince: s.store.Now()}
@@ -131,16 +133,16 @@ func (s *Service) step(ctx, idle context.Context, id string) (again bool, err er
 }
 
 // next gives the entry that is due, if any, and the cursor after it.
-func (s *Service) next(ctx context.Context, h webhookstate.Hook) (ops.Page, error) {
+func (s *Service) next(ctx context.Context, h webhookstate.Hook) (queries.Page, error) {
 	cursor, err := s.store.Since(ctx, h.Cursor)
 	if err != nil {
-		return ops.Page{}, err
+		return queries.Page{}, err
 	}
 	return s.store.Changes(ctx, cursor, h.Filter, 1)
 }
 
 // settle stores how an attempt went.
-func (s *Service) settle(ctx context.Context, h webhookstate.Hook, after ops.Cursor, attempt Attempt) error {
+func (s *Service) settle(ctx context.Context, h webhookstate.Hook, after queries.Cursor, attempt Attempt) error {
 	now := s.store.Now()
 	if attempt.Delivered {
 		// Noted even while xrcat stops, which spares the receiver a repeat.
@@ -174,7 +176,7 @@ func (s *Service) note(ctx context.Context, read webhookstate.Hook, edit func(*w
 			edit(h)
 		}
 	})
-	if errors.Is(err, ops.ErrNotFound) {
+	if errors.Is(err, errkind.ErrNotFound) {
 		return nil
 	}
 	return err

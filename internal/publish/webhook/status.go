@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/model/webhookstate"
-	"github.com/xrcat/xrcat/internal/ops"
 )
 
 // A State sums up a webhook.
@@ -62,7 +62,7 @@ func (s *Service) Get(ctx context.Context, id string) (Status, error) {
 	return s.status(h, head), err
 }
 
-func (s *Service) status(h webhookstate.Hook, head ops.Cursor) Status {
+func (s *Service) status(h webhookstate.Hook, head queries.Cursor) Status {
 	status := Status{
 		ID: h.ID, Name: h.Name, Kind: h.Filter.Kind, Under: h.Filter.Under, Breaking: h.Filter.Breaking,
 		Created: h.Created, State: Active, Cursor: h.Cursor, Progress: h.Progress,
@@ -70,7 +70,7 @@ func (s *Service) status(h webhookstate.Hook, head ops.Cursor) Status {
 	if u, err := url.Parse(h.URL); err == nil {
 		status.URL = u.Scheme + "://" + u.Host + u.EscapedPath()
 	}
-	if cursor, err := ops.ParseCursor(h.Cursor); err == nil {
+	if cursor, err := queries.ParseCursor(h.Cursor); err == nil {
 		status.Behind = max(0, head.Seq-cursor.Seq)
 	}
 	if secrets := signing(h.Secrets, s.store.Now()); len(secrets) > 1 {

@@ -22,8 +22,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/errkind"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/model/webhookstate"
-	"github.com/xrcat/xrcat/internal/ops"
 	"github.com/xrcat/xrcat/persistence"
 )
 
@@ -88,7 +89,7 @@ type Issued struct {
 func (s *Service) Create(ctx context.Context, r Request) (Issued, error) {
 	h := webhookstate.Hook{
 		ID: "wh_" + strings.ToLower(rand.Text()[:16]), Name: strings.TrimSpace(r.Name), URL: strings.TrimSpace(r.URL),
-		Filter: ops.Filter{Kind: r.Kind, Breaking: r.Breaking}, Created: s.store.Now(), Secrets: []webhookstate.Secret{newSecret()},
+		Filter: queries.Filter{Kind: r.Kind, Breaking: r.Breaking}, Created: s.store.Now(), Secrets: []webhookstate.Secret{newSecret()},
 	}
 	err := checkURL(h.URL, s.options.AllowPrivate)
 	if err != nil {
@@ -119,7 +120,7 @@ func (s *Service) Create(ctx context.Context, r Request) (Issued, error) {
 	return issue(s.status(h, head), h.Secrets[0]), nil
 }
 
-// Delete removes a webhook. Like every method that takes an id, it can give ops.ErrNotFound.
+// Delete removes a webhook. Like every method that takes an id, it can give errkind.ErrNotFound.
 func (s *Service) Delete(ctx context.Context, id string) error {
 	if _, err := s.find(ctx, id); err != nil {
 		return err
@@ -196,7 +197,7 @@ func (s *Service) find(ctx context.Context, id string) (webhookstate.Hook, error
 			return hooks[0], nil
 		}
 	}
-	return webhookstate.Hook{}, fmt.Errorf("webhook %q: %w", id, ops.ErrNotFound)
+	return webhookstate.Hook{}, fmt.Errorf("webhook %q: %w", id, errkind.ErrNotFound)
 }
 
 // edit reads the head first, so that nothing can fail once a new secret is stored.
@@ -219,9 +220,9 @@ func (s *Service) start(ctx context.Context, since string) (string, error) {
 	}
 	cursor, err := s.store.Since(ctx, since)
 	switch {
-	case errors.Is(err, ops.ErrBadCursor):
+	case errors.Is(err, queries.ErrBadCursor):
 		err = &Refusal{"since", errors.New(`want a cursor, a time such as 2031-04-05T03:00:00Z, "start" or "now"`)}
-	case errors.Is(err, ops.ErrGone):
+	case errors.Is(err, queries.ErrGone):
 		err = &Refusal{"since", errLost}
 	}
 	return cursor.String(), err

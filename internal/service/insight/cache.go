@@ -9,7 +9,7 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/analysis/contract"
 	"github.com/xrcat/xrcat/internal/model/description"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/documents"
 )
 
 // Analyses are named by their content, so the whole process can share them and one bound.
@@ -30,7 +30,7 @@ type comparison struct {
 	err      error
 }
 
-func (in *Insight) analyse(stored ops.Document) analysis {
+func (in *Insight) analyse(stored documents.Document) analysis {
 	return analyses.get(key{in.reader, stored.Digest, ""}, len(stored.Body), func() analysis {
 		document, err := in.reader.Read(stored.Body)
 		if err != nil {
@@ -40,7 +40,7 @@ func (in *Insight) analyse(stored ops.Document) analysis {
 	})
 }
 
-func (in *Insight) compare(old, changed ops.Document) comparison {
+func (in *Insight) compare(old, changed documents.Document) comparison {
 	return comparisons.get(key{in.reader, old.Digest, changed.Digest}, len(old.Body)+len(changed.Body), func() comparison {
 		before, after := in.analyse(old), in.analyse(changed)
 		if before.err != nil || after.err != nil {

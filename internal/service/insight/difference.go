@@ -11,7 +11,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/analysis/contract"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
 // A Difference is one record that is not the same on two sides.
@@ -33,7 +33,7 @@ type Comparison struct {
 	// may be two classes, members or subsystems. An empty To is now.
 	From, To string
 	// Filter's Under may name either of two instances.
-	Filter ops.Filter
+	Filter queries.Filter
 	// After is the ID of the last difference of the page before.
 	After catalog.ID
 	// Limit is the most differences to give, or 0 for all.
@@ -80,7 +80,7 @@ func moment(text string) (time.Time, bool) {
 	if text == "now" {
 		text = "9999-12-31"
 	}
-	t, err := ops.ParseTime(text)
+	t, err := queries.ParseTime(text)
 	return t, err == nil
 }
 
@@ -90,12 +90,12 @@ const batch = 250
 
 // compareMoments reads only the records that have an entry between the two.
 func (in *Insight) compareMoments(ctx context.Context, c Comparison, from, to time.Time, take taker) error {
-	span := ops.Span{After: from, Until: to, Under: c.Filter.Under}
+	span := queries.Span{After: from, Until: to, Under: c.Filter.Under}
 	if to.Before(from) {
 		span.After, span.Until = to, from
 	}
 	touched := map[catalog.ID]bool{}
-	err := in.store.Steps(ctx, span, func(step ops.Step) {
+	err := in.store.Steps(ctx, span, func(step queries.Step) {
 		if step.ID > c.After && (c.Filter.Kind == "" || c.Filter.Kind == step.ID.Kind()) {
 			touched[step.ID] = true
 		}
@@ -104,11 +104,11 @@ func (in *Insight) compareMoments(ctx context.Context, c Comparison, from, to ti
 		return err
 	}
 	for ids := range slices.Chunk(slices.Sorted(maps.Keys(touched)), batch) {
-		old, err := in.store.Records(ctx, ops.Query{IDs: ids, At: from})
+		old, err := in.store.Records(ctx, queries.Query{IDs: ids, At: from})
 		if err != nil {
 			return err
 		}
-		changed, err := in.store.Records(ctx, ops.Query{IDs: ids, At: to})
+		changed, err := in.store.Records(ctx, queries.Query{IDs: ids, At: to})
 		if err != nil {
 			return err
 		}
@@ -154,14 +154,14 @@ func (in *Insight) compareInstances(ctx context.Context, c Comparison, take take
 		_, invalid := catalog.ParseID(string(root))
 		var err error
 		if invalid == nil {
-			known, err = in.store.Records(ctx, ops.Query{Under: root, Removed: true, Limit: 1})
+			known, err = in.store.Records(ctx, queries.Query{Under: root, Removed: true, Limit: 1})
 		}
 		if err != nil {
 			return err
 		} else if len(known) == 0 {
 			return badQuestionf("%q is no date such as 2031-04-05, and nothing in the catalogue: an instance must be collected to be compared", root)
 		}
-		q := ops.Query{Under: root + below, Kind: c.Filter.Kind}
+		q := queries.Query{Under: root + below, Kind: c.Filter.Kind}
 		if after, ok := rest(c.After); ok {
 			q.After = root + after
 		}

@@ -7,7 +7,9 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/analysis/contract"
 	"github.com/xrcat/xrcat/internal/model/access"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/documents"
+	"github.com/xrcat/xrcat/internal/model/errkind"
+	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
 // An Explained is an entry of the log with its findings.
@@ -26,7 +28,7 @@ func (in *Insight) Explain(ctx context.Context, change catalog.Change) (contract
 	case change.Op == catalog.Removed:
 		return contract.Removed(), nil
 	}
-	earlier, err := in.store.Latest(ctx, change.Seq, ops.Filter{ID: change.ID}, 1)
+	earlier, err := in.store.Latest(ctx, change.Seq, queries.Filter{ID: change.ID}, 1)
 	if err != nil || len(earlier) == 0 {
 		return contract.Findings{}, err
 	}
@@ -59,10 +61,10 @@ func (in *Insight) judgeDescriptions(ctx context.Context, old, changed catalog.R
 	if grant := access.From(ctx); !grant.Covers(access.Descriptions, old.ID) || !grant.Covers(access.Descriptions, changed.ID) {
 		return contract.Unavailable("The description changed. Seeing how takes the descriptions scope."), nil
 	}
-	var pair [2]ops.Document
+	var pair [2]documents.Document
 	for i, digest := range []catalog.Digest{old.Description, changed.Description} {
 		var err error
-		if pair[i], err = in.store.Description(ctx, digest); errors.Is(err, ops.ErrNotFound) {
+		if pair[i], err = in.store.Description(ctx, digest); errors.Is(err, errkind.ErrNotFound) {
 			return contract.Unavailable("The description changed, and one of the two is no longer stored."), nil
 		} else if err != nil {
 			return nil, err

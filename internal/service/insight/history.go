@@ -9,11 +9,12 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/analysis/contract"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/errkind"
+	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
 // History gives up to limit of a record's entries, newest first, from before a seq or, with 0,
-// from the latest. A record that there never was is ops.ErrNotFound.
+// from the latest. A record that there never was is errkind.ErrNotFound.
 func (in *Insight) History(ctx context.Context, id catalog.ID, before int64, limit int) ([]Explained, error) {
 	changes, err := in.entries(ctx, id, before, limit)
 	history := make([]Explained, len(changes))
@@ -26,10 +27,10 @@ func (in *Insight) History(ctx context.Context, id catalog.ID, before int64, lim
 
 func (in *Insight) entries(ctx context.Context, id catalog.ID, before int64, limit int) (changes []catalog.Change, err error) {
 	if id != "" { // which as a filter selects everything
-		changes, err = in.store.Latest(ctx, before, ops.Filter{ID: id}, limit)
+		changes, err = in.store.Latest(ctx, before, queries.Filter{ID: id}, limit)
 	}
 	if err == nil && len(changes) == 0 && before == 0 {
-		err = fmt.Errorf("%s: %w", id, ops.ErrNotFound)
+		err = fmt.Errorf("%s: %w", id, errkind.ErrNotFound)
 	}
 	return changes, err
 }
@@ -49,7 +50,7 @@ type Version struct {
 // Versions lists all of a service's versions, newest first.
 func (in *Insight) Versions(ctx context.Context, id catalog.ID) ([]Version, error) {
 	if id.Kind() != catalog.KindService {
-		return nil, fmt.Errorf("service %s: %w", id, ops.ErrNotFound)
+		return nil, fmt.Errorf("service %s: %w", id, errkind.ErrNotFound)
 	}
 	changes, err := in.entries(ctx, id, 0, 1<<30)
 	var versions []Version
@@ -104,7 +105,7 @@ func (in *Insight) Between(ctx context.Context, id catalog.ID, from, to string) 
 			i = min(otherwise, len(versions)-1)
 		}
 		if i < 0 {
-			return 0, fmt.Errorf("version %q of %s: %w; give the seq or the description of one of its versions", name, id, ops.ErrNotFound)
+			return 0, fmt.Errorf("version %q of %s: %w; give the seq or the description of one of its versions", name, id, errkind.ErrNotFound)
 		}
 		return i, nil
 	}

@@ -12,15 +12,17 @@ import (
 	"github.com/xrcat/xrcat/internal/analysis/contract"
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/description"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/documents"
+	"github.com/xrcat/xrcat/internal/model/errkind"
+	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
-// Store is the catalogue. What is absent, redacted or not the caller's to see is ops.ErrNotFound.
+// Store is the catalogue. What is absent, redacted or not the caller's to see is errkind.ErrNotFound.
 type Store interface {
-	Description(ctx context.Context, digest catalog.Digest) (ops.Document, error)
-	Records(ctx context.Context, q ops.Query) ([]catalog.Record, error)
-	Latest(ctx context.Context, before int64, filter ops.Filter, limit int) ([]catalog.Change, error)
-	Steps(ctx context.Context, span ops.Span, yield func(ops.Step)) error
+	Description(ctx context.Context, digest catalog.Digest) (documents.Document, error)
+	Records(ctx context.Context, q queries.Query) ([]catalog.Record, error)
+	Latest(ctx context.Context, before int64, filter queries.Filter, limit int) ([]catalog.Change, error)
+	Steps(ctx context.Context, span queries.Span, yield func(queries.Step)) error
 }
 
 // An Insight is safe for concurrent use, and costs nothing to make: all that have the same
@@ -73,7 +75,7 @@ func (in *Insight) Offer(ctx context.Context, service catalog.Record) (offer Off
 		return offer, nil
 	}
 	switch offer.Contract, err = in.Contract(ctx, service.Description); {
-	case errors.Is(err, ops.ErrNotFound):
+	case errors.Is(err, errkind.ErrNotFound):
 		return Offer{Warnings: []string{"The description is no longer stored."}}, nil
 	case errors.Is(err, ErrUnreadable):
 		return Offer{Warnings: []string{"The description cannot be analysed."}}, nil

@@ -5,7 +5,8 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // MaxDays is the most days that Statistics gives at once.
@@ -14,7 +15,7 @@ const MaxDays = 3660
 // A Day is the catalogue as a day ended, and the entries that were logged during it.
 type Day struct {
 	Date string `json:"date" format:"date"`
-	ops.Counts
+	runstate.Counts
 	Types   Types   `json:"service_types"`
 	Changes Entries `json:"changes"`
 }
@@ -50,7 +51,7 @@ func (in *Insight) Statistics(ctx context.Context, first, last time.Time, zone *
 	var (
 		days    = make([]Day, 0, n)
 		running Day
-		states  = map[catalog.ID]ops.Step{}
+		states  = map[catalog.ID]queries.Step{}
 	)
 	endDays := func(upTo int) {
 		for len(days) < upTo {
@@ -59,8 +60,8 @@ func (in *Insight) Statistics(ctx context.Context, first, last time.Time, zone *
 		}
 	}
 	// Not every day has a midnight, so the span is wide enough for any zone, and entries find their own day.
-	span := ops.Span{After: first.AddDate(0, 0, -1), Until: last.AddDate(0, 0, 2), Under: under, Opening: true}
-	err := in.store.Steps(ctx, span, func(step ops.Step) {
+	span := queries.Span{After: first.AddDate(0, 0, -1), Until: last.AddDate(0, 0, 2), Under: under, Opening: true}
+	err := in.store.Steps(ctx, span, func(step queries.Step) {
 		day := index(dateOf(step.Time.In(zone)))
 		if endDays(min(day, n)); day >= 0 {
 			running.Changes.add(step)
@@ -78,7 +79,7 @@ func dateOf(t time.Time) time.Time {
 	return time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC)
 }
 
-func (d *Day) count(state ops.Step, n int) {
+func (d *Day) count(state queries.Step, n int) {
 	if !state.Active {
 		return
 	}
@@ -110,7 +111,7 @@ func (t *Types) of(serviceType catalog.ServiceType) *int {
 	}
 }
 
-func (e *Entries) add(step ops.Step) {
+func (e *Entries) add(step queries.Step) {
 	switch step.Op {
 	case catalog.Created:
 		e.Created++

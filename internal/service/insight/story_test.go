@@ -21,7 +21,8 @@ import (
 	"github.com/xrcat/xrcat/internal/analysis/contract"
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/description"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/documents"
+	"github.com/xrcat/xrcat/internal/model/errkind"
 	"github.com/xrcat/xrcat/internal/service/insight"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
@@ -168,8 +169,8 @@ func TestAnIntegratorLearnsWhyHerServiceBrokeAndNoOther(t *testing.T) {
 // redacting is a store that has lost its descriptions.
 type redacting struct{ insight.Store }
 
-func (redacting) Description(context.Context, catalog.Digest) (ops.Document, error) {
-	return ops.Document{}, ops.ErrNotFound
+func (redacting) Description(context.Context, catalog.Digest) (documents.Document, error) {
+	return documents.Document{}, errkind.ErrNotFound
 }
 
 func TestAnAnalysisIsMadeOnceAndShownOnlyWhileItMayBe(t *testing.T) {

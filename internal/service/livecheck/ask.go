@@ -9,7 +9,9 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/collect/harvest"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/documents"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // A call is one question of one request.
@@ -19,7 +21,7 @@ type call struct {
 	subject catalog.ID
 	// began is when the request started asking, and known the breakers as they stood then.
 	began time.Time
-	known map[string]ops.Breaker
+	known map[string]faults.Breaker
 }
 
 // keys name the breakers that guard a call, the widest first and its own last.
@@ -31,7 +33,7 @@ func (c call) keys() []string {
 type answer struct {
 	harvest.Reply
 	// doc is the reply's body, if it is a description.
-	doc ops.Document
+	doc documents.Document
 	// late says that the caller's limit came first, and spared that a breaker is open.
 	late, spared bool
 	waited       time.Duration
@@ -66,7 +68,7 @@ func (s *Service) fly(c call) (a answer) {
 	}
 	defer release()
 	a.Reply = s.config.Do(s.life, harvest.Job{
-		Question: ops.Question{Source: catalog.Source{Call: c.name, Subject: c.subject}},
+		Question: runstate.Question{Source: catalog.Source{Call: c.name, Subject: c.subject}},
 		Pool:     harvest.PoolOf(c.name), Lane: c.target.lane, Urgent: true,
 	})
 	if s.life.Err() == nil {

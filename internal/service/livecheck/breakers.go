@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
 )
 
 // breakers applies the collector's stored breakers to live calls. Beside its server's, a
@@ -15,7 +15,7 @@ import (
 // spared too, and does not shut its neighbours out.
 type breakers struct {
 	store  Store
-	policy ops.BreakerPolicy
+	policy faults.BreakerPolicy
 	// deciding is held from reading breakers to acting on them. A healthy call never takes it.
 	deciding sync.Mutex
 	// probes holds, for each breaker being tried, what closes when the try is over.
@@ -25,20 +25,20 @@ type breakers struct {
 	answered, failed map[string]time.Time
 }
 
-func newBreakers(store Store, policy ops.BreakerPolicy) *breakers {
+func newBreakers(store Store, policy faults.BreakerPolicy) *breakers {
 	return &breakers{store: store, policy: policy, probes: map[string]chan struct{}{}, answered: map[string]time.Time{}, failed: map[string]time.Time{}}
 }
 
-func (b *breakers) load(ctx context.Context) (map[string]ops.Breaker, error) {
+func (b *breakers) load(ctx context.Context) (map[string]faults.Breaker, error) {
 	stored, err := b.store.Breakers(ctx)
-	byKey := make(map[string]ops.Breaker, len(stored))
+	byKey := make(map[string]faults.Breaker, len(stored))
 	for _, breaker := range stored {
 		byKey[breaker.Key] = breaker
 	}
 	return byKey, err
 }
 
-func (b *breakers) resting(stored map[string]ops.Breaker, keys []string) bool {
+func (b *breakers) resting(stored map[string]faults.Breaker, keys []string) bool {
 	return slices.ContainsFunc(keys, func(key string) bool { return stored[key].Resting(b.policy, b.store.Now()) })
 }
 
@@ -46,7 +46,7 @@ func (b *breakers) resting(stored map[string]ops.Breaker, keys []string) bool {
 // learn how the probe went.
 func (b *breakers) admit(ctx context.Context, c call) (release func(), admitted bool) {
 	keys := c.keys()
-	widestOpen := func(stored map[string]ops.Breaker) int {
+	widestOpen := func(stored map[string]faults.Breaker) int {
 		return slices.IndexFunc(keys, func(key string) bool { return stored[key].Open() })
 	}
 	for widestOpen(c.known) >= 0 {
@@ -77,11 +77,11 @@ func (b *breakers) admit(ctx context.Context, c call) (release func(), admitted 
 }
 
 // count takes in how a call went. Our own side's faults say nothing of the provider.
-func (b *breakers) count(ctx context.Context, c call, fault *ops.Fault) {
+func (b *breakers) count(ctx context.Context, c call, fault *faults.Fault) {
 	var err error
 	if fault.Silences() {
 		err = b.fail(ctx, c)
-	} else if fault == nil || fault.Class != ops.Ours {
+	} else if fault == nil || fault.Class != faults.Ours {
 		err = b.succeed(ctx, c)
 	}
 	if err != nil && ctx.Err() == nil {
@@ -105,7 +105,7 @@ func (b *breakers) succeed(ctx context.Context, c call) error {
 	stored, err := b.load(ctx)
 	for _, key := range c.keys() {
 		if err == nil && stored[key].Failures > 0 {
-			err = b.store.SaveBreaker(ctx, ops.Breaker{Key: key})
+			err = b.store.SaveBreaker(ctx, faults.Breaker{Key: key})
 		}
 	}
 	return err

@@ -10,7 +10,9 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/collect/harvest"
 	"github.com/xrcat/xrcat/internal/model/access"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/errkind"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
 // A target is a subsystem to ask. Its lane names servers, so it is never shown.
@@ -22,7 +24,7 @@ type target struct {
 
 type choice struct {
 	targets  []target
-	breakers map[string]ops.Breaker
+	breakers map[string]faults.Breaker
 }
 
 // choose selects the subsystems at or under id that are hosted, not excluded, and the caller's to ask.
@@ -30,7 +32,7 @@ func (s *Service) choose(ctx context.Context, id catalog.ID) (chosen choice, err
 	defer func(start time.Time) { access.Spent(ctx, "selection", time.Since(start)) }(time.Now())
 	// Servers take a scope that the caller may lack.
 	grant, own := access.From(ctx), access.With(ctx, access.Administrator())
-	records, err := s.store.Records(own, ops.Query{Under: id})
+	records, err := s.store.Records(own, queries.Query{Under: id})
 	if err != nil {
 		return chosen, err
 	}
@@ -38,10 +40,10 @@ func (s *Service) choose(ctx context.Context, id catalog.ID) (chosen choice, err
 		return r.Kind == catalog.KindServer || !grant.Covers(access.Overview, r.ID)
 	})
 	if len(records) == 0 {
-		return chosen, fmt.Errorf("%s: %w", id, ops.ErrNotFound)
+		return chosen, fmt.Errorf("%s: %w", id, errkind.ErrNotFound)
 	}
 	instance, _, _ := strings.Cut(string(id), "/")
-	servers, err := s.store.Records(own, ops.Query{Kind: catalog.KindServer, Under: catalog.ID(instance)})
+	servers, err := s.store.Records(own, queries.Query{Kind: catalog.KindServer, Under: catalog.ID(instance)})
 	if err != nil {
 		return chosen, err
 	}

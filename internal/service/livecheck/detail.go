@@ -8,38 +8,40 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/description"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/documents"
+	"github.com/xrcat/xrcat/internal/model/errkind"
+	"github.com/xrcat/xrcat/internal/model/faults"
 )
 
 // Detail fetches a service's description from its provider. Where that gives none to serve, the
-// error is an *Error. A service that the caller's scopes do not cover is ops.ErrNotFound.
-func (s *Service) Detail(ctx context.Context, id catalog.ID, limit time.Duration) (ops.Document, error) {
+// error is an *Error. A service that the caller's scopes do not cover is errkind.ErrNotFound.
+func (s *Service) Detail(ctx context.Context, id catalog.ID, limit time.Duration) (documents.Document, error) {
 	if !s.Available() {
-		return ops.Document{}, ErrNoCollector
+		return documents.Document{}, ErrNoCollector
 	}
 	waiting, cancel := s.within(ctx, limit)
 	defer cancel()
 	c, err := s.detailCall(ctx, id)
 	if err != nil {
-		return ops.Document{}, err
+		return documents.Document{}, err
 	}
 	a := s.ask(waiting, c)
 	access.Spent(ctx, string(c.target.id), a.waited)
 	if problem := a.problem(); problem != nil {
-		return ops.Document{}, problem
+		return documents.Document{}, problem
 	}
 	banned, err := s.store.Redacted(ctx, a.doc)
 	if err != nil {
-		return ops.Document{}, err
+		return documents.Document{}, err
 	}
 	if banned {
-		return ops.Document{}, &Error{redacted, "The provider still serves a description that the administrator has redacted."}
+		return documents.Document{}, &Error{redacted, "The provider still serves a description that the administrator has redacted."}
 	}
 	return a.doc, nil
 }
 
 func (s *Service) detailCall(ctx context.Context, id catalog.ID) (call, error) {
-	unknown := fmt.Errorf("service %s: %w", id, ops.ErrNotFound)
+	unknown := fmt.Errorf("service %s: %w", id, errkind.ErrNotFound)
 	if grant := access.From(ctx); id.Kind() != catalog.KindService || !grant.Covers(access.Descriptions, id) || !grant.Covers(access.Overview, id) {
 		return call{}, unknown
 	}
@@ -63,12 +65,12 @@ func (s *Service) detailCall(ctx context.Context, id catalog.ID) (call, error) {
 }
 
 // read refuses a body that is not the description that was asked for.
-func (s *Service) read(name catalog.Call, body []byte) (ops.Document, *ops.Fault) {
+func (s *Service) read(name catalog.Call, body []byte) (documents.Document, *faults.Fault) {
 	parsed, err := s.reader.Read(body)
 	if err != nil || (parsed.Format == description.WSDL) != (name == catalog.GetWSDL) {
-		return ops.Document{}, &ops.Fault{Reason: ops.InvalidReply, Cause: "the provider's reply is no description of this service"}
+		return documents.Document{}, &faults.Fault{Reason: faults.InvalidReply, Cause: "the provider's reply is no description of this service"}
 	}
-	return ops.Document{
+	return documents.Document{
 		Digest: catalog.DigestOf(body), MediaType: parsed.MediaType, Fingerprint: parsed.Fingerprint, Rules: s.reader.Rules(), Body: body,
 	}, nil
 }

@@ -3,7 +3,7 @@ package livecheck
 import (
 	"strings"
 
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
 )
 
 // Status says how a source answered.
@@ -61,15 +61,15 @@ func (a answer) problem() *Error {
 		return &Error{circuitOpen, "The provider keeps failing, so it is not asked for a while."}
 	case f == nil:
 		return nil
-	case f.Reason == ops.TimedOut:
+	case f.Reason == faults.TimedOut:
 		return &Error{timedOut, "The provider did not answer in time."}
-	case f.Reason == ops.PlainREST:
+	case f.Reason == faults.PlainREST:
 		return errPlainREST
-	case f.Reason == ops.NotHosted:
+	case f.Reason == faults.NotHosted:
 		return &Error{"not_hosted", sentence(f.Cause)}
-	case f.Class == ops.Ours || f.Blame == ops.BlameUs:
+	case f.Class == faults.Ours || f.Blame == faults.BlameUs:
 		return &Error{"catalog_fault", "The catalogue cannot ask just now, because of a fault on its own side."}
-	case f.Reason == ops.InvalidReply:
+	case f.Reason == faults.InvalidReply:
 		return &Error{invalidReply, sentence(f.Cause)}
 	case f.Silences():
 		return &Error{"unreachable", sentence(f.Cause)}

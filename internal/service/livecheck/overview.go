@@ -19,14 +19,17 @@ import (
 	"github.com/xrcat/xrcat/internal/collect/harvest"
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/description"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/documents"
+	"github.com/xrcat/xrcat/internal/model/errkind"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
 // Config is the collector's means of asking.
 type Config struct {
 	// Do makes a call through the collector's client and limits. It is nil in a process that does not collect.
 	Do      func(context.Context, harvest.Job) harvest.Reply
-	Breaker ops.BreakerPolicy
+	Breaker faults.BreakerPolicy
 	// Exclude lists the members and subsystems never to ask.
 	Exclude []catalog.ID
 	// Timeout is the longest that a caller waits, and 10 s if zero.
@@ -36,10 +39,10 @@ type Config struct {
 // Store is the catalogue, and the collector's breakers.
 type Store interface {
 	Now() time.Time
-	Records(context.Context, ops.Query) ([]catalog.Record, error)
-	Redacted(context.Context, ops.Document) (bool, error)
-	Breakers(context.Context) ([]ops.Breaker, error)
-	SaveBreaker(context.Context, ops.Breaker) error
+	Records(context.Context, queries.Query) ([]catalog.Record, error)
+	Redacted(context.Context, documents.Document) (bool, error)
+	Breakers(context.Context) ([]faults.Breaker, error)
+	SaveBreaker(context.Context, faults.Breaker) error
 }
 
 // A Service asks. It is safe for concurrent use.
@@ -91,7 +94,7 @@ var protocols = [...]catalog.Call{catalog.ListSOAP, catalog.ListREST}
 
 // Overview asks the hosted subsystems of a member, or one subsystem, that the caller's overview
 // scope covers. A limit above zero lowers the configured one. If the caller may ask about
-// nothing there, the error is ops.ErrNotFound.
+// nothing there, the error is errkind.ErrNotFound.
 func (s *Service) Overview(ctx context.Context, id catalog.ID, limit time.Duration) (Overview, error) {
 	if !s.Available() {
 		return Overview{}, ErrNoCollector
@@ -99,7 +102,7 @@ func (s *Service) Overview(ctx context.Context, id catalog.ID, limit time.Durati
 	waiting, cancel := s.within(ctx, limit)
 	defer cancel()
 	if kind := id.Kind(); kind != catalog.KindMember && kind != catalog.KindSubsystem {
-		return Overview{}, fmt.Errorf("member %s: %w", id, ops.ErrNotFound)
+		return Overview{}, fmt.Errorf("member %s: %w", id, errkind.ErrNotFound)
 	}
 	chosen, err := s.choose(ctx, id)
 	if err != nil {
@@ -142,7 +145,7 @@ func sourceOf(t target, answers [len(protocols)]answer) Source {
 			if a.Odd > 0 {
 				problem = &Error{invalidReply, fmt.Sprintf("%d of the listed services could not be read.", a.Odd)}
 			}
-		case a.Fault != nil && a.Fault.Class == ops.TooOld && answers[0].problem() == nil:
+		case a.Fault != nil && a.Fault.Class == faults.TooOld && answers[0].problem() == nil:
 			problem = nil // it has no REST services to list
 		}
 		// A call that was made says more than one that was spared.

@@ -13,7 +13,7 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/collect/harvest"
 	"github.com/xrcat/xrcat/internal/model/access"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/errkind"
 	"github.com/xrcat/xrcat/internal/service/livecheck"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
@@ -131,7 +131,7 @@ func TestTheOverviewShowsDifferencesAndChangesNothing(t *testing.T) {
 		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Add(land + "/getOwner:v1") })
 		s.Sim.Fail(simulator.Rule{Fault: simulator.HTML, Under: permits, Call: catalog.ListREST})
 		expect(s, "land ok 2 differs, permits invalid 1")
-		if _, err := s.Store.Record(t.Context(), land+"/getOwner:v1"); !errors.Is(err, ops.ErrNotFound) {
+		if _, err := s.Store.Record(t.Context(), land+"/getOwner:v1"); !errors.Is(err, errkind.ErrNotFound) {
 			t.Errorf("the new service was stored: %v", err)
 		}
 
@@ -141,7 +141,7 @@ func TestTheOverviewShowsDifferencesAndChangesNothing(t *testing.T) {
 			t.Errorf("a limited client gets %q, error %v", summary(o), err)
 		}
 		_, other := service.Overview(limited, permits, 0)
-		if _, detail := service.Detail(limited, parcel, 0); !errors.Is(other, ops.ErrNotFound) || !errors.Is(detail, ops.ErrNotFound) {
+		if _, detail := service.Detail(limited, parcel, 0); !errors.Is(other, errkind.ErrNotFound) || !errors.Is(detail, errkind.ErrNotFound) {
 			t.Errorf("outside its agreement it gets %v and %v", other, detail)
 		}
 	})

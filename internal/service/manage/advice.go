@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // Advice says what held the last full run up, and what to do about it.
@@ -18,8 +18,8 @@ type Advice struct {
 	// Bottleneck is a pool's name, max-calls or max-rate, or empty if none of them held the run up.
 	Bottleneck string `json:"bottleneck,omitempty"`
 	// Suggested is ready for Desk.Tune. It is nil if no change would help.
-	Suggested       *ops.Tuning `json:"suggested,omitempty"`
-	ExpectedSeconds float64     `json:"expected_seconds,omitempty"`
+	Suggested       *runstate.Tuning `json:"suggested,omitempty"`
+	ExpectedSeconds float64          `json:"expected_seconds,omitempty"`
 	// Saturated is true if latency rose with the load.
 	Saturated bool `json:"saturated"`
 	// Text says it all in sentences.
@@ -43,21 +43,21 @@ const (
 )
 
 // providerPools do nearly all of a run's work, side by side.
-var providerPools = []ops.Pool{ops.ListMethods, ops.FetchWSDL, ops.FetchOpenAPI}
+var providerPools = []runstate.Pool{runstate.ListMethods, runstate.FetchWSDL, runstate.FetchOpenAPI}
 
 // A workload is what a run asked for, apart from the workers that it had.
 type workload struct {
-	pools map[ops.Pool]ops.PoolMeasures
+	pools map[runstate.Pool]runstate.PoolMeasures
 	// took is the run's time, and work that of its calls to providers, in seconds.
 	took, work, calls float64
-	tuning            ops.Tuning
+	tuning            runstate.Tuning
 }
 
-func workloadOf(run ops.Run) workload {
+func workloadOf(run runstate.Run) workload {
 	m := run.Measures
 	w := workload{
-		pools: map[ops.Pool]ops.PoolMeasures{}, took: run.Finished.Sub(run.Started).Seconds(),
-		tuning: ops.Tuning{Sizes: map[ops.Pool]int{}, MaxCalls: &m.MaxCalls, MaxRate: &m.MaxRate},
+		pools: map[runstate.Pool]runstate.PoolMeasures{}, took: run.Finished.Sub(run.Started).Seconds(),
+		tuning: runstate.Tuning{Sizes: map[runstate.Pool]int{}, MaxCalls: &m.MaxCalls, MaxRate: &m.MaxRate},
 	}
 	for _, p := range m.Pools {
 		w.pools[p.Name], w.tuning.Sizes[p.Name] = p, p.Size
@@ -72,16 +72,16 @@ func workloadOf(run ops.Run) workload {
 func (w workload) load() float64 { return w.work / w.took }
 
 // latency is the median of a listing, which neither timeouts nor large descriptions move.
-func (w workload) latency() float64 { return w.pools[ops.ListMethods].Latency.P50 }
+func (w workload) latency() float64 { return w.pools[runstate.ListMethods].Latency.P50 }
 
 // limit gives the least time that a tuning allows, and what sets it.
-func (w workload) limit(t ops.Tuning) (seconds float64, name string) {
+func (w workload) limit(t runstate.Tuning) (seconds float64, name string) {
 	consider := func(s float64, n string) {
 		if s > seconds {
 			seconds, name = s, n
 		}
 	}
-	for _, pool := range ops.Pools[1:] {
+	for _, pool := range runstate.Pools[1:] {
 		consider(w.pools[pool].CallSeconds/float64(max(t.Sizes[pool], 1)), string(pool))
 	}
 	if *t.MaxCalls > 0 {
@@ -95,20 +95,20 @@ func (w workload) limit(t ops.Tuning) (seconds float64, name string) {
 
 // serial is the time that no worker shortens: the directory, and the last subsystem's calls.
 func (w workload) serial() float64 {
-	fetch := max(w.pools[ops.FetchWSDL].Latency.P99, w.pools[ops.FetchOpenAPI].Latency.P99)
-	return (w.pools[ops.ListClients].Latency.P99 + w.pools[ops.ListMethods].Latency.P99 + w.latency() + fetch) / 1000
+	fetch := max(w.pools[runstate.FetchWSDL].Latency.P99, w.pools[runstate.FetchOpenAPI].Latency.P99)
+	return (w.pools[runstate.ListClients].Latency.P99 + w.pools[runstate.ListMethods].Latency.P99 + w.latency() + fetch) / 1000
 }
 
 // expect gives the time of the same work with another tuning.
-func (w workload) expect(t ops.Tuning) float64 {
+func (w workload) expect(t runstate.Tuning) float64 {
 	before, _ := w.limit(w.tuning)
 	after, _ := w.limit(t)
 	return w.serial() + after*max(unevenness, (w.took-w.serial())/before)
 }
 
 // share divides workers among the pools so that they end together.
-func (w workload) share(workers float64) ops.Tuning {
-	t := ops.Tuning{Sizes: map[ops.Pool]int{}}
+func (w workload) share(workers float64) runstate.Tuning {
+	t := runstate.Tuning{Sizes: map[runstate.Pool]int{}}
 	for _, pool := range providerPools {
 		size := workers * w.pools[pool].CallSeconds / w.work
 		if size < workers/2 {
@@ -120,8 +120,8 @@ func (w workload) share(workers float64) ops.Tuning {
 }
 
 // advise reads runs, newest first.
-func advise(runs []ops.Run) Advice {
-	runs = slices.DeleteFunc(slices.Clone(runs), func(r ops.Run) bool {
+func advise(runs []runstate.Run) Advice {
+	runs = slices.DeleteFunc(slices.Clone(runs), func(r runstate.Run) bool {
 		w := workloadOf(r)
 		return !r.Good() || r.Scope != "" || w.work <= 0 || w.took <= 0
 	})
@@ -143,7 +143,7 @@ func advise(runs []ops.Run) Advice {
 		a.relieve(w, light, heavy)
 	case a.Bottleneck == "":
 		a.say("More workers would not help. The time went to slow providers, the database or the processor, unless the sizes were raised in mid-run.")
-	case !ops.Pool(name).XRoad():
+	case !runstate.Pool(name).XRoad():
 		a.say("A registry sets the pace, and is asked no faster than --registry-rate. Later runs ask only what is older than --registry-max-age.")
 	default:
 		a.grow(w, min(max(2*w.load(), usualWorkers), mostWorkers))
@@ -152,7 +152,7 @@ func advise(runs []ops.Run) Advice {
 }
 
 // saturation looks for a run beside which the latest shows that latency follows the load.
-func saturation(latest workload, earlier []ops.Run) (light, heavy workload, found bool) {
+func saturation(latest workload, earlier []runstate.Run) (light, heavy workload, found bool) {
 	for _, run := range earlier {
 		if light, heavy = workloadOf(run), latest; light.load() > heavy.load() {
 			light, heavy = heavy, light
@@ -199,7 +199,7 @@ func (a *Advice) grow(w workload, workers float64) {
 	case "max-calls":
 		t.MaxCalls = new(max(int(workers), *w.tuning.MaxCalls))
 	case "max-rate":
-		t = ops.Tuning{MaxRate: new(min(2**w.tuning.MaxRate, 1e6))}
+		t = runstate.Tuning{MaxRate: new(min(2**w.tuning.MaxRate, 1e6))}
 	}
 	if expected := w.expect(w.tuning.With(t)); w.took-expected >= max(1, worthwhile*w.took) {
 		a.suggest(t, expected)
@@ -208,10 +208,10 @@ func (a *Advice) grow(w workload, workers float64) {
 	a.say("Keep the sizes: no others of up to about %d workers would save much.", int(workers))
 }
 
-func (a *Advice) suggest(t ops.Tuning, seconds float64) {
+func (a *Advice) suggest(t runstate.Tuning, seconds float64) {
 	a.Suggested, a.ExpectedSeconds = &t, hundredths(seconds)
 	var words []string
-	for _, pool := range ops.Pools {
+	for _, pool := range runstate.Pools {
 		if size, ok := t.Sizes[pool]; ok {
 			words = append(words, fmt.Sprintf("%s=%d", pool, size))
 		}

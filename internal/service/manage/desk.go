@@ -10,21 +10,22 @@ import (
 	"slices"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/errkind"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // Store is where orders are kept.
 type Store interface {
-	Control(context.Context) (ops.Control, error)
-	EditControl(context.Context, func(*ops.Control) error) (ops.Control, error)
-	Runs(ctx context.Context, before int64, limit int) ([]ops.Run, error)
-	Confirm(ctx context.Context, token string) (ops.Hold, error)
+	Control(context.Context) (runstate.Control, error)
+	EditControl(context.Context, func(*runstate.Control) error) (runstate.Control, error)
+	Runs(ctx context.Context, before int64, limit int) ([]runstate.Run, error)
+	Confirm(ctx context.Context, token string) (runstate.Hold, error)
 }
 
 // Collector is one in this process, which need not wait to read an order.
 type Collector interface {
-	Tune(stored ops.Tuning)
-	Pools() ([]ops.PoolMeasures, ops.Limits)
+	Tune(stored runstate.Tuning)
+	Pools() ([]runstate.PoolMeasures, runstate.Limits)
 }
 
 // A Desk takes orders.
@@ -41,29 +42,29 @@ var ErrRefused = errors.New("refused")
 const maxRequests = 100
 
 // Pools gives the present sizes and limits, with the figures of the present or the last run.
-func (d *Desk) Pools(ctx context.Context) (ops.Measures, error) {
+func (d *Desk) Pools(ctx context.Context) (runstate.Measures, error) {
 	control, err := d.Store.Control(ctx)
 	if err != nil {
-		return ops.Measures{}, err
+		return runstate.Measures{}, err
 	}
 	runs, err := d.Store.Runs(ctx, 0, 2)
 	if err != nil {
-		return ops.Measures{}, err
+		return runstate.Measures{}, err
 	}
-	var m ops.Measures
-	if i := slices.IndexFunc(runs, func(r ops.Run) bool { return len(r.Measures.Pools) > 0 }); i >= 0 {
+	var m runstate.Measures
+	if i := slices.IndexFunc(runs, func(r runstate.Run) bool { return len(r.Measures.Pools) > 0 }); i >= 0 {
 		m = runs[i].Measures
 		for j := range m.Pools {
-			if runs[i].Status != ops.Running {
+			if runs[i].Status != runstate.Running {
 				m.Pools[j].Busy, m.Pools[j].Queue = 0, 0
 			}
 		}
 	}
-	tuning := ops.DefaultTuning().With(control.Settings).With(control.Tuning)
+	tuning := runstate.DefaultTuning().With(control.Settings).With(control.Tuning)
 	if d.Collector != nil {
 		d.Collector.Tune(control.Tuning)
 		live, limits := d.Collector.Pools()
-		if len(m.Pools) == 0 || slices.ContainsFunc(live, func(p ops.PoolMeasures) bool { return p.Calls+p.Busy+p.Queue > 0 }) {
+		if len(m.Pools) == 0 || slices.ContainsFunc(live, func(p runstate.PoolMeasures) bool { return p.Calls+p.Busy+p.Queue > 0 }) {
 			m.Pools = live
 		}
 		tuning.MaxCalls, tuning.MaxRate = &limits.MaxCalls, &limits.MaxRate
@@ -72,8 +73,8 @@ func (d *Desk) Pools(ctx context.Context) (ops.Measures, error) {
 		}
 	}
 	if len(m.Pools) == 0 {
-		for _, name := range ops.Pools {
-			m.Pools = append(m.Pools, ops.PoolMeasures{Name: name})
+		for _, name := range runstate.Pools {
+			m.Pools = append(m.Pools, runstate.PoolMeasures{Name: name})
 		}
 	}
 	for i, p := range m.Pools {
@@ -101,21 +102,21 @@ func (d *Desk) Report(ctx context.Context) (PoolReport, error) {
 }
 
 // Tune changes sizes and limits, all or none. They outrank the settings until Untune.
-func (d *Desk) Tune(ctx context.Context, t ops.Tuning) error {
+func (d *Desk) Tune(ctx context.Context, t runstate.Tuning) error {
 	if err := t.Check(); err != nil {
 		return fmt.Errorf("%w: %w", ErrRefused, err)
 	}
-	return d.edit(ctx, func(c *ops.Control) error { c.Tuning = c.Tuning.With(t); return nil })
+	return d.edit(ctx, func(c *runstate.Control) error { c.Tuning = c.Tuning.With(t); return nil })
 }
 
 // Untune goes back to the settings.
 func (d *Desk) Untune(ctx context.Context) error {
-	return d.edit(ctx, func(c *ops.Control) error { c.Tuning = ops.Tuning{}; return nil })
+	return d.edit(ctx, func(c *runstate.Control) error { c.Tuning = runstate.Tuning{}; return nil })
 }
 
 // Pause stops or resumes the schedule. Runs on request go on.
 func (d *Desk) Pause(ctx context.Context, paused bool) error {
-	return d.edit(ctx, func(c *ops.Control) error { c.Paused = paused; return nil })
+	return d.edit(ctx, func(c *runstate.Control) error { c.Paused = paused; return nil })
 }
 
 // Start asks for a run of a member or a subsystem or, with "", of everything. It begins as
@@ -129,7 +130,7 @@ func (d *Desk) Start(ctx context.Context, scope catalog.ID) error {
 			return fmt.Errorf("%w: %q is no member or subsystem: want INSTANCE/CLASS/MEMBER[/SUBSYSTEM], or nothing for all", ErrRefused, scope)
 		}
 	}
-	return d.edit(ctx, func(c *ops.Control) error {
+	return d.edit(ctx, func(c *runstate.Control) error {
 		if len(c.Requests) >= maxRequests {
 			return fmt.Errorf("%w: %d runs are waiting already: check that xrcat serve is running with --server", ErrRefused, maxRequests)
 		}
@@ -141,19 +142,19 @@ func (d *Desk) Start(ctx context.Context, scope catalog.ID) error {
 }
 
 // Cancel stops the run that is going on, and drops those that wait. What is finished stays.
-func (d *Desk) Cancel(ctx context.Context) (ops.Run, error) {
+func (d *Desk) Cancel(ctx context.Context) (runstate.Run, error) {
 	runs, err := d.Store.Runs(ctx, 0, 1)
 	if err != nil {
-		return ops.Run{}, err
+		return runstate.Run{}, err
 	}
-	if len(runs) == 0 || runs[0].Status != ops.Running {
-		return ops.Run{}, fmt.Errorf("no run is going on: %w", ops.ErrNotFound)
+	if len(runs) == 0 || runs[0].Status != runstate.Running {
+		return runstate.Run{}, fmt.Errorf("no run is going on: %w", errkind.ErrNotFound)
 	}
-	return runs[0], d.edit(ctx, func(c *ops.Control) error { c.Cancel, c.Requests = runs[0].ID, nil; return nil })
+	return runs[0], d.edit(ctx, func(c *runstate.Control) error { c.Cancel, c.Requests = runs[0].ID, nil; return nil })
 }
 
 // Confirm believes a held removal, and asks for the run that carries it out if it still sees it.
-func (d *Desk) Confirm(ctx context.Context, token string) (ops.Hold, error) {
+func (d *Desk) Confirm(ctx context.Context, token string) (runstate.Hold, error) {
 	hold, err := d.Store.Confirm(ctx, token)
 	if err != nil {
 		return hold, err
@@ -165,7 +166,7 @@ func (d *Desk) Confirm(ctx context.Context, token string) (ops.Hold, error) {
 	return hold, d.Start(ctx, scope)
 }
 
-func (d *Desk) edit(ctx context.Context, edit func(*ops.Control) error) error {
+func (d *Desk) edit(ctx context.Context, edit func(*runstate.Control) error) error {
 	control, err := d.Store.EditControl(ctx, edit)
 	if err == nil && d.Collector != nil {
 		d.Collector.Tune(control.Tuning)

@@ -8,19 +8,19 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // ParseTuning reads numbers by the names of pools, max-calls and max-rate. Names may also be
 // spelled as keys of JSON replies are, with underscores.
-func ParseTuning(values map[string]string) (ops.Tuning, error) {
-	t, seen := ops.Tuning{Sizes: map[ops.Pool]int{}}, map[string]bool{}
+func ParseTuning(values map[string]string) (runstate.Tuning, error) {
+	t, seen := runstate.Tuning{Sizes: map[runstate.Pool]int{}}, map[string]bool{}
 	for _, given := range slices.Sorted(maps.Keys(values)) {
 		name := strings.ToLower(strings.ReplaceAll(strings.TrimSpace(given), "_", "-"))
 		number, err := strconv.ParseFloat(strings.TrimSpace(values[given]), 64)
 		switch {
-		case name != "max-rate" && name != "max-calls" && !slices.Contains(ops.Pools, ops.Pool(name)):
-			return t, fmt.Errorf("%w: there is no pool %q: use one of %v, max-calls or max-rate", ErrRefused, given, ops.Pools)
+		case name != "max-rate" && name != "max-calls" && !slices.Contains(runstate.Pools, runstate.Pool(name)):
+			return t, fmt.Errorf("%w: there is no pool %q: use one of %v, max-calls or max-rate", ErrRefused, given, runstate.Pools)
 		case seen[name]:
 			return t, fmt.Errorf("%w: %s is given twice: keep one", ErrRefused, name)
 		case err != nil:
@@ -29,11 +29,11 @@ func ParseTuning(values map[string]string) (ops.Tuning, error) {
 			t.MaxRate = &number
 		case number != math.Trunc(number) || math.Abs(number) > math.MaxInt32:
 			return t, fmt.Errorf("%w: %s cannot be %v: use a whole number, up to %d for a pool and %d for max-calls",
-				ErrRefused, name, number, ops.MaxPoolSize, ops.MaxMaxCalls)
+				ErrRefused, name, number, runstate.MaxPoolSize, runstate.MaxMaxCalls)
 		case name == "max-calls":
 			t.MaxCalls = new(int(number))
 		default:
-			t.Sizes[ops.Pool(name)] = int(number)
+			t.Sizes[runstate.Pool(name)] = int(number)
 		}
 		seen[name] = true
 	}
@@ -45,9 +45,9 @@ func ParseTuning(values map[string]string) (ops.Tuning, error) {
 
 // A PoolReport is the pools as the API and the command show them.
 type PoolReport struct {
-	Items []ops.PoolMeasures `json:"items"`
-	ops.Limits
+	Items []runstate.PoolMeasures `json:"items"`
+	runstate.Limits
 	// Stored is what administrators have set above the settings.
-	Stored ops.Tuning `json:"stored"`
-	Advice Advice     `json:"advice"`
+	Stored runstate.Tuning `json:"stored"`
+	Advice Advice          `json:"advice"`
 }

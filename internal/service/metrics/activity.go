@@ -6,7 +6,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/xrcat/xrcat/internal/collect/harvest"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // Activity counts what the collector in this process does.
@@ -36,9 +37,9 @@ func NewActivity() *Activity {
 			Name: "xrcat_calls_in_flight", Help: "Calls that await the Security Server's answer.",
 		}),
 	}
-	for _, pool := range ops.Pools {
+	for _, pool := range runstate.Pools {
 		a.latency.WithLabelValues(string(pool))
-		for _, outcome := range []ops.Class{answered, ops.Transient, ops.Down, ops.Permanent, ops.Ours, ops.TooOld} {
+		for _, outcome := range []faults.Class{answered, faults.Transient, faults.Down, faults.Permanent, faults.Ours, faults.TooOld} {
 			a.calls.WithLabelValues(string(pool), string(outcome))
 		}
 	}
@@ -55,8 +56,8 @@ func (a *Activity) Calls(call func(context.Context, harvest.Job) harvest.Reply) 
 			a.inFlight.Inc()
 			defer a.inFlight.Dec()
 		}
-		reply, outcome := call(ctx, job), ops.Class(answered)
-		if reply.Fault != nil && reply.Fault.Reason != ops.PlainREST {
+		reply, outcome := call(ctx, job), faults.Class(answered)
+		if reply.Fault != nil && reply.Fault.Reason != faults.PlainREST {
 			outcome = reply.Fault.Class
 		}
 		if ctx.Err() == nil { // a call that we gave up says nothing of the other side
@@ -68,9 +69,9 @@ func (a *Activity) Calls(call func(context.Context, harvest.Job) harvest.Reply) 
 }
 
 // Runs counts the runs that end, and passes all progress on to next, which may be nil.
-func (a *Activity) Runs(next func(ops.Run)) func(ops.Run) {
-	return func(run ops.Run) {
-		if run.Status != ops.Running {
+func (a *Activity) Runs(next func(runstate.Run)) func(runstate.Run) {
+	return func(run runstate.Run) {
+		if run.Status != runstate.Running {
 			a.runs.WithLabelValues(string(run.Status)).Inc()
 		}
 		if next != nil {

@@ -14,15 +14,17 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/service/manage"
 )
 
 // Store is where the gauges come from.
 type Store interface {
-	Freshness(ctx context.Context, maxAge time.Duration) (ops.Freshness, error)
-	Breakers(context.Context) ([]ops.Breaker, error)
-	Head(context.Context) (ops.Cursor, error)
+	Freshness(ctx context.Context, maxAge time.Duration) (runstate.Freshness, error)
+	Breakers(context.Context) ([]faults.Breaker, error)
+	Head(context.Context) (queries.Cursor, error)
 }
 
 // Sources are what there is to show.
@@ -38,7 +40,7 @@ type Sources struct {
 // scrapeWithin is below Prometheus's own default, so that a hung database is reported as down.
 const scrapeWithin = 8 * time.Second
 
-var endings = []ops.Status{ops.OK, ops.Partial, ops.Failed, ops.Interrupted}
+var endings = []runstate.Status{runstate.OK, runstate.Partial, runstate.Failed, runstate.Interrupted}
 
 // Handler answers scrapes. It answers also while the database is down, and says so.
 func Handler(s Sources, log promhttp.Logger) http.Handler {
@@ -89,7 +91,7 @@ func (s Sources) read(ctx context.Context, g *gauges) error {
 	return nil
 }
 
-func (g *gauges) freshness(f ops.Freshness) {
+func (g *gauges) freshness(f runstate.Freshness) {
 	g.add("stale", "1 if no full run has succeeded within --stale-after.", flag(f.Stale))
 	g.add("schedule_paused", "1 while an administrator has paused the schedule.", flag(f.Paused))
 	g.add("failures", "Things that are failing.", float64(f.Failures))
@@ -100,7 +102,7 @@ func (g *gauges) freshness(f ops.Freshness) {
 	} {
 		g.add("records", "Active records.", float64(n), "kind", string(kind))
 	}
-	for _, status := range append([]ops.Status{ops.Running}, endings...) {
+	for _, status := range append([]runstate.Status{runstate.Running}, endings...) {
 		g.add("last_run_status", "1 for the status of the latest run.", flag(f.LastRun != nil && f.LastRun.Status == status), "status", string(status))
 	}
 	if run := f.LastGoodRun; run != nil {
@@ -111,7 +113,7 @@ func (g *gauges) freshness(f ops.Freshness) {
 	}
 }
 
-func (g *gauges) pools(m ops.Measures) {
+func (g *gauges) pools(m runstate.Measures) {
 	g.add("max_calls", "The limit on calls in flight; 0 is the sum of the pools.", float64(m.MaxCalls))
 	g.add("max_rate", "The limit on calls a second; 0 is none.", m.MaxRate)
 	for _, p := range m.Pools {

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
 	sim "github.com/xrcat/xrcat/internal/testkit/simulator/registries"
 )
 
@@ -81,7 +81,7 @@ func TestADamagedFileFindsNothing(t *testing.T) {
 		"cut ZIP":              zipped[:len(zipped)-30],
 		"changed ZIP":          zipped[:300] + "xx" + zipped[302:],
 	} {
-		equal(t, name, failure(t, estonia(t, file), sim.RegistryCode(0), sim.RegistryCode(99)).Reason, ops.InvalidReply)
+		equal(t, name, failure(t, estonia(t, file), sim.RegistryCode(0), sim.RegistryCode(99)).Reason, faults.InvalidReply)
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 // A refusal is a fault with the reply behind it, for the sources that read meaning into one.
 // It does not leave the package: see plain.
 type refusal struct {
-	*ops.Fault
+	*faults.Fault
 	status int
 	body   []byte
 }
@@ -35,37 +35,37 @@ func plain(err error) error {
 }
 
 // fault words a failure. The cause follows the registry's name, and detail is the other side's text.
-func (c *client) fault(cause, detail string) *ops.Fault {
+func (c *client) fault(cause, detail string) *faults.Fault {
 	if c.key != "" {
 		detail = strings.ReplaceAll(detail, c.key, "[key]")
 	}
 	detail = strings.ToValidUTF8(detail[:min(len(detail), maxDetail)], "")
-	return &ops.Fault{
-		Class: ops.Transient, Blame: ops.BlameRegistry, Cause: c.title + " " + cause, Remedy: waitItOut,
+	return &faults.Fault{
+		Class: faults.Transient, Blame: faults.BlameRegistry, Cause: c.title + " " + cause, Remedy: waitItOut,
 		Detail: strings.Join(strings.FieldsFunc(detail, func(r rune) bool { return r <= ' ' }), " "),
 	}
 }
 
-func (c *client) invalid(cause, detail string) *ops.Fault {
+func (c *client) invalid(cause, detail string) *faults.Fault {
 	fault := c.fault(cause, detail)
-	fault.Reason = ops.InvalidReply
+	fault.Reason = faults.InvalidReply
 	fault.Remedy = fmt.Sprintf("What is stored is kept. If this lasts, check the address in --registry %s, and any proxy on the way.", c.name)
 	return fault
 }
 
 // setup is a fault that every request would meet until a setting is changed.
-func (c *client) setup(cause, detail, remedy string) *ops.Fault {
+func (c *client) setup(cause, detail, remedy string) *faults.Fault {
 	fault := c.fault(cause, detail)
-	fault.Class, fault.Blame, fault.Reason, fault.Remedy = ops.Ours, ops.BlameUs, ops.Setup, remedy
+	fault.Class, fault.Blame, fault.Reason, fault.Remedy = faults.Ours, faults.BlameUs, faults.Setup, remedy
 	return fault
 }
 
-func (c *client) misaddressed(cause, detail string) *ops.Fault {
+func (c *client) misaddressed(cause, detail string) *faults.Fault {
 	return c.setup(cause, detail, fmt.Sprintf("Check the address in --registry %s=URL. It replaces %s.", c.name, realAddresses[c.name]))
 }
 
 // refused explains a status other than success.
-func (c *client) refused(status int, body []byte, retryAfter time.Duration) *ops.Fault {
+func (c *client) refused(status int, body []byte, retryAfter time.Duration) *faults.Fault {
 	code, detail := fmt.Sprintf(" (HTTP %d)", status), string(body)
 	denied := status == http.StatusUnauthorized || status == http.StatusForbidden
 	fault := c.fault("failed to answer"+code, detail)
@@ -81,14 +81,14 @@ func (c *client) refused(status int, body []byte, retryAfter time.Duration) *ops
 	case status == http.StatusNotFound || status == http.StatusGone || status == http.StatusMethodNotAllowed:
 		fault = c.misaddressed("is not at the address that was asked"+code, detail)
 	default:
-		fault.Class, fault.Cause = ops.Permanent, c.title+" refused the request"+code
+		fault.Class, fault.Cause = faults.Permanent, c.title+" refused the request"+code
 	}
 	fault.RetryAfter = retryAfter
 	return fault
 }
 
 // unreachable explains a request that got no reply.
-func (c *client) unreachable(ctx context.Context, err error) *ops.Fault {
+func (c *client) unreachable(ctx context.Context, err error) *faults.Fault {
 	if inner, ok := errors.AsType[*url.Error](err); ok {
 		err = inner.Err // without the address, whose query can hold a secret
 	}
@@ -106,7 +106,7 @@ func (c *client) unreachable(ctx context.Context, err error) *ops.Fault {
 
 // unreadable explains a reply that could not be read to its end.
 func (c *client) unreadable(ctx context.Context, err error) error {
-	if _, ours := errors.AsType[*ops.Fault](err); ours || err == nil {
+	if _, ours := errors.AsType[*faults.Fault](err); ours || err == nil {
 		return err
 	}
 	if ctx.Err() != nil {
@@ -114,14 +114,14 @@ func (c *client) unreadable(ctx context.Context, err error) error {
 	}
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		fault := c.invalid(fmt.Sprintf("sent more than the limit of %d MiB", tooLarge.Limit>>20), "")
-		fault.Class = ops.Permanent
+		fault.Class = faults.Permanent
 		return fault
 	}
 	return c.invalid("sent something cut off or damaged", err.Error())
 }
 
-func (c *client) timedOut() *ops.Fault {
+func (c *client) timedOut() *faults.Fault {
 	fault := c.fault(fmt.Sprintf("did not answer in full within %v", c.timeout), "")
-	fault.Reason, fault.Remedy = ops.TimedOut, "What is stored is kept. If the registry is always this slow, raise --timeout."
+	fault.Reason, fault.Remedy = faults.TimedOut, "What is stored is kept. If the registry is always this slow, raise --timeout."
 	return fault
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
 	sim "github.com/xrcat/xrcat/internal/testkit/simulator/registries"
 )
 
@@ -36,7 +36,7 @@ func FuzzFinnishReplies(f *testing.F) {
 		c.http.Transport = transport(func(*http.Request) (int, http.Header, string) { return 200, nil, body })
 		for _, source := range []finnish{{YTJ, &ytj{c, nowhere, true}}, {PTV, newPTV11(c, nowhere, false)}, {PTV, &ptv12{c, nowhere, false}}} {
 			answer, err := source.Lookup(t.Context(), Question{Codes: []string{firm}})
-			if _, isFault := errors.AsType[*ops.Fault](err); err != nil && !isFault {
+			if _, isFault := errors.AsType[*faults.Fault](err); err != nil && !isFault {
 				t.Fatalf("error %#v is no fault", err)
 			}
 			stable(t, answer.Records)

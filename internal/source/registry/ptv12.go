@@ -11,7 +11,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/details"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
 )
 
 // ptv12 is version 12 of PTV's interface. It takes twenty IDs in a call, but does not say
@@ -76,7 +76,7 @@ func (p *ptv12) search(ctx context.Context, code string) (map[string]ptv12Organi
 
 func (p *ptv12) byGUID(ctx context.Context, guid string) (o ptv12Organization, err error) {
 	err = p.getJSON(ctx, p.organizations.JoinPath(url.PathEscape(guid)), nil, &o)
-	if r, ok := errors.AsType[*refusal](err); ok && r.Reason == ops.Setup {
+	if r, ok := errors.AsType[*refusal](err); ok && r.Reason == faults.Setup {
 		// The search was answered, so neither the address nor the key is wrong.
 		return o, p.fault("listed an organisation that it then did not give", r.Detail)
 	}

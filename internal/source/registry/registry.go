@@ -58,7 +58,7 @@ type Source interface {
 	Accepts(code string) bool
 	// Batch is how many codes one Lookup should take. 0 is all at once.
 	Batch() int
-	// Lookup answers for every code or fails. Its error is an *ops.Fault, or ctx.Err() if ctx
+	// Lookup answers for every code or fails. Its error is an *faults.Fault, or ctx.Err() if ctx
 	// has ended, and never means "none".
 	Lookup(ctx context.Context, q Question) (Answer, error)
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
 	sim "github.com/xrcat/xrcat/internal/testkit/simulator/registries"
 )
 
@@ -63,15 +63,15 @@ func find(t testing.TB, source Source, codes ...string) []catalog.Record {
 	t.Helper()
 	answer, err := source.Lookup(t.Context(), Question{Codes: codes})
 	if err != nil {
-		t.Fatalf("lookup of %v: %+v", codes, *ops.FaultOf(err))
+		t.Fatalf("lookup of %v: %+v", codes, *faults.FaultOf(err))
 	}
 	return answer.Records
 }
 
-func failure(t *testing.T, source Source, codes ...string) *ops.Fault {
+func failure(t *testing.T, source Source, codes ...string) *faults.Fault {
 	t.Helper()
 	answer, err := source.Lookup(t.Context(), Question{Codes: codes})
-	fault, ok := errors.AsType[*ops.Fault](err)
+	fault, ok := errors.AsType[*faults.Fault](err)
 	if !ok || fault.Cause == "" || fault.Remedy == "" || len(answer.Records) > 0 || answer.Unchanged {
 		t.Fatalf("got %d records and error %#v, want only a fault with a cause and a remedy", len(answer.Records), err)
 	}
@@ -139,7 +139,7 @@ func TestNoiseIsNoChangeAndARenameIsOne(t *testing.T) {
 }
 
 func TestFailureIsNeverNotFound(t *testing.T) {
-	reasons := map[sim.Fault]ops.Reason{sim.WrongBase: ops.Setup, sim.Hang: ops.TimedOut, sim.CutOff: ops.InvalidReply, sim.Maintenance: ops.InvalidReply}
+	reasons := map[sim.Fault]faults.Reason{sim.WrongBase: faults.Setup, sim.Hang: faults.TimedOut, sim.CutOff: faults.InvalidReply, sim.Maintenance: faults.InvalidReply}
 	for name, code := range known {
 		for _, fault := range sim.Faults() {
 			t.Run(name+"/"+string(fault), func(t *testing.T) {
@@ -168,10 +168,10 @@ func TestAnotherReplyIsNeverNotFound(t *testing.T) {
 			"", "null", "{}", "[{}]", `{"message":"ok"}`, `{"totalResults":1,"totalItems":1,"companies":[],"items":[]}`,
 			`{"totalResults":1,"companies":[{"businessId":{"value":"1234567-1"}}]}`, `[{"id":"a","businessCode":"1234567-1"}]`,
 		} {
-			equal(t, name+" on "+body, failure(t, open(t, replying(200, body), Config{Name: name}), code).Reason, ops.InvalidReply)
+			equal(t, name+" on "+body, failure(t, open(t, replying(200, body), Config{Name: name}), code).Reason, faults.InvalidReply)
 		}
 		for _, body := range []string{"", `{"errorMessage":"Resource not found"}`} {
-			equal(t, name+" on a 404", failure(t, open(t, replying(404, body), Config{Name: name}), code).Reason, ops.Setup)
+			equal(t, name+" on a 404", failure(t, open(t, replying(404, body), Config{Name: name}), code).Reason, faults.Setup)
 		}
 	}
 }
@@ -225,10 +225,10 @@ func TestTheKeyStaysSecret(t *testing.T) {
 		http.Error(w, "unknown key "+r.Header.Get("X-Api-Key"), http.StatusForbidden)
 	})
 	fault := failure(t, open(t, echo, Config{Name: "ptv12", Key: "s3cret\n"}), agency)
-	if text := asJSON(t, fault); fault.Reason != ops.Setup || strings.Contains(text, "s3cret") || !strings.Contains(text, "--ptv-key") {
+	if text := asJSON(t, fault); fault.Reason != faults.Setup || strings.Contains(text, "s3cret") || !strings.Contains(text, "--ptv-key") {
 		t.Errorf("fault = %s", text)
 	}
-	equal(t, "reason", failure(t, open(t, echo, Config{Name: "ytj", Key: "s3cret"}), firm).Reason, ops.Setup)
+	equal(t, "reason", failure(t, open(t, echo, Config{Name: "ytj", Key: "s3cret"}), firm).Reason, faults.Setup)
 	equal(t, "keys sent", keys, []string{"s3cret", ""})
 }
 
@@ -242,7 +242,7 @@ func TestRedirectsStayOnTheHost(t *testing.T) {
 	mux.Handle("/round/", http.RedirectHandler("/round/", http.StatusFound))
 	equal(t, "records after a move", len(find(t, open(t, mux, Config{Name: "ytj", URL: "/moved"}), firm)), 1)
 	for _, path := range []string{"/away", "/round"} {
-		equal(t, path, failure(t, open(t, mux, Config{Name: "ytj", URL: path}), firm).Reason, ops.Setup)
+		equal(t, path, failure(t, open(t, mux, Config{Name: "ytj", URL: path}), firm).Reason, faults.Setup)
 	}
 	equal(t, "calls to the other host", registries.Calls(""), 0)
 }
@@ -254,7 +254,7 @@ func TestACertificateIsVerified(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	equal(t, "reason", failure(t, source, firm).Reason, ops.Setup)
+	equal(t, "reason", failure(t, source, firm).Reason, faults.Setup)
 }
 
 func TestRetryAfterHoldsBackEveryRequest(t *testing.T) {

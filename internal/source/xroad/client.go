@@ -1,6 +1,6 @@
 // Package xroad asks one Security Server X-Road's metaservices.
 //
-// A call gives a whole answer or an *ops.Fault, never part of a list; a cancelled context
+// A call gives a whole answer or an *faults.Fault, never part of a list; a cancelled context
 // gives its own error. Every call has a deadline and a size limit, is sent once, and goes
 // to the configured server and nowhere else.
 package xroad
@@ -20,7 +20,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
 )
 
 // Config says which server to ask, as whom, and within which limits.
@@ -148,7 +148,7 @@ func do[T any](parent context.Context, c *Client, req request, parse func(*reply
 	if errors.Is(parent.Err(), context.Canceled) {
 		return none, parent.Err()
 	}
-	var fault *ops.Fault
+	var fault *faults.Fault
 	if ctx.Err() != nil && !errors.As(err, new(*refusal)) {
 		fault = timedOut(req.call)
 	} else {

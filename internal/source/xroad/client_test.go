@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
 )
 
 func TestRequestsOnTheWire(t *testing.T) {
@@ -29,7 +29,7 @@ func TestRequestsOnTheWire(t *testing.T) {
 	if got, want := <-seen, "GET|/gw/r1/ZZ/GOV/%2E%2E/%C3%A4%2F%3Cb/getOpenAPI?serviceCode=a%2Bb%26c||ZZ/GOV/0001|ZZ/GOV/0042/ss%201|m-1|"; got != want {
 		t.Errorf("getOpenAPI = %s, want %s", got, want)
 	}
-	if id := ops.FaultOf(err).MessageID; id != "m-1" {
+	if id := faults.FaultOf(err).MessageID; id != "m-1" {
 		t.Errorf("the fault's message id = %q", id)
 	}
 	_, _ = c.ListClients(ctx, "A B")
@@ -75,7 +75,7 @@ func TestOtherRepliesAreNeverAnEmptyList(t *testing.T) {
 		c := serve(t, Config{}, answering(body))
 		for _, call := range allCalls {
 			if call != catalog.GetOpenAPI || strings.TrimSpace(body) == "" || body[0] == '<' {
-				wantFault(t, string(call)+" "+body, ask(t.Context(), c, call), ops.Transient, ops.InvalidReply)
+				wantFault(t, string(call)+" "+body, ask(t.Context(), c, call), faults.Transient, faults.InvalidReply)
 			}
 		}
 	}
@@ -96,13 +96,13 @@ func TestNoBeginningOfAReplyPassesForTheWhole(t *testing.T) {
 		w.Header().Set("Content-Length", "100")
 		_, _ = io.WriteString(w, "openapi: 3.0.0\n")
 	})
-	wantFault(t, "short body", ask(t.Context(), c, catalog.GetOpenAPI), ops.Transient, ops.InvalidReply)
+	wantFault(t, "short body", ask(t.Context(), c, catalog.GetOpenAPI), faults.Transient, faults.InvalidReply)
 }
 
 func TestLimitsNameTheirSetting(t *testing.T) {
 	refuses := func(c *Client, call catalog.Call, words string) {
 		t.Helper()
-		if fault := wantFault(t, call, ask(t.Context(), c, call), ops.Permanent, ops.InvalidReply); !strings.Contains(fault.Cause, words) {
+		if fault := wantFault(t, call, ask(t.Context(), c, call), faults.Permanent, faults.InvalidReply); !strings.Contains(fault.Cause, words) {
 			t.Errorf("%s: cause %q lacks %q", call, fault.Cause, words)
 		}
 	}
@@ -143,7 +143,7 @@ func TestSilenceTimesOutAndCancellingDoesNot(t *testing.T) {
 				<-r.Context().Done()
 			}
 		}
-		wantFault(t, start, ask(ctx, serve(t, Config{Timeout: 50 * time.Millisecond}, stall(func() {})), catalog.ListREST), ops.Transient, ops.TimedOut)
+		wantFault(t, start, ask(ctx, serve(t, Config{Timeout: 50 * time.Millisecond}, stall(func() {})), catalog.ListREST), faults.Transient, faults.TimedOut)
 		if err := ask(ctx, serve(t, Config{}, stall(cancel)), catalog.ListREST); !errors.Is(err, context.Canceled) {
 			t.Errorf("cancelled call: %v", err)
 		}
@@ -162,8 +162,8 @@ func TestEachCallIsSentOnceOnAKeptConnection(t *testing.T) {
 			panic(http.ErrAbortHandler)
 		}
 	})
-	wantFault(t, "redirect", ask(t.Context(), c, catalog.ListREST), ops.Transient, ops.InvalidReply)
-	wantFault(t, "reset", ask(t.Context(), c, catalog.ListREST), ops.Transient, "")
+	wantFault(t, "redirect", ask(t.Context(), c, catalog.ListREST), faults.Transient, faults.InvalidReply)
+	wantFault(t, "reset", ask(t.Context(), c, catalog.ListREST), faults.Transient, "")
 	if first, second := <-peers, <-peers; calls.Load() != 2 || first != second {
 		t.Errorf("%d calls from %s and %s, want 2 on one connection", calls.Load(), first, second)
 	}

@@ -20,7 +20,7 @@ import (
 	"unicode"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
 )
 
 const (
@@ -112,9 +112,9 @@ func readError(ctx context.Context, resp *http.Response, maxDepth int) error {
 }
 
 // explain turns whatever went wrong in a call into a fault.
-func (c *Client) explain(call catalog.Call, err error) *ops.Fault {
+func (c *Client) explain(call catalog.Call, err error) *faults.Fault {
 	var (
-		fault   *ops.Fault
+		fault   *faults.Fault
 		refused *refusal
 	)
 	switch {
@@ -123,8 +123,8 @@ func (c *Client) explain(call catalog.Call, err error) *ops.Fault {
 	case errors.As(err, new(*brokenError)):
 		fault = connectionFault(err)
 	case errors.As(err, new(*fs.PathError)):
-		fault = &ops.Fault{
-			Class: ops.Ours, Blame: ops.BlameUs, Cause: "a large reply could not be kept in a temporary file",
+		fault = &faults.Fault{
+			Class: faults.Ours, Blame: faults.BlameUs, Cause: "a large reply could not be kept in a temporary file",
 			Remedy: "Make room in the temporary directory, or point TMPDIR at one that xrcat can write.",
 		}
 	default:
@@ -134,19 +134,19 @@ func (c *Client) explain(call catalog.Call, err error) *ops.Fault {
 	return fault
 }
 
-func timedOut(call catalog.Call) *ops.Fault {
-	fault := &ops.Fault{
-		Class: ops.Transient, Blame: ops.BlameProvider, Reason: ops.TimedOut, Cause: "the call timed out before the whole answer came",
+func timedOut(call catalog.Call) *faults.Fault {
+	fault := &faults.Fault{
+		Class: faults.Transient, Blame: faults.BlameProvider, Reason: faults.TimedOut, Cause: "the call timed out before the whole answer came",
 		Remedy: "The provider should check that its Security Server and description host answer. If they are only slow, raise --timeout.",
 	}
 	if isLocal(call) {
-		fault.Blame, fault.Remedy = ops.BlameUs, "Check --server and the load on our Security Server, or raise --timeout."
+		fault.Blame, fault.Remedy = faults.BlameUs, "Check --server and the load on our Security Server, or raise --timeout."
 	}
 	return fault
 }
 
-func connectionFault(err error) *ops.Fault {
-	fault := &ops.Fault{Class: ops.Ours, Blame: ops.BlameUs, Reason: ops.Setup}
+func connectionFault(err error) *faults.Fault {
+	fault := &faults.Fault{Class: faults.Ours, Blame: faults.BlameUs, Reason: faults.Setup}
 	var op *net.OpError
 	switch {
 	case errors.Is(err, errWrongPin):
@@ -165,30 +165,30 @@ func connectionFault(err error) *ops.Fault {
 		fault.Cause = "our Security Server refused the TLS connection"
 		fault.Remedy = "Check --client-cert and --client-key, and that the server offers TLS 1.2 or later."
 	case errors.As(err, new(*connectError)):
-		fault.Class, fault.Cause = ops.Transient, "our Security Server could not be reached"
+		fault.Class, fault.Cause = faults.Transient, "our Security Server could not be reached"
 		fault.Remedy = "Check the host and port in --server, that the server is running, and that no firewall is in the way."
 	default:
-		fault = &ops.Fault{
-			Class: ops.Transient, Blame: ops.BlameUnknown, Cause: "the connection to our Security Server broke before an answer came",
+		fault = &faults.Fault{
+			Class: faults.Transient, Blame: faults.BlameUnknown, Cause: "the connection to our Security Server broke before an answer came",
 			Remedy: "If this lasts, check the scheme and port in --server, the server's proxy log, and any load balancer before it.",
 		}
 	}
 	return fault
 }
 
-func (c *Client) replyFault(call catalog.Call, err error) *ops.Fault {
-	fault := &ops.Fault{
-		Class: ops.Transient, Blame: ops.BlameUnknown, Reason: ops.InvalidReply,
+func (c *Client) replyFault(call catalog.Call, err error) *faults.Fault {
+	fault := &faults.Fault{
+		Class: faults.Transient, Blame: faults.BlameUnknown, Reason: faults.InvalidReply,
 		Remedy: "If this lasts, look for a proxy or load balancer that answers in place of a Security Server or the description host.",
 	}
-	flag, limit, sender := "--max-description", c.cfg.MaxDescription, ops.BlameProvider
+	flag, limit, sender := "--max-description", c.cfg.MaxDescription, faults.BlameProvider
 	if isLocal(call) {
-		flag, limit, sender = "--max-list", c.cfg.MaxList, ops.BlameUs
-		fault.Blame = ops.BlameUs
+		flag, limit, sender = "--max-list", c.cfg.MaxList, faults.BlameUs
+		fault.Blame = faults.BlameUs
 		fault.Remedy = "Check that --server is the Security Server's address for information systems, and that nothing answers in its place."
 	}
 	overLimit := func(cause, remedy string) {
-		fault.Class, fault.Blame, fault.Cause, fault.Remedy = ops.Permanent, sender, cause, remedy
+		fault.Class, fault.Blame, fault.Cause, fault.Remedy = faults.Permanent, sender, cause, remedy
 	}
 	var status *statusError
 	switch {

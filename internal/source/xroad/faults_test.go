@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
 )
 
 func TestFaultsAreSortedInBothSpellings(t *testing.T) {
@@ -23,60 +23,60 @@ func TestFaultsAreSortedInBothSpellings(t *testing.T) {
 	for _, row := range []struct {
 		call          catalog.Call
 		code, message string
-		class         ops.Class
-		reason        ops.Reason
+		class         faults.Class
+		reason        faults.Reason
 	}{
-		{soap, "Client.InvalidSoap", "", ops.Ours, ""},
-		{catalog.GlobalConf, "Client.InvalidHttpMethod", "Must use POST", ops.Permanent, ops.NotOffered},
-		{rest, cp + "InvalidClientIdentifier", "The client identifier is missing", ops.Ours, ""},
-		{rest, cp + "UnknownMember", "Client 'SUBSYSTEM:ZZ/GOV/0001/catalog' not found", ops.Ours, ops.Setup},
-		{soap, cp + "UnknownMember", "Could not find addresses for service provider", ops.Down, ops.NotHosted},
-		{soap, cp + "UnknownMember", "", ops.Transient, ""},
-		{rest, cp + "InvalidSecurityServer", "Invalid security server", ops.Down, ops.NotHosted},
-		{soap, cp + "SslAuthenticationFailed", "Client (x) specifies HTTPS but did not supply TLS certificate", ops.Ours, ops.Setup},
-		{soap, cp + "SslAuthenticationFailed", "Security server has no valid authentication certificate", ops.Ours, ops.Setup},
-		{rest, cp + "SslAuthenticationFailed.CertValidation", "OCSP response is too old", ops.Down, ""},
-		{rest, cp + "InvalidCertPath.CertValidation", "", ops.Down, ""},
-		{catalog.ListClients, cp + "OutdatedGlobalConf", "Global configuration is expired", ops.Ours, ops.Setup},
-		{soap, cp + "GlobalConfOutdated", "Global configuration is expired", ops.Ours, ops.Setup},
-		{soap, cp + "CannotCreateSignature.Signer.TokenNotActive", "", ops.Ours, ops.Setup},
-		{soap, cp + "LoggingFailed.TimestamperFailed", "", ops.Ours, ops.Setup},
-		{rest, cp + "DatabaseError", "", ops.Ours, ops.Setup},
-		{rest, cp + "NetworkError", "Could not connect to any target host", ops.Down, ""},
-		{rest, cp + "NetworkError", "Connection reset", ops.Transient, ""},
-		{soap, cp + "MaintenanceMode", "ss1 is in maintenance mode", ops.Down, ""},
-		{rest, cp + "IOError", "", ops.Transient, ""},
-		{soap, cp + "ServiceFailed.DatabaseError", "", ops.Transient, ""},
-		{rest, cp + "InternalError", "Invalid character in URI", ops.Ours, ""},
-		{catalog.ListClients, cp + "InternalError", "Invalid instance identifier: XX", ops.Ours, ""},
-		{soap, cp + "InternalError", "No OCSP response", ops.Transient, ""},
-		{soap, sp + "ServiceFailed.UnknownMember", "Client 'x' not found", ops.Down, ops.NotHosted},
-		{rest, sp + "ServiceFailed.CannotCreateSignature", "", ops.Down, ""},
-		{soap, sp + "OutdatedGlobalConf", "expired", ops.Down, ""},
-		{soap, sp + "LoggingFailed.TimestamperFailed", "", ops.Down, ""},
-		{wsdl, sp + "ServiceFailed.SslAuthenticationFailed", "", ops.Down, ""},
-		{wsdl, sp + "SslAuthenticationFailed", "", ops.Permanent, ""},
-		{soap, sp + "ClientProxyVersionNotSupported", "The minimum supported version is 7.6.0", ops.Ours, ""},
-		{rest, sp + "ServiceFailed.InvalidContentType", "application/x-road-rest-request", ops.TooOld, ""},
-		{openapi, sp + "ServiceFailed.InvalidContentType", "application/x-road-rest-request", ops.Permanent, ""},
-		{rest, sp + "UnknownService", "Unknown service", ops.TooOld, ""},
-		{soap, sp + "UnknownService", "Unknown service", ops.Permanent, ""},
-		{wsdl, sp + "UnknownService", "Could not find wsdl URL", ops.Permanent, ops.NoSuchService},
-		{wsdl, sp + "ServiceType", "Service is a REST service", ops.Permanent, ops.PlainREST},
-		{wsdl, sp + "InvalidRequest", "Missing serviceCode", ops.Ours, ""},
-		{openapi, sp + "InternalError", "Invalid service type: REST", ops.Permanent, ops.PlainREST},
-		{openapi, sp + "InternalError", "Invalid service type: WSDL", ops.Permanent, ops.NoSuchService},
-		{openapi, sp + "InternalError", "Service not found", ops.Permanent, ops.NoSuchService},
-		{wsdl, sp + "InternalError", "Received HTTP error: 404 - Service not found", ops.Permanent, ""},
-		{wsdl, sp + "InternalError", "Received HTTP error: 503", ops.Transient, ""},
-		{openapi, sp + "InternalError", "Failed reading service description from http://h:5000. Status: 302", ops.Permanent, ""},
-		{openapi, sp + "InternalError", "Failed reading service description from x. Status: 429", ops.Transient, ""},
-		{openapi, sp + "InternalError", "Incompatible openapi version", ops.Permanent, ""},
-		{wsdl, sp + "InternalError", "Content is not allowed in prolog.", ops.Permanent, ""},
-		{wsdl, sp + "InvalidXml", "", ops.Permanent, ""},
-		{wsdl, sp + "UnknownHost", "", ops.Transient, ""},
-		{openapi, cp + "LoggingFailed", "Message size exceeds maximum loggable size", ops.Permanent, ""},
-		{soap, "Something.New", "", ops.Transient, ""},
+		{soap, "Client.InvalidSoap", "", faults.Ours, ""},
+		{catalog.GlobalConf, "Client.InvalidHttpMethod", "Must use POST", faults.Permanent, faults.NotOffered},
+		{rest, cp + "InvalidClientIdentifier", "The client identifier is missing", faults.Ours, ""},
+		{rest, cp + "UnknownMember", "Client 'SUBSYSTEM:ZZ/GOV/0001/catalog' not found", faults.Ours, faults.Setup},
+		{soap, cp + "UnknownMember", "Could not find addresses for service provider", faults.Down, faults.NotHosted},
+		{soap, cp + "UnknownMember", "", faults.Transient, ""},
+		{rest, cp + "InvalidSecurityServer", "Invalid security server", faults.Down, faults.NotHosted},
+		{soap, cp + "SslAuthenticationFailed", "Client (x) specifies HTTPS but did not supply TLS certificate", faults.Ours, faults.Setup},
+		{soap, cp + "SslAuthenticationFailed", "Security server has no valid authentication certificate", faults.Ours, faults.Setup},
+		{rest, cp + "SslAuthenticationFailed.CertValidation", "OCSP response is too old", faults.Down, ""},
+		{rest, cp + "InvalidCertPath.CertValidation", "", faults.Down, ""},
+		{catalog.ListClients, cp + "OutdatedGlobalConf", "Global configuration is expired", faults.Ours, faults.Setup},
+		{soap, cp + "GlobalConfOutdated", "Global configuration is expired", faults.Ours, faults.Setup},
+		{soap, cp + "CannotCreateSignature.Signer.TokenNotActive", "", faults.Ours, faults.Setup},
+		{soap, cp + "LoggingFailed.TimestamperFailed", "", faults.Ours, faults.Setup},
+		{rest, cp + "DatabaseError", "", faults.Ours, faults.Setup},
+		{rest, cp + "NetworkError", "Could not connect to any target host", faults.Down, ""},
+		{rest, cp + "NetworkError", "Connection reset", faults.Transient, ""},
+		{soap, cp + "MaintenanceMode", "ss1 is in maintenance mode", faults.Down, ""},
+		{rest, cp + "IOError", "", faults.Transient, ""},
+		{soap, cp + "ServiceFailed.DatabaseError", "", faults.Transient, ""},
+		{rest, cp + "InternalError", "Invalid character in URI", faults.Ours, ""},
+		{catalog.ListClients, cp + "InternalError", "Invalid instance identifier: XX", faults.Ours, ""},
+		{soap, cp + "InternalError", "No OCSP response", faults.Transient, ""},
+		{soap, sp + "ServiceFailed.UnknownMember", "Client 'x' not found", faults.Down, faults.NotHosted},
+		{rest, sp + "ServiceFailed.CannotCreateSignature", "", faults.Down, ""},
+		{soap, sp + "OutdatedGlobalConf", "expired", faults.Down, ""},
+		{soap, sp + "LoggingFailed.TimestamperFailed", "", faults.Down, ""},
+		{wsdl, sp + "ServiceFailed.SslAuthenticationFailed", "", faults.Down, ""},
+		{wsdl, sp + "SslAuthenticationFailed", "", faults.Permanent, ""},
+		{soap, sp + "ClientProxyVersionNotSupported", "The minimum supported version is 7.6.0", faults.Ours, ""},
+		{rest, sp + "ServiceFailed.InvalidContentType", "application/x-road-rest-request", faults.TooOld, ""},
+		{openapi, sp + "ServiceFailed.InvalidContentType", "application/x-road-rest-request", faults.Permanent, ""},
+		{rest, sp + "UnknownService", "Unknown service", faults.TooOld, ""},
+		{soap, sp + "UnknownService", "Unknown service", faults.Permanent, ""},
+		{wsdl, sp + "UnknownService", "Could not find wsdl URL", faults.Permanent, faults.NoSuchService},
+		{wsdl, sp + "ServiceType", "Service is a REST service", faults.Permanent, faults.PlainREST},
+		{wsdl, sp + "InvalidRequest", "Missing serviceCode", faults.Ours, ""},
+		{openapi, sp + "InternalError", "Invalid service type: REST", faults.Permanent, faults.PlainREST},
+		{openapi, sp + "InternalError", "Invalid service type: WSDL", faults.Permanent, faults.NoSuchService},
+		{openapi, sp + "InternalError", "Service not found", faults.Permanent, faults.NoSuchService},
+		{wsdl, sp + "InternalError", "Received HTTP error: 404 - Service not found", faults.Permanent, ""},
+		{wsdl, sp + "InternalError", "Received HTTP error: 503", faults.Transient, ""},
+		{openapi, sp + "InternalError", "Failed reading service description from http://h:5000. Status: 302", faults.Permanent, ""},
+		{openapi, sp + "InternalError", "Failed reading service description from x. Status: 429", faults.Transient, ""},
+		{openapi, sp + "InternalError", "Incompatible openapi version", faults.Permanent, ""},
+		{wsdl, sp + "InternalError", "Content is not allowed in prolog.", faults.Permanent, ""},
+		{wsdl, sp + "InvalidXml", "", faults.Permanent, ""},
+		{wsdl, sp + "UnknownHost", "", faults.Transient, ""},
+		{openapi, cp + "LoggingFailed", "Message size exceeds maximum loggable size", faults.Permanent, ""},
+		{soap, "Something.New", "", faults.Transient, ""},
 	} {
 		for _, code := range []string{row.code, strings.ToLower(hump.ReplaceAllString(row.code, "${1}_$2"))} {
 			message := row.message + " at secret.internal"
@@ -111,7 +111,7 @@ func TestStatusDoesNotDecide(t *testing.T) {
 				w.WriteHeader(status)
 				_, _ = io.WriteString(w, body)
 			})
-			wantFault(t, body, ask(t.Context(), c, catalog.GetOpenAPI), ops.Permanent, ops.PlainREST)
+			wantFault(t, body, ask(t.Context(), c, catalog.GetOpenAPI), faults.Permanent, faults.PlainREST)
 		}
 	}
 }
@@ -122,7 +122,7 @@ func TestGatewayErrorKeepsItsRetryAfter(t *testing.T) {
 		w.WriteHeader(http.StatusServiceUnavailable)
 		_, _ = io.WriteString(w, soapList(""))
 	})
-	if fault := wantFault(t, 503, ask(t.Context(), c, catalog.ListSOAP), ops.Transient, ops.InvalidReply); fault.RetryAfter != 7*time.Second {
+	if fault := wantFault(t, 503, ask(t.Context(), c, catalog.ListSOAP), faults.Transient, faults.InvalidReply); fault.RetryAfter != 7*time.Second {
 		t.Errorf("RetryAfter = %v", fault.RetryAfter)
 	}
 }

@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
 )
 
 var (
@@ -144,9 +144,9 @@ func connect(t testing.TB, cfg Config) *Client {
 	return c
 }
 
-func wantFault(t *testing.T, what any, err error, class ops.Class, reason ops.Reason) ops.Fault {
+func wantFault(t *testing.T, what any, err error, class faults.Class, reason faults.Reason) faults.Fault {
 	t.Helper()
-	var fault *ops.Fault
+	var fault *faults.Fault
 	if !errors.As(err, &fault) {
 		t.Fatalf("%v: error = %v, want a fault", what, err)
 	}

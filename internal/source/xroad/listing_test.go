@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
 )
 
 func same[T any](t *testing.T, want, got T, err error) {
@@ -88,7 +88,7 @@ func TestFederatedConfiguration(t *testing.T) {
 		{ID: "ZZ/GOV/0042:ss1", Server: catalog.Server{Address: "ss1.example", Clients: []catalog.ID{"ZZ/GOV/0042/land"}}},
 	}}, got, err)
 	for _, body := range []string{zipped(other), zipped(paramsXML, other[:len(other)-3])} {
-		wantFault(t, "partial", ask(t.Context(), serve(t, Config{}, answering(body)), catalog.GlobalConf), ops.Transient, ops.InvalidReply)
+		wantFault(t, "partial", ask(t.Context(), serve(t, Config{}, answering(body)), catalog.GlobalConf), faults.Transient, faults.InvalidReply)
 	}
 }
 
@@ -142,7 +142,7 @@ func TestSampleReplies(t *testing.T) {
 		t.Errorf("WSDL = %q, %v", wsdl, err)
 	}
 	c := serve(t, Config{}, answering(sample(t, "xroad/soap-fault-old-form.xml")))
-	fault := wantFault(t, "old fault", ask(t.Context(), c, catalog.ListSOAP), ops.Transient, "")
+	fault := wantFault(t, "old fault", ask(t.Context(), c, catalog.ListSOAP), faults.Transient, "")
 	same(t, "CODE STRING (log reference DETAIL)", fault.Code+" "+fault.Detail, nil)
 
 	want := sample(t, "xroad/openapi-odd-servers.yaml")

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
 )
 
 type identity struct {
@@ -71,20 +71,20 @@ func TestTheServerIsAlwaysVerified(t *testing.T) {
 			if err != nil {
 				t.Errorf("%+v: %v", row.cfg, err)
 			}
-		} else if fault := wantFault(t, row.cfg, err, ops.Ours, ops.Setup); !strings.Contains(fault.Remedy, row.remedy) {
+		} else if fault := wantFault(t, row.cfg, err, faults.Ours, faults.Setup); !strings.Contains(fault.Remedy, row.remedy) {
 			t.Errorf("%+v: remedy %q lacks %s", row.cfg, fault.Remedy, row.remedy)
 		}
 	}
-	wantFault(t, "no certificate", ask(t.Context(), connect(t, Config{Server: server.URL, Pin: theirs.pin}), catalog.ListClients), ops.Ours, ops.Setup)
+	wantFault(t, "no certificate", ask(t.Context(), connect(t, Config{Server: server.URL, Pin: theirs.pin}), catalog.ListClients), faults.Ours, faults.Setup)
 }
 
 func TestAWrongPortIsOurSetUp(t *testing.T) {
 	server := quietServer(t, answering(""))
 	server.Start()
 	secure := connect(t, Config{Server: strings.Replace(server.URL, "http", "https", 1)})
-	wantFault(t, "no TLS", ask(t.Context(), secure, catalog.ListSOAP), ops.Ours, ops.Setup)
+	wantFault(t, "no TLS", ask(t.Context(), secure, catalog.ListSOAP), faults.Ours, faults.Setup)
 	server.Close()
-	wantFault(t, "closed", ask(t.Context(), connect(t, Config{Server: server.URL}), catalog.ListSOAP), ops.Transient, ops.Setup)
+	wantFault(t, "closed", ask(t.Context(), connect(t, Config{Server: server.URL}), catalog.ListSOAP), faults.Transient, faults.Setup)
 }
 
 func TestBadSettingsNameTheirFlag(t *testing.T) {

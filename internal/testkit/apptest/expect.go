@@ -12,12 +12,13 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // Expect makes a run, and checks its status and its entries about all but servers, each
 // written as "created ID" or "changed ID field,field", in any order.
-func (s *Story) Expect(status ops.Status, want ...string) ops.Run {
+func (s *Story) Expect(status runstate.Status, want ...string) runstate.Run {
 	s.T.Helper()
 	run, changes := s.Collect()
 	var got []string
@@ -85,7 +86,7 @@ func (s *Story) Exact() {
 	var replica Replica
 	replica.Follow(s)
 	s.Matches(&replica)
-	stored, err := s.Store.Records(s.T.Context(), ops.Query{})
+	stored, err := s.Store.Records(s.T.Context(), queries.Query{})
 	s.Must(err)
 	stored = slices.DeleteFunc(stored, func(r catalog.Record) bool { return r.Kind == catalog.KindOrganization })
 	if diff := cmp.Diff(s.Sim.Records(), stored, cmpopts.IgnoreTypes(time.Time{}, catalog.Source{}, catalog.Annotations{})); diff != "" {
@@ -96,7 +97,7 @@ func (s *Story) Exact() {
 // Matches checks that a replica equals the catalogue, removed records and stamps included.
 func (s *Story) Matches(replica *Replica) {
 	s.T.Helper()
-	stored, err := s.Store.Records(s.T.Context(), ops.Query{Removed: true})
+	stored, err := s.Store.Records(s.T.Context(), queries.Query{Removed: true})
 	s.Must(err)
 	replayed := slices.SortedFunc(maps.Values(replica.Records), func(a, b catalog.Record) int { return strings.Compare(string(a.ID), string(b.ID)) })
 	if diff := cmp.Diff(stored, replayed, cmpopts.EquateEmpty(), cmpopts.IgnoreTypes(catalog.Source{}), cmpopts.IgnoreFields(catalog.Stamps{}, "Fetched")); diff != "" {

@@ -16,7 +16,9 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/collect/harvest"
 	"github.com/xrcat/xrcat/internal/model/description"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/service/manage"
 	"github.com/xrcat/xrcat/internal/source/xroad"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
@@ -135,7 +137,7 @@ func (s *Story) defaults(server string) Setup {
 			Store: s.Store, Log: log, RunTimeout: time.Hour, Retention: 90 * 24 * time.Hour,
 			Harvest: harvest.Config{
 				Own: own, Instances: []catalog.ID{own}, Grace: 168 * time.Hour, Reader: reader,
-				Retries: 2, Backoff: time.Millisecond, Breaker: ops.BreakerPolicy{Failures: 2, Rest: 10 * time.Minute},
+				Retries: 2, Backoff: time.Millisecond, Breaker: faults.BreakerPolicy{Failures: 2, Rest: 10 * time.Minute},
 			},
 		},
 	}
@@ -157,13 +159,13 @@ func (s *Story) Must(err error) {
 func (s *Story) Pass(d time.Duration) { s.skew.Add(int64(d)) }
 
 // Collect makes a run, and gives it with the entries that it added.
-func (s *Story) Collect() (ops.Run, []catalog.Change) {
+func (s *Story) Collect() (runstate.Run, []catalog.Change) {
 	s.T.Helper()
 	before, err := s.Store.Head(s.T.Context())
 	s.Must(err)
 	run, err := s.Collector.Run(s.T.Context(), "")
 	s.Must(err)
-	page, err := s.Store.Changes(s.T.Context(), before, ops.Filter{}, 1<<30)
+	page, err := s.Store.Changes(s.T.Context(), before, queries.Filter{}, 1<<30)
 	s.Must(err)
 	return run, page.Changes
 }

@@ -7,7 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/service/manage"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
@@ -17,17 +18,19 @@ import (
 
 var ecosystem = []string{"ZZ/GOV/1/a/x", "ZZ/GOV/2/a/x", "ZZ/GOV/3/a/x", "ZZ/GOV/4/a/x", "ZZ/GOV/5/a/x"}
 
-func oneWorker(s *apptest.Setup) { s.Collector.Tuning.Sizes = map[ops.Pool]int{ops.ListMethods: 1} }
+func oneWorker(s *apptest.Setup) {
+	s.Collector.Tuning.Sizes = map[runstate.Pool]int{runstate.ListMethods: 1}
+}
 
 // begin starts a run that waits at its first call to a provider. end lets it go on, and gives its record.
-func begin(s *apptest.Story) (end func() ops.Run) {
-	release, ended := s.Sim.Hold(), make(chan ops.Run, 1)
+func begin(s *apptest.Story) (end func() runstate.Run) {
+	release, ended := s.Sim.Hold(), make(chan runstate.Run, 1)
 	go func() {
 		run, _ := s.Collector.Run(s.T.Context(), "")
 		ended <- run
 	}()
 	apptest.Eventually(s.T, "a call is held", func() bool { return s.Sim.Stats().Held > 0 })
-	return func() ops.Run { release(); return <-ended }
+	return func() runstate.Run { release(); return <-ended }
 }
 
 func TestPoolsAreResizedInMidRunAndLoseNoJob(t *testing.T) {
@@ -47,7 +50,7 @@ func TestPoolsAreResizedInMidRunAndLoseNoJob(t *testing.T) {
 		if pools := apptest.Decode[manage.PoolReport](s, s.Admin(http.MethodDelete, "/admin/pools", "")); pools.Items[1].Size != 1 || pools.Items[1].Busy != 4 {
 			t.Errorf("after a reset: %+v", pools)
 		}
-		if run := end(); run.Status != ops.OK {
+		if run := end(); run.Status != runstate.OK {
 			t.Errorf("run = %+v", run)
 		}
 		s.Exact()
@@ -108,8 +111,10 @@ func TestRunsAreAskedForPausedAndCancelled(t *testing.T) {
 		}
 		end := begin(s)
 		defer end()
-		apptest.Decode[ops.Run](s, s.Admin(http.MethodPost, "/admin/runs/cancel", ""))
-		apptest.Eventually(t, "it stops", func() bool { return apptest.Get[ops.Freshness](s, "/v1/status").LastRun.Status == ops.Interrupted })
+		apptest.Decode[runstate.Run](s, s.Admin(http.MethodPost, "/admin/runs/cancel", ""))
+		apptest.Eventually(t, "it stops", func() bool {
+			return apptest.Get[runstate.Freshness](s, "/v1/status").LastRun.Status == runstate.Interrupted
+		})
 		if schedule := apptest.Decode[admin.Schedule](s, s.Admin(http.MethodPost, "/admin/schedule/resume", "")); schedule.Paused || len(schedule.Waiting) != 0 {
 			t.Errorf("schedule = %+v", schedule)
 		}
@@ -120,17 +125,17 @@ func TestAnAdministratorSeesBreakersAndConfirmsAHeldRemoval(t *testing.T) {
 	apptest.Each(t, ecosystem, func(t *testing.T, s *apptest.Story) {
 		s.Sim.Fail(simulator.Rule{Fault: simulator.Down, Under: "ZZ/GOV/2"})
 		s.Collect()
-		breakers := apptest.Decode[web.List[ops.Breaker]](s, s.Admin(http.MethodGet, "/admin/breakers", "")).Items
+		breakers := apptest.Decode[web.List[faults.Breaker]](s, s.Admin(http.MethodGet, "/admin/breakers", "")).Items
 		if metrics := s.Do(http.MethodGet, "/metrics", "").Body; len(breakers) != 1 || !strings.Contains(metrics, "xrcat_breakers_open 1") {
 			t.Errorf("breakers = %+v, metrics = %s", breakers, metrics)
 		}
 		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Members = nil })
 		s.Collect()
-		for _, hold := range apptest.Decode[web.List[ops.Hold]](s, s.Admin(http.MethodGet, "/admin/holds", "")).Items {
-			apptest.Decode[ops.Hold](s, s.Admin(http.MethodPost, "/admin/holds/"+hold.Token+"/confirm", ""))
+		for _, hold := range apptest.Decode[web.List[runstate.Hold]](s, s.Admin(http.MethodGet, "/admin/holds", "")).Items {
+			apptest.Decode[runstate.Hold](s, s.Admin(http.MethodPost, "/admin/holds/"+hold.Token+"/confirm", ""))
 		}
 		s.Collect()
-		if status := apptest.Get[ops.Freshness](s, "/v1/status"); status.Counts.Members != 0 || s.Admin(http.MethodPost, "/admin/holds/x/confirm", "").Status != http.StatusNotFound {
+		if status := apptest.Get[runstate.Freshness](s, "/v1/status"); status.Counts.Members != 0 || s.Admin(http.MethodPost, "/admin/holds/x/confirm", "").Status != http.StatusNotFound {
 			t.Errorf("status = %+v", status)
 		}
 	})

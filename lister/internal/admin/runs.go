@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -33,7 +33,7 @@ func (a admin) mountRuns() {
 			return a.schedule(ctx, nil)
 		})
 	order(a, "cancel-run", http.MethodPost, "/admin/runs/cancel", http.StatusAccepted, "Stop the run that is going on; what it finished stays",
-		func(ctx context.Context, _ *struct{}) (ops.Run, error) { return a.Desk.Cancel(ctx) })
+		func(ctx context.Context, _ *struct{}) (runstate.Run, error) { return a.Desk.Cancel(ctx) })
 
 	order(a, "get-schedule", http.MethodGet, "/admin/schedule", http.StatusOK, "Say whether the schedule is paused, and which runs wait", a.schedule)
 	order(a, "pause-schedule", http.MethodPost, "/admin/schedule/pause", http.StatusOK, "Start no scheduled run", a.pause(true))
@@ -43,7 +43,7 @@ func (a admin) mountRuns() {
 	order(a, "confirm-hold", http.MethodPost, "/admin/holds/{token}/confirm", http.StatusAccepted, "Believe a held removal, and start the run that carries it out",
 		func(ctx context.Context, in *struct {
 			Token string `path:"token"`
-		}) (ops.Hold, error) {
+		}) (runstate.Hold, error) {
 			hold, err := a.Desk.Confirm(ctx, in.Token)
 			if err == nil {
 				a.Log.InfoContext(ctx, "an administrator confirmed a removal", "subject", hold.Subject, "records", len(hold.Records))

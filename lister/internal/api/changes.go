@@ -9,7 +9,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -57,12 +57,12 @@ func (a *api) changes(ctx context.Context, in *feedInput) (Feed, error) {
 	return feedOf(ctx, page), err
 }
 
-func feedOf(ctx context.Context, page ops.Page) Feed {
+func feedOf(ctx context.Context, page queries.Page) Feed {
 	return Feed{page.Changes, access.From(ctx).Cursor(page.Cursor), page.More}
 }
 
 // await holds an empty page until there is more. Whenever it wakes, the caller is admitted anew.
-func (a *api) await(ctx context.Context, page ops.Page, filter ops.Filter, limit int, wait time.Duration) (Feed, error) {
+func (a *api) await(ctx context.Context, page queries.Page, filter queries.Filter, limit int, wait time.Duration) (Feed, error) {
 	select {
 	case a.waiting <- struct{}{}:
 		defer func() { <-a.waiting }()

@@ -9,7 +9,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/documents"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -42,7 +42,7 @@ func (a *api) description(ctx context.Context, in *DescriptionPath) (*descriptio
 }
 
 // download serves a provider's file in a sandbox, since XML can carry scripts.
-func download(doc ops.Document) *descriptionReply {
+func download(doc documents.Document) *descriptionReply {
 	extension := path.Base(doc.MediaType)
 	if extension == "xml" {
 		extension = "wsdl"

@@ -16,8 +16,8 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/collect/harvest"
 	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/documents"
 	"github.com/xrcat/xrcat/internal/model/mirror"
-	"github.com/xrcat/xrcat/internal/ops"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -107,7 +107,7 @@ func (a *api) receiveDescriptions(ctx context.Context, in *struct {
 	if err := a.mirroring(ctx); err != nil {
 		return nil, err
 	}
-	var docs []ops.Document
+	var docs []documents.Document
 	for archive, room := tar.NewReader(bytes.NewReader(in.RawBody)), int64(mirror.MaxDescription); ; {
 		file, err := archive.Next()
 		if errors.Is(err, io.EOF) {
@@ -133,11 +133,11 @@ func (a *api) receiveDescriptions(ctx context.Context, in *struct {
 }
 
 // readDescription keeps a text that is no valid description, as the import that brought it did.
-func (a *api) readDescription(body []byte, extension string) ops.Document {
+func (a *api) readDescription(body []byte, extension string) documents.Document {
 	doc, err := harvest.Read(a.Reader, body)
 	if err != nil {
 		digest := catalog.DigestOf(body)
-		doc = ops.Document{Digest: digest, MediaType: "application/json", Fingerprint: string(digest), Covers: []string{}, Body: body}
+		doc = documents.Document{Digest: digest, MediaType: "application/json", Fingerprint: string(digest), Covers: []string{}, Body: body}
 		if extension == "wsdl" {
 			doc.MediaType = "text/xml"
 		}

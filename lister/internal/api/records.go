@@ -10,15 +10,17 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/errkind"
+	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
 // An Item is a record, with what is known of it beside the change log.
 type Item struct {
 	catalog.Record
-	Health        ops.Health   `json:"health,omitzero" doc:"Why the record may be out of date; absent if all is well"`
-	Organizations []catalog.ID `json:"organizations,omitempty" doc:"A member's entries in the registries"`
+	Health        runstate.Health `json:"health,omitzero" doc:"Why the record may be out of date; absent if all is well"`
+	Organizations []catalog.ID    `json:"organizations,omitempty" doc:"A member's entries in the registries"`
 }
 
 // Records is a page of them.
@@ -51,7 +53,7 @@ func (a *api) mountRecords() {
 	for _, kind := range []catalog.Kind{catalog.KindMember, catalog.KindSubsystem, catalog.KindServer} {
 		web.Get(a.Site, ruleOf(kind), "/v1/"+string(kind)+"s", "Catalogue", "List "+string(kind)+"s",
 			func(ctx context.Context, in *Selection) (Records, error) {
-				return a.list(ctx, in, ops.Query{Kind: kind})
+				return a.list(ctx, in, queries.Query{Kind: kind})
 			})
 	}
 	web.Get(a.Site, ruleOf(catalog.KindService), "/v1/services", "Catalogue", "List services", a.listServices)
@@ -74,14 +76,14 @@ func (a *api) listServices(ctx context.Context, in *struct {
 	Selection
 	Type catalog.ServiceType `query:"type" enum:"SOAP,OPENAPI,REST,UNKNOWN"`
 }) (Records, error) {
-	return a.list(ctx, &in.Selection, ops.Query{Kind: catalog.KindService, Type: in.Type})
+	return a.list(ctx, &in.Selection, queries.Query{Kind: catalog.KindService, Type: in.Type})
 }
 
 func (a *api) listOrganizations(ctx context.Context, in *struct {
 	Selection
 	Member string `query:"member" doc:"Only those of a member, named by its identifier"`
 }) (Records, error) {
-	q := ops.Query{Kind: catalog.KindOrganization}
+	q := queries.Query{Kind: catalog.KindOrganization}
 	if member, err := web.OptionalID("member", in.Member); err != nil {
 		return Records{}, err
 	} else if member.Kind() == catalog.KindMember {
@@ -92,7 +94,7 @@ func (a *api) listOrganizations(ctx context.Context, in *struct {
 	return a.list(ctx, &in.Selection, q)
 }
 
-func (a *api) list(ctx context.Context, in *Selection, q ops.Query) (page Records, err error) {
+func (a *api) list(ctx context.Context, in *Selection, q queries.Query) (page Records, err error) {
 	q.Removed, q.Limit = in.Removed, in.Limit+1
 	if q.Under, err = web.OptionalID("under", in.Under); err != nil {
 		return page, err
@@ -124,7 +126,7 @@ func readNext(grant access.Grant, next string) (after catalog.ID, cursor string,
 	if cursor, err = grant.Resume(cursor); err != nil {
 		return "", "", err
 	}
-	place, err3 := ops.ParseCursor(cursor)
+	place, err3 := queries.ParseCursor(cursor)
 	if errors.Join(err1, err2, err3) != nil {
 		return "", "", web.ErrBadAfter
 	}
@@ -149,27 +151,27 @@ func (a *api) one(ctx context.Context, kind catalog.Kind, in *One) (Item, error)
 	if err != nil {
 		return Item{}, err
 	}
-	items, err := a.items(ctx, ops.Query{Kind: kind, IDs: []catalog.ID{id}, At: at, Removed: true})
+	items, err := a.items(ctx, queries.Query{Kind: kind, IDs: []catalog.ID{id}, At: at, Removed: true})
 	if err != nil {
 		return Item{}, err
 	}
 	if len(items) == 0 {
-		return Item{}, fmt.Errorf("%s %s: %w", kind, id, ops.ErrNotFound)
+		return Item{}, fmt.Errorf("%s %s: %w", kind, id, errkind.ErrNotFound)
 	}
 	return items[0], nil
 }
 
-func (a *api) items(ctx context.Context, q ops.Query) ([]Item, error) {
+func (a *api) items(ctx context.Context, q queries.Query) ([]Item, error) {
 	records, err := a.Store.Records(ctx, q)
 	var (
-		health        map[catalog.ID]ops.Health
+		health        map[catalog.ID]runstate.Health
 		organizations map[string][]catalog.Record
 	)
 	if err == nil && q.At.IsZero() { // health has no history
 		health, err = a.Store.Health(ctx, records)
 	}
 	if err == nil && q.Kind == catalog.KindMember {
-		organizations, err = a.organizationsOf(ctx, records, ops.Query{At: q.At})
+		organizations, err = a.organizationsOf(ctx, records, queries.Query{At: q.At})
 	}
 	items := make([]Item, len(records))
 	for i, r := range records {
@@ -182,7 +184,7 @@ func (a *api) items(ctx context.Context, q ops.Query) ([]Item, error) {
 }
 
 // organizationsOf finds the organisations of up to a page of members, by code.
-func (a *api) organizationsOf(ctx context.Context, members []catalog.Record, q ops.Query) (map[string][]catalog.Record, error) {
+func (a *api) organizationsOf(ctx context.Context, members []catalog.Record, q queries.Query) (map[string][]catalog.Record, error) {
 	q.Kind, q.Subjects = catalog.KindOrganization, []catalog.ID{}
 	for _, member := range members {
 		q.Subjects = append(q.Subjects, catalog.ID(member.ID.Member().Code))

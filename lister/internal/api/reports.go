@@ -6,7 +6,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/source/registry"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
@@ -22,7 +22,7 @@ func (a *api) concerns(ctx context.Context, in *web.Paging) (page web.List[regis
 		return page, err
 	}
 	var concerns []registry.Concern
-	for q := (ops.Query{Kind: catalog.KindMember, Limit: 1000}); ; {
+	for q := (queries.Query{Kind: catalog.KindMember, Limit: 1000}); ; {
 		members, err := a.Store.Records(ctx, q)
 		if err != nil {
 			return page, err
@@ -30,7 +30,7 @@ func (a *api) concerns(ctx context.Context, in *web.Paging) (page web.List[regis
 		if len(members) == 0 {
 			break
 		}
-		organizations, err := a.organizationsOf(ctx, members, ops.Query{Removed: true})
+		organizations, err := a.organizationsOf(ctx, members, queries.Query{Removed: true})
 		if err != nil {
 			return page, err
 		}

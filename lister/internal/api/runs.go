@@ -5,7 +5,8 @@ import (
 	"strconv"
 
 	"github.com/xrcat/xrcat/internal/model/access"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -13,26 +14,26 @@ func (a *api) mountRuns() {
 	rule := web.Needs(access.Operations)
 	web.Get(a.Site, rule, "/v1/runs", "Runs", "List runs, newest first", a.runs)
 	web.Get(a.Site, rule, "/v1/failures", "Runs", "List what is failing, and since when", a.failures)
-	web.Get(a.Site, rule, "/v1/status", "Runs", "Say how fresh the catalogue is", func(ctx context.Context, _ *struct{}) (ops.Freshness, error) {
+	web.Get(a.Site, rule, "/v1/status", "Runs", "Say how fresh the catalogue is", func(ctx context.Context, _ *struct{}) (runstate.Freshness, error) {
 		return a.Store.Freshness(ctx, a.StaleAfter)
 	})
 }
 
-func (a *api) runs(ctx context.Context, in *web.Paging) (page web.List[ops.Run], err error) {
+func (a *api) runs(ctx context.Context, in *web.Paging) (page web.List[runstate.Run], err error) {
 	before, err := in.AfterNumber()
 	if err != nil {
 		return page, err
 	}
 	runs, err := a.Store.Runs(ctx, before, in.Limit+1)
-	return web.PageOf(runs, in.Limit, func(last ops.Run) string { return strconv.FormatInt(last.ID, 10) }), err
+	return web.PageOf(runs, in.Limit, func(last runstate.Run) string { return strconv.FormatInt(last.ID, 10) }), err
 }
 
 func (a *api) failures(ctx context.Context, in *struct {
 	web.Paging
 	Under  string `query:"under" doc:"An identifier, and all below it"`
 	Member string `query:"member" doc:"The same as under, for a list to forward to a member"`
-}) (page web.List[ops.Failure], err error) {
-	q := ops.FailureQuery{Limit: in.Limit + 1}
+}) (page web.List[runstate.Failure], err error) {
+	q := queries.FailureQuery{Limit: in.Limit + 1}
 	if q.After, err = in.AfterNumber(); err != nil {
 		return page, err
 	}
@@ -43,5 +44,5 @@ func (a *api) failures(ctx context.Context, in *struct {
 		return page, err
 	}
 	failures, err := a.Store.Failures(ctx, q)
-	return web.PageOf(failures, in.Limit, func(last ops.Failure) string { return strconv.FormatInt(last.ID, 10) }), err
+	return web.PageOf(failures, in.Limit, func(last runstate.Failure) string { return strconv.FormatInt(last.ID, 10) }), err
 }

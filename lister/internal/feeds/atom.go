@@ -14,7 +14,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/analysis/contract"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/service/insight"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
@@ -127,7 +127,7 @@ func (f *feeds) atom(ctx context.Context, in *atomInput) ([]byte, error) {
 	return append([]byte(xml.Header), body...), err
 }
 
-func queryOf(filter ops.Filter) url.Values {
+func queryOf(filter queries.Filter) url.Values {
 	query := url.Values{}
 	if filter.Kind != "" {
 		query.Set("kind", string(filter.Kind))
@@ -141,7 +141,7 @@ func queryOf(filter ops.Filter) url.Values {
 	return query
 }
 
-func subject(filter ops.Filter) string {
+func subject(filter queries.Filter) string {
 	text := "changes"
 	if filter.Breaking {
 		text = "breaking changes"

@@ -14,7 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 )
@@ -28,7 +28,7 @@ const (
 func commit(s *apptest.Story, records ...catalog.Record) {
 	run, err := s.Store.BeginRun(s.T.Context(), "")
 	s.Must(err)
-	_, err = s.Store.Commit(s.T.Context(), run, ops.Update{Seen: catalog.Seen{Records: records}})
+	_, err = s.Store.Commit(s.T.Context(), run, runstate.Update{Seen: catalog.Seen{Records: records}})
 	s.Must(err)
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -39,8 +39,8 @@ func (f *feeds) list(ctx context.Context, in *listingInput, providers ...catalog
 	if err != nil {
 		return listing{}, err
 	}
-	l := listing{origin: f.origin(in.Asked), query: queryOf(ops.Filter{Under: under}), providers: map[catalog.ID]catalog.Record{}}
-	services, err := f.Store.Records(ctx, ops.Query{Kind: catalog.KindService, Under: under})
+	l := listing{origin: f.origin(in.Asked), query: queryOf(queries.Filter{Under: under}), providers: map[catalog.ID]catalog.Record{}}
+	services, err := f.Store.Records(ctx, queries.Query{Kind: catalog.KindService, Under: under})
 	if err != nil {
 		return l, err
 	}
@@ -56,7 +56,7 @@ func (f *feeds) list(ctx context.Context, in *listingInput, providers ...catalog
 		under = under.Member().ID()
 	}
 	for _, kind := range providers {
-		records, err := f.Store.Records(ctx, ops.Query{Kind: kind, Under: under})
+		records, err := f.Store.Records(ctx, queries.Query{Kind: kind, Under: under})
 		if err != nil {
 			return l, err
 		}

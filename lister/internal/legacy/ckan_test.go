@@ -14,7 +14,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/description"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 	"github.com/xrcat/xrcat/internal/testkit/testdb"
@@ -165,7 +165,7 @@ func (c *ckan) daily(zone *time.Location, member string) {
 
 func (c *ckan) equal(after string) {
 	c.T.Helper()
-	records, err := c.Store.Records(c.T.Context(), ops.Query{})
+	records, err := c.Store.Records(c.T.Context(), queries.Query{})
 	c.Must(err)
 	catalogue := map[catalog.ID]string{}
 	for _, r := range records {

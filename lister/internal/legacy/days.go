@@ -10,7 +10,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/legacydata"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/source/xroad"
 	"github.com/xrcat/xrcat/lister/internal/legacy/wire"
 )
@@ -59,8 +59,8 @@ func (c call) census(r *http.Request) (figures []dayStatistics, err error) {
 		}
 	}
 	last := days[len(days)-1]
-	span := ops.Span{After: days[0].Add(-time.Microsecond), Until: last.Add(-time.Microsecond), Opening: true}
-	err = c.Store.Steps(c.ctx, span, func(step ops.Step) {
+	span := queries.Span{After: days[0].Add(-time.Microsecond), Until: last.Add(-time.Microsecond), Opening: true}
+	err = c.Store.Steps(c.ctx, span, func(step queries.Step) {
 		if step.ID.Kind() != catalog.KindService {
 			return
 		}

@@ -6,8 +6,9 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/description"
+	"github.com/xrcat/xrcat/internal/model/errkind"
 	"github.com/xrcat/xrcat/internal/model/legacydata"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/lister/internal/legacy/wire"
 )
 
@@ -109,7 +110,7 @@ func (c call) getOpenAPI(in descriptionRequest) (out struct{ Openapi string }, e
 
 // orFault turns a missing thing into a fault, and leaves any other error as it is.
 func orFault(err error, format string, values ...any) error {
-	if errors.Is(err, ops.ErrNotFound) {
+	if errors.Is(err, errkind.ErrNotFound) {
 		return faultf(format, values...)
 	}
 	return err
@@ -146,12 +147,12 @@ func knownType(t catalog.ServiceType) catalog.ServiceType {
 func (c call) isProvider(in memberRequest) (out struct{ Provider bool }, err error) {
 	member, err := c.Store.Record(c.ctx, in.id().ID())
 	if err == nil && !member.Active() {
-		err = ops.ErrNotFound
+		err = errkind.ErrNotFound
 	}
 	if err != nil {
 		return out, orFault(err, `Member with xRoadInstance "%s", memberClass "%s" and memberCode "%s" not found`, in.XRoadInstance, in.MemberClass, in.MemberCode)
 	}
-	services, err := c.Store.Records(c.ctx, ops.Query{Kind: catalog.KindService, Under: member.ID, Limit: 1})
+	services, err := c.Store.Records(c.ctx, queries.Query{Kind: catalog.KindService, Under: member.ID, Limit: 1})
 	out.Provider = len(services) > 0
 	return out, err
 }

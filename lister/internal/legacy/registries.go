@@ -8,13 +8,13 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/source/registry"
 	"github.com/xrcat/xrcat/lister/internal/legacy/wire"
 )
 
 // trees gives the records of a registry that q selects: active ones first, then the last fetched.
-func trees[Tree any](c call, from catalog.Call, q ops.Query, build func(catalog.Record) Tree) ([]catalog.Record, []Tree, error) {
+func trees[Tree any](c call, from catalog.Call, q queries.Query, build func(catalog.Record) Tree) ([]catalog.Record, []Tree, error) {
 	q.Kind, q.Removed = catalog.KindOrganization, true
 	records, err := c.Store.Records(c.ctx, q)
 	if err != nil {
@@ -40,12 +40,12 @@ func trueFirst(a, b bool) int {
 	return 1
 }
 
-func byKey(from catalog.Call, key string) ops.Query {
-	return ops.Query{IDs: []catalog.ID{catalog.OrganizationID{Registry: string(from), Key: key}.ID()}}
+func byKey(from catalog.Call, key string) queries.Query {
+	return queries.Query{IDs: []catalog.ID{catalog.OrganizationID{Registry: string(from), Key: key}.ID()}}
 }
 
 func (c call) organizations(code string) ([]Organization, error) {
-	_, found, err := trees(c, registry.PTV, ops.Query{Subjects: []catalog.ID{catalog.ID(code)}}, organizationOf)
+	_, found, err := trees(c, registry.PTV, queries.Query{Subjects: []catalog.ID{catalog.ID(code)}}, organizationOf)
 	return found, err
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/legacydata"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/source/registry"
 	"github.com/xrcat/xrcat/lister/internal/legacy/wire"
 	"github.com/xrcat/xrcat/lister/internal/web"
@@ -208,7 +208,7 @@ type (
 // endpointsOf lists the versions of a service that are of a type, or of any.
 func endpointsOf(kind catalog.ServiceType) func(call, *http.Request) (endpointsReply, error) {
 	return func(c call, r *http.Request) (endpointsReply, error) {
-		services, err := c.Store.Records(c.ctx, ops.Query{Under: legacydata.Prefix(pathParts(r)...), Type: kind, Removed: true})
+		services, err := c.Store.Records(c.ctx, queries.Query{Under: legacydata.Prefix(pathParts(r)...), Type: kind, Removed: true})
 		return endpointsReply{convert(services, func(s catalog.Record) serviceEndpoints {
 			id := s.ID.Service()
 			member := id.Subsystem.Member

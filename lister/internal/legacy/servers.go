@@ -8,7 +8,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/source/xroad"
 )
 
@@ -34,7 +34,7 @@ func (c call) servers() ([]xroad.Server, error) {
 		}
 		return slices.DeleteFunc(params.Servers, func(s xroad.Server) bool { return !grant.Covers(access.Operations, s.ID.ID()) }), err
 	}
-	records, err := c.Store.Records(c.ctx, ops.Query{Kind: catalog.KindServer})
+	records, err := c.Store.Records(c.ctx, queries.Query{Kind: catalog.KindServer})
 	return convert(records, func(r catalog.Record) xroad.Server {
 		return xroad.Server{ID: r.ID.Server(), Address: r.Address, Clients: convert(r.Clients, catalog.ID.Subsystem)}
 	}), err
@@ -43,7 +43,7 @@ func (c call) servers() ([]xroad.Server, error) {
 // clients gives the members' names and the subsystems that the caller may see, from the file if there is one.
 func (c call) clients() (names map[catalog.MemberID]string, subsystems []catalog.SubsystemID, err error) {
 	names = map[catalog.MemberID]string{}
-	members, err := c.Store.Records(c.ctx, ops.Query{Kind: catalog.KindMember, Removed: true})
+	members, err := c.Store.Records(c.ctx, queries.Query{Kind: catalog.KindMember, Removed: true})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -70,7 +70,7 @@ func (c call) clients() (names map[catalog.MemberID]string, subsystems []catalog
 	for _, member := range members {
 		names[member.ID.Member()] = member.Name
 	}
-	records, err := c.Store.Records(c.ctx, ops.Query{Kind: catalog.KindSubsystem})
+	records, err := c.Store.Records(c.ctx, queries.Query{Kind: catalog.KindSubsystem})
 	return names, convert(records, func(r catalog.Record) catalog.SubsystemID { return r.ID.Subsystem() }), err
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/annotation"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 	"github.com/xrcat/xrcat/internal/testkit/testdb"
@@ -32,7 +32,7 @@ func BenchmarkPages(b *testing.B) {
 				}
 			})
 			_, changes := s.Collect()
-			edited, err := s.Store.Records(b.Context(), ops.Query{Kind: catalog.KindMember, Limit: 1})
+			edited, err := s.Store.Records(b.Context(), queries.Query{Kind: catalog.KindMember, Limit: 1})
 			s.Must(err)
 			pages := map[string][]string{
 				"home": {"/"}, "home-after-a-commit": {"/"}, "search": {"/search?q=parcel", "/search?q=register", "/search?q=vessel+request"}, "status": {"/status"},
@@ -43,7 +43,7 @@ func BenchmarkPages(b *testing.B) {
 				pages["change"] = append(pages["change"], "/changes/"+strconv.FormatInt(c.Seq, 10))
 			}
 			for _, kind := range []catalog.Kind{catalog.KindMember, catalog.KindSubsystem, catalog.KindService, catalog.KindServer} {
-				records, err := s.Store.Records(b.Context(), ops.Query{Kind: kind})
+				records, err := s.Store.Records(b.Context(), queries.Query{Kind: kind})
 				s.Must(err)
 				for _, r := range records {
 					pages[string(kind)] = append(pages[string(kind)], "/"+string(kind)+"s/"+url.PathEscape(string(r.ID)))

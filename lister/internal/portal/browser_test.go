@@ -15,7 +15,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 )
@@ -153,7 +153,7 @@ func TestInABrowser(t *testing.T) {
 	b.goes(chromedp.SetValue(css("#list-methods [name=size]"), "5"), chromedp.Click(css("#list-methods button")))
 	b.sees("#list-methods-busy", "of 5")
 	b.sees("#run", "Running")
-	if pools, _ := b.Collector.Pools(); pools[1].Name != ops.ListMethods || pools[1].Size != 5 {
+	if pools, _ := b.Collector.Pools(); pools[1].Name != runstate.ListMethods || pools[1].Size != 5 {
 		t.Errorf("pools = %+v", pools)
 	}
 	b.audit()

@@ -11,8 +11,9 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/analysis/contract"
 	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/errkind"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/model/redaction"
-	"github.com/xrcat/xrcat/internal/ops"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -24,7 +25,7 @@ type log struct {
 }
 
 // log reads entries from before a seq or, with 0, from the visit's moment.
-func (v *visit) log(ctx context.Context, before int64, filter ops.Filter, limit int) (l log, err error) {
+func (v *visit) log(ctx context.Context, before int64, filter queries.Filter, limit int) (l log, err error) {
 	if before == 0 && v.past() {
 		cursor, err := v.Store.Since(ctx, instant(v.moment().Add(tick)))
 		if err != nil {
@@ -116,7 +117,7 @@ func (p *portal) change(ctx context.Context, v *visit) (screen, error) {
 		changed, changedErr := p.Store.Description(ctx, is)
 		if err := cmp.Or(oldErr, changedErr); err == nil {
 			c.text = compare(readable(old.Body), readable(changed.Body))
-		} else if !errors.Is(err, ops.ErrNotFound) { // a redacted one leaves nothing to compare
+		} else if !errors.Is(err, errkind.ErrNotFound) { // a redacted one leaves nothing to compare
 			return screen{}, err
 		}
 	}

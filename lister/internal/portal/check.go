@@ -9,7 +9,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/service/livecheck"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
@@ -40,7 +40,7 @@ func (p *portal) check(ctx context.Context, v *visit) (screen, error) {
 	} else if err != nil {
 		return screen{}, err
 	}
-	stored, err := p.Store.Records(ctx, ops.Query{Under: id})
+	stored, err := p.Store.Records(ctx, queries.Query{Under: id})
 	if err != nil {
 		return screen{}, err
 	}

@@ -6,7 +6,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/service/insight"
 )
 
@@ -17,7 +17,7 @@ const chartDays = 30
 type figures = lru.Cache[figuresKey, []insight.Day]
 
 type figuresKey struct {
-	head       ops.Cursor
+	head       queries.Cursor
 	grant, day string
 }
 

@@ -11,7 +11,8 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/service/insight"
 )
 
@@ -21,7 +22,7 @@ type homeView struct {
 	breaking log
 	// reasons say why each of the breaking entries is.
 	reasons []string
-	fresh   *ops.Freshness
+	fresh   *runstate.Freshness
 }
 
 func (p *portal) home(ctx context.Context, v *visit) (screen, error) {
@@ -44,14 +45,14 @@ func (p *portal) home(ctx context.Context, v *visit) (screen, error) {
 
 func (h *homeView) readDays(ctx context.Context, v *visit) error {
 	days, err := v.days(ctx)
-	if first := slices.IndexFunc(days, func(d insight.Day) bool { return d.Counts != ops.Counts{} }); first >= 0 {
+	if first := slices.IndexFunc(days, func(d insight.Day) bool { return d.Counts != runstate.Counts{} }); first >= 0 {
 		h.days = days[first:]
 	}
 	return err
 }
 
 func (h *homeView) readBreaking(ctx context.Context, v *visit) (err error) {
-	if h.breaking, err = v.log(ctx, 0, ops.Filter{Breaking: true}, pageSize); err != nil {
+	if h.breaking, err = v.log(ctx, 0, queries.Filter{Breaking: true}, pageSize); err != nil {
 		return err
 	}
 	// One entry speaks for a provider that withdraws many services at once.

@@ -7,22 +7,23 @@ import (
 	"strings"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/model/search"
-	"github.com/xrcat/xrcat/internal/ops"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
 // A listing is one page of records.
 type listing struct {
 	records []catalog.Record
-	health  map[catalog.ID]ops.Health
+	health  map[catalog.ID]runstate.Health
 	// names are those of the records' members.
 	names map[catalog.ID]string
 	next  string
 }
 
 // list reads the page of a query that the address asks for.
-func (v *visit) list(ctx context.Context, q ops.Query) (l listing, err error) {
+func (v *visit) list(ctx context.Context, q queries.Query) (l listing, err error) {
 	if q.Under == "" {
 		if q.Under, err = web.OptionalID("under", v.query.Get("under")); err != nil {
 			return l, err
@@ -42,7 +43,7 @@ func (v *visit) list(ctx context.Context, q ops.Query) (l listing, err error) {
 }
 
 // health is known of the present only.
-func (v *visit) health(ctx context.Context, records ...catalog.Record) (map[catalog.ID]ops.Health, error) {
+func (v *visit) health(ctx context.Context, records ...catalog.Record) (map[catalog.ID]runstate.Health, error) {
 	if v.past() {
 		return nil, nil
 	}
@@ -55,7 +56,7 @@ func (v *visit) memberNames(ctx context.Context, ids []catalog.ID) (map[catalog.
 	members := each(ids, func(id catalog.ID) catalog.ID { return id.Member().ID() })
 	slices.Sort(members)
 	for batch := range slices.Chunk(slices.Compact(members), 500) {
-		records, err := v.Store.Records(ctx, ops.Query{IDs: batch, Removed: true, At: v.at})
+		records, err := v.Store.Records(ctx, queries.Query{IDs: batch, Removed: true, At: v.at})
 		if err != nil {
 			return nil, err
 		}
@@ -81,11 +82,11 @@ func each[T, U any](items []T, f func(T) U) []U {
 type offer struct {
 	subsystems, services int
 	// health is that of a subsystem in trouble, if there is one.
-	health ops.Health
+	health runstate.Health
 }
 
 // offers counts what lies under a member, for it and for each of its subsystems.
-func offers(records []catalog.Record, health map[catalog.ID]ops.Health) map[catalog.ID]offer {
+func offers(records []catalog.Record, health map[catalog.ID]runstate.Health) map[catalog.ID]offer {
 	sums := map[catalog.ID]offer{}
 	for _, r := range records {
 		if !r.Active() {
@@ -98,7 +99,7 @@ func offers(records []catalog.Record, health map[catalog.ID]ops.Health) map[cata
 			} else {
 				sum.subsystems++
 			}
-			if h := health[r.ID]; h.Status == ops.Unreachable {
+			if h := health[r.ID]; h.Status == runstate.Unreachable {
 				sum.health = h
 			}
 			sums[id] = sum
@@ -117,7 +118,7 @@ func (p *portal) members(ctx context.Context, v *visit) (screen, error) {
 	if err != nil {
 		return screen{}, err
 	}
-	all, err := p.Store.Records(ctx, ops.Query{Kind: catalog.KindMember, At: v.at, Removed: v.query.Get("removed") == "true"})
+	all, err := p.Store.Records(ctx, queries.Query{Kind: catalog.KindMember, At: v.at, Removed: v.query.Get("removed") == "true"})
 	if err != nil {
 		return screen{}, err
 	}
@@ -177,11 +178,11 @@ func (p *portal) services(ctx context.Context, v *visit) (screen, error) {
 	if err != nil {
 		return screen{}, err
 	}
-	l, err := v.list(ctx, ops.Query{Kind: catalog.KindService, Type: catalog.ServiceType(kind)})
+	l, err := v.list(ctx, queries.Query{Kind: catalog.KindService, Type: catalog.ServiceType(kind)})
 	return screen{title: "Services", section: "/services", dated: true, body: servicesPage(l)}, err
 }
 
 func (p *portal) servers(ctx context.Context, v *visit) (screen, error) {
-	l, err := v.list(ctx, ops.Query{Kind: catalog.KindServer})
+	l, err := v.list(ctx, queries.Query{Kind: catalog.KindServer})
 	return screen{title: "Security Servers", section: "/servers", dated: true, body: serversPage(l)}, err
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/a-h/templ"
 
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 func (p *portal) mountHolds() {
@@ -24,9 +24,9 @@ func (p *portal) mountHolds() {
 	})
 }
 
-var holdReasons = map[ops.HoldReason]string{
-	ops.Shrunk:     "The list is empty, or much shorter than it was.",
-	ops.OddEntries: "What is missing may be among entries that could not be read.",
-	ops.CutOff:     "The description is only the beginning of the stored one.",
-	ops.Unhosted:   "The subsystem is on no Security Server, and its grace is running.",
+var holdReasons = map[runstate.HoldReason]string{
+	runstate.Shrunk:     "The list is empty, or much shorter than it was.",
+	runstate.OddEntries: "What is missing may be among entries that could not be read.",
+	runstate.CutOff:     "The description is only the beginning of the stored one.",
+	runstate.Unhosted:   "The subsystem is on no Security Server, and its grace is running.",
 }

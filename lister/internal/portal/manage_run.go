@@ -11,18 +11,18 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/service/manage"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
 type runView struct {
-	ops.Control
-	ops.Measures
+	runstate.Control
+	runstate.Measures
 	// run is the present or the last one. Its ID is 0 before the first.
-	run     ops.Run
+	run     runstate.Run
 	advice  manage.Advice
-	cluster []ops.Member
+	cluster []runstate.Member
 }
 
 func (p *portal) mountRun() {
@@ -75,8 +75,8 @@ func (p *portal) resize(ctx context.Context, form url.Values) (string, error) {
 	if err != nil {
 		return "", web.Bad("the size", errors.New("want a whole number of workers"))
 	}
-	pool := ops.Pool(form.Get("pool"))
-	return fmt.Sprintf("The pool %s now has %s.", pool, count(size, "worker")), p.Desk.Tune(ctx, ops.Tuning{Sizes: map[ops.Pool]int{pool: size}})
+	pool := runstate.Pool(form.Get("pool"))
+	return fmt.Sprintf("The pool %s now has %s.", pool, count(size, "worker")), p.Desk.Tune(ctx, runstate.Tuning{Sizes: map[runstate.Pool]int{pool: size}})
 }
 
 // followAdvice applies only the advice that the administrator has read, which is that of one run.
@@ -97,5 +97,5 @@ func (p *portal) limit(ctx context.Context, form url.Values) (string, error) {
 	if callsErr != nil || rateErr != nil {
 		return "", web.Bad("the limits", errors.New("want a whole number of calls in flight, and a number of calls a second"))
 	}
-	return "The limits are set.", p.Desk.Tune(ctx, ops.Tuning{MaxCalls: &calls, MaxRate: &rate})
+	return "The limits are set.", p.Desk.Tune(ctx, runstate.Tuning{MaxCalls: &calls, MaxRate: &rate})
 }

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/internal/model/cutoverplan"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 	"github.com/xrcat/xrcat/internal/testkit/testdb"
@@ -95,7 +95,7 @@ func TestAnAdministratorSteersTheCollector(t *testing.T) {
 		r.open("/members/" + member).shows("Removed on")
 		r.post("/manage/collect", "scope", "ZZ").shows("no member or subsystem")
 		r.post("/manage/collect").shows("A run of everything")
-		if control, err := s.Store.Control(t.Context()); err != nil || len(control.Requests) == 0 || control.Tuning.Sizes[ops.FetchWSDL] != 0 {
+		if control, err := s.Store.Control(t.Context()); err != nil || len(control.Requests) == 0 || control.Tuning.Sizes[runstate.FetchWSDL] != 0 {
 			t.Errorf("control = %+v, %v", control, err)
 		}
 	})
@@ -130,6 +130,6 @@ func TestTheAdministratorSeesTheCluster(t *testing.T) {
 	s := apptest.New(t, testdb.Postgres(t), simulator.New(simulator.Build(ecosystem...)))
 	admin := newReader(s).signIn()
 	admin.open("/manage").hides("Cluster")
-	s.Must(s.Store.Join(t.Context(), ops.Member{ID: "a", Address: "127.0.0.1:7001", Leader: true, Jobs: 1200}))
+	s.Must(s.Store.Join(t.Context(), runstate.Member{ID: "a", Address: "127.0.0.1:7001", Leader: true, Jobs: 1200}))
 	admin.open("/manage").shows("Cluster", "127.0.0.1:7001 Leader", "1,200")
 }

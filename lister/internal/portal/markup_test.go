@@ -11,9 +11,10 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/annotation"
+	"github.com/xrcat/xrcat/internal/model/faults"
 	"github.com/xrcat/xrcat/internal/model/mirror"
 	"github.com/xrcat/xrcat/internal/model/redaction"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 )
@@ -46,7 +47,7 @@ func markedUp(t *testing.T) *apptest.Story {
 	run, err := s.Store.BeginRun(t.Context(), "")
 	s.Must(err)
 	text := func(name string) []catalog.Text { return []catalog.Text{{Language: markup, Value: name + markup}} }
-	_, err = s.Store.Commit(t.Context(), run, ops.Update{
+	_, err = s.Store.Commit(t.Context(), run, runstate.Update{
 		Seen: catalog.Seen{Records: []catalog.Record{{
 			Kind: catalog.KindOrganization, ID: "ytj:1", Name: "company" + markup, Source: catalog.Source{Call: "ytj", Subject: catalog.ID(odd.Member.Code)},
 			Organization: catalog.Organization{
@@ -59,9 +60,9 @@ func markedUp(t *testing.T) *apptest.Story {
 			Kind: catalog.KindServer, ID: catalog.ServerID{Owner: odd.Member, Code: "server" + markup}.ID(), Server: catalog.Server{Address: "address" + markup},
 			Source: catalog.Source{Call: catalog.GlobalConf, Subject: "ZZ"},
 		}}},
-		Failures: []ops.Failure{{
-			Question: ops.Question{Source: catalog.Source{Call: catalog.ListSOAP, Subject: odd.ID()}},
-			Fault:    ops.Fault{Class: ops.Down, Cause: "it is down", Code: "fault" + markup, Detail: "detail" + markup},
+		Failures: []runstate.Failure{{
+			Question: runstate.Question{Source: catalog.Source{Call: catalog.ListSOAP, Subject: odd.ID()}},
+			Fault:    faults.Fault{Class: faults.Down, Cause: "it is down", Code: "fault" + markup, Detail: "detail" + markup},
 		}},
 	})
 	s.Must(err)

@@ -15,7 +15,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // Icons are strokes on a grid of 16.
@@ -490,7 +490,7 @@ func method(name string) templ.Component {
 }
 
 // marks say that a record is removed, or could not be refreshed.
-func marks(r catalog.Record, h ops.Health) templ.Component {
+func marks(r catalog.Record, h runstate.Health) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

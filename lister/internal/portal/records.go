@@ -9,7 +9,8 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/source/registry"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
@@ -19,7 +20,7 @@ type subject struct {
 	catalog.Record
 	// above are its member and its subsystem.
 	above  []catalog.Record
-	health ops.Health
+	health runstate.Health
 	recent log
 	editor *editor
 }
@@ -47,7 +48,7 @@ func (p *portal) record(kind catalog.Kind, show func(context.Context, *visit, su
 }
 
 func (v *visit) subject(ctx context.Context, id catalog.ID) (s subject, err error) {
-	line, err := v.Store.Records(ctx, ops.Query{IDs: []catalog.ID{id.Member().ID(), id.Parent(), id}, Removed: true, At: v.at})
+	line, err := v.Store.Records(ctx, queries.Query{IDs: []catalog.ID{id.Member().ID(), id.Parent(), id}, Removed: true, At: v.at})
 	if err != nil {
 		return s, err
 	}
@@ -71,24 +72,24 @@ func (v *visit) subject(ctx context.Context, id catalog.ID) (s subject, err erro
 }
 
 // historyOf leaves out a service's other versions, which lie under its identifier.
-func historyOf(id catalog.ID) ops.Filter {
+func historyOf(id catalog.ID) queries.Filter {
 	if id.Kind() == catalog.KindService {
-		return ops.Filter{ID: id}
+		return queries.Filter{ID: id}
 	}
-	return ops.Filter{Under: id}
+	return queries.Filter{Under: id}
 }
 
 type memberView struct {
 	subject
 	subsystems, servers, organizations []catalog.Record
-	health                             map[catalog.ID]ops.Health
+	health                             map[catalog.ID]runstate.Health
 	offers                             map[catalog.ID]offer
 	concerns                           []registry.Concern
 	next                               string
 }
 
 func (p *portal) member(ctx context.Context, v *visit, s subject) (screen, error) {
-	below, err := p.Store.Records(ctx, ops.Query{Under: s.ID, Removed: true, At: v.at})
+	below, err := p.Store.Records(ctx, queries.Query{Under: s.ID, Removed: true, At: v.at})
 	if err != nil {
 		return screen{}, err
 	}
@@ -98,7 +99,7 @@ func (p *portal) member(ctx context.Context, v *visit, s subject) (screen, error
 	if m.health, err = v.health(ctx, m.subsystems...); err != nil {
 		return screen{}, err
 	}
-	m.organizations, err = p.Store.Records(ctx, ops.Query{
+	m.organizations, err = p.Store.Records(ctx, queries.Query{
 		Kind: catalog.KindOrganization, Subjects: []catalog.ID{catalog.ID(s.ID.Member().Code)}, Removed: true, At: v.at,
 	})
 	m.concerns = registry.Concerns(s.Record, m.organizations)
@@ -151,13 +152,13 @@ func registryName(id catalog.ID) string {
 }
 
 func (p *portal) subsystem(ctx context.Context, v *visit, s subject) (screen, error) {
-	services, err := v.list(ctx, ops.Query{Kind: catalog.KindService, Under: s.ID, Removed: true})
+	services, err := v.list(ctx, queries.Query{Kind: catalog.KindService, Under: s.ID, Removed: true})
 	if err != nil {
 		return screen{}, err
 	}
 	var hosts []catalog.Record
 	if v.grant.Covers(access.Operations, s.ID) {
-		hosts, err = p.Store.Records(ctx, ops.Query{Kind: catalog.KindServer, At: v.at})
+		hosts, err = p.Store.Records(ctx, queries.Query{Kind: catalog.KindServer, At: v.at})
 		hosts = slices.DeleteFunc(hosts, func(r catalog.Record) bool { return !slices.Contains(r.Clients, s.ID) })
 	}
 	return screen{section: "/members", body: subsystemPage(s, services, hosts)}, err
@@ -165,7 +166,7 @@ func (p *portal) subsystem(ctx context.Context, v *visit, s subject) (screen, er
 
 func (p *portal) server(ctx context.Context, v *visit, s subject) (screen, error) {
 	ids := slices.DeleteFunc(slices.Clone(s.Clients), func(id catalog.ID) bool { return string(id) <= v.query.Get("after") })
-	clients, err := v.list(ctx, ops.Query{IDs: append([]catalog.ID{}, ids[:min(len(ids), pageSize+1)]...), Removed: true})
+	clients, err := v.list(ctx, queries.Query{IDs: append([]catalog.ID{}, ids[:min(len(ids), pageSize+1)]...), Removed: true})
 	return screen{section: "/servers", body: serverPage(s, clients)}, err
 }
 

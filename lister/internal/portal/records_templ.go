@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // recordPage is the frame of every record. facts are the kind's own, and the children its main column.
@@ -127,7 +127,7 @@ func recordPage(s subject, facts templ.Component) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = marks(s.Record, ops.Health{}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = marks(s.Record, runstate.Health{}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -707,7 +707,7 @@ func linksFact(name string, records []catalog.Record) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = marks(r, ops.Health{}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = marks(r, runstate.Health{}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -1027,7 +1027,7 @@ func organizationCard(o catalog.Record, units []catalog.Record) templ.Component 
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = marks(o, ops.Health{}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = marks(o, runstate.Health{}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -1343,7 +1343,7 @@ func subsystemPage(s subject, l listing, hosts []catalog.Record) templ.Component
 								return templ_7745c5c3_Err
 							}
 						} else {
-							templ_7745c5c3_Err = marks(r, ops.Health{}).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = marks(r, runstate.Health{}).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}

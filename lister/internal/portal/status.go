@@ -8,23 +8,24 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 const runsShown = 10
 
 type statusView struct {
-	ops.Freshness
-	runs      []ops.Run
+	runstate.Freshness
+	runs      []runstate.Run
 	olderRuns string
 	// providers is a page of the failures, by provider and then by cause.
-	providers [][][]ops.Failure
+	providers [][][]runstate.Failure
 	names     map[catalog.ID]string
 	next      string
 }
 
 // providerOf is the member that a failure concerns, or else the registry or the list that was asked for.
-func providerOf(f ops.Failure) catalog.ID {
+func providerOf(f runstate.Failure) catalog.ID {
 	if f.Subject.Parent() != "" {
 		return f.Subject.Member().ID()
 	}
@@ -46,20 +47,20 @@ func (p *portal) status(ctx context.Context, v *visit) (screen, error) {
 	if len(s.runs) > runsShown {
 		s.runs, s.olderRuns = s.runs[:runsShown], v.with("runs", strconv.FormatInt(s.runs[runsShown-1].ID, 10))+"#runs"
 	}
-	failures, err := p.Store.Failures(ctx, ops.FailureQuery{})
+	failures, err := p.Store.Failures(ctx, queries.FailureQuery{})
 	if err != nil {
 		return screen{}, err
 	}
-	failures = slices.DeleteFunc(failures, func(f ops.Failure) bool { return string(providerOf(f)) <= v.query.Get("after") })
-	slices.SortFunc(failures, func(a, b ops.Failure) int {
+	failures = slices.DeleteFunc(failures, func(f runstate.Failure) bool { return string(providerOf(f)) <= v.query.Get("after") })
+	slices.SortFunc(failures, func(a, b runstate.Failure) int {
 		return cmp.Or(cmp.Compare(providerOf(a), providerOf(b)), cmp.Compare(a.Cause, b.Cause), a.FirstSeen.Compare(b.FirstSeen))
 	})
-	groups, next := cut(v, runs(failures, providerOf), func(group []ops.Failure) string { return string(providerOf(group[0])) })
+	groups, next := cut(v, runs(failures, providerOf), func(group []runstate.Failure) string { return string(providerOf(group[0])) })
 	s.next = next
-	s.providers = each(groups, func(group []ops.Failure) [][]ops.Failure {
-		return runs(group, func(f ops.Failure) string { return f.Cause })
+	s.providers = each(groups, func(group []runstate.Failure) [][]runstate.Failure {
+		return runs(group, func(f runstate.Failure) string { return f.Cause })
 	})
-	s.names, err = v.memberNames(ctx, each(groups, func(group []ops.Failure) catalog.ID { return providerOf(group[0]) }))
+	s.names, err = v.memberNames(ctx, each(groups, func(group []runstate.Failure) catalog.ID { return providerOf(group[0]) }))
 	return screen{title: "Status", section: "/status", body: statusPage(s)}, err
 }
 
@@ -71,8 +72,8 @@ func (v *visit) ofAll(figure string) string {
 	return figure
 }
 
-func runStatus(status ops.Status) string {
-	if status == ops.OK {
+func runStatus(status runstate.Status) string {
+	if status == runstate.OK {
 		return "OK"
 	}
 	return label(status)

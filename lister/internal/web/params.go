@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
 // Paging is the parameters of every list.
@@ -49,9 +49,9 @@ type Filters struct {
 }
 
 // Filter checks them.
-func (f Filters) Filter() (ops.Filter, error) {
+func (f Filters) Filter() (queries.Filter, error) {
 	under, err := OptionalID("under", f.Under)
-	return ops.Filter{Kind: f.Kind, Under: under, Breaking: f.Breaking}, err
+	return queries.Filter{Kind: f.Kind, Under: under, Breaking: f.Breaking}, err
 }
 
 // OptionalID reads a parameter that holds an identifier, or the beginning of one, or nothing.
@@ -71,7 +71,7 @@ func OptionalTime(parameter, text string) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
-	t, err := ops.ParseTime(text)
+	t, err := queries.ParseTime(text)
 	if err != nil {
 		return t, Bad(parameter, err)
 	}

@@ -11,7 +11,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/xrcat/xrcat/internal/model/access"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/errkind"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/service/manage"
 )
 
@@ -22,13 +23,13 @@ func (s *Site) Problem(ctx context.Context, err error) huma.StatusError {
 	switch {
 	case errors.As(err, &problem):
 		return problem
-	case errors.Is(err, ops.ErrNotFound):
+	case errors.Is(err, errkind.ErrNotFound):
 		return huma.Error404NotFound(err.Error())
-	case errors.Is(err, ops.ErrGone):
-		return huma.Error410Gone(ops.ErrGone.Error())
+	case errors.Is(err, queries.ErrGone):
+		return huma.Error410Gone(queries.ErrGone.Error())
 	case errors.Is(err, access.ErrWidened):
 		return huma.Error410Gone(err.Error())
-	case errors.Is(err, ops.ErrBadCursor):
+	case errors.Is(err, queries.ErrBadCursor):
 		return Bad("since", err)
 	case errors.Is(err, access.ErrTaken):
 		return huma.Error409Conflict(err.Error())

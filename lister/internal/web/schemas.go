@@ -11,7 +11,7 @@ import (
 // releasedPrefixes lists the packages whose schemas are not prefixed with the package's own name.
 // Generated clients use the names of schemas, so those names stay when a package moves or is renamed.
 var releasedPrefixes = map[string]string{
-	".": "", "catalog": "", "web": "", "api": "", "v2": "", "ops": "",
+	".": "", "catalog": "", "web": "", "api": "", "v2": "",
 	"faults": "", "runstate": "", "queries": "", "documents": "",
 	"concerns":     "Registry",
 	"cutoverplan":  "Routing",

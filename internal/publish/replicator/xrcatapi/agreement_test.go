@@ -5,7 +5,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/publish/replicator"
 	"github.com/xrcat/xrcat/internal/publish/replicator/xrcatapi"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
@@ -36,7 +36,7 @@ func TestAMirrorGetsWhatTheAgreementCovers(t *testing.T) {
 		}
 		c.poll()
 		c.idle()
-		got, err := c.mirror.Store.Records(t.Context(), ops.Query{})
+		got, err := c.mirror.Store.Records(t.Context(), queries.Query{})
 		s.Must(err)
 		if len(got) != 3 || got[2].ID != parcels || got[2].Description != "" {
 			t.Errorf("under a narrow agreement the mirror has %+v", got)

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/xrcat/xrcat/internal/model/annotation"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 )
@@ -33,7 +33,7 @@ func TestAnEditorAnnotatesWithCurl(t *testing.T) {
 		}
 
 		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Member(member).Name = "Renamed"; e.Remove(taxes) })
-		s.Expect(ops.OK, "changed "+member+" name", "removed "+taxes)
+		s.Expect(runstate.OK, "changed "+member+" name", "removed "+taxes)
 		if hits := s.Admin(http.MethodGet, "/v1/search?q=cadastre", "").Body; !strings.Contains(hits, member) {
 			t.Errorf("after a harvest, search gives %s", hits)
 		}

@@ -20,7 +20,9 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/annotation"
-	"github.com/xrcat/xrcat/internal/ops"
+	"github.com/xrcat/xrcat/internal/model/documents"
+	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/publish/replicator"
 	"github.com/xrcat/xrcat/internal/publish/replicator/xrcatapi"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
@@ -74,9 +76,9 @@ func (c *couple) inStep() {
 	var replica apptest.Replica
 	replica.Follow(c.mirror)
 	c.mirror.Matches(&replica)
-	want, err := c.source.Store.Records(t.Context(), ops.Query{})
+	want, err := c.source.Store.Records(t.Context(), queries.Query{})
 	c.source.Must(err)
-	got, err := c.mirror.Store.Records(t.Context(), ops.Query{})
+	got, err := c.mirror.Store.Records(t.Context(), queries.Query{})
 	c.source.Must(err)
 	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(catalog.Record{}, "Changed", "Fetched", "DescriptionChanged", "Annotations.Changed")); diff != "" {
 		t.Fatalf("(-source +mirror):\n%s", diff)
@@ -122,7 +124,7 @@ func sheet(s *apptest.Story, id string) annotation.Sheet {
 }
 
 func history(s *apptest.Story, id catalog.ID) []catalog.Change {
-	changes, err := s.Store.Latest(s.T.Context(), 0, ops.Filter{ID: id}, 100)
+	changes, err := s.Store.Latest(s.T.Context(), 0, queries.Filter{ID: id}, 100)
 	s.Must(err)
 	return changes
 }
@@ -138,7 +140,7 @@ func serve(s *apptest.Story, id, title string, paths ...string) catalog.Digest {
 }
 
 // commit stores what no simulated Security Server would give.
-func commit(s *apptest.Story, u ops.Update) {
+func commit(s *apptest.Story, u runstate.Update) {
 	run, err := s.Store.BeginRun(s.T.Context(), "")
 	s.Must(err)
 	_, err = s.Store.Commit(s.T.Context(), run, u)
@@ -156,8 +158,8 @@ func TestAMirrorFollowsItsSource(t *testing.T) {
 		old, err := s.Store.Record(t.Context(), taxes)
 		s.Must(err)
 		old.Description = catalog.DigestOf(junk)
-		commit(s, ops.Update{
-			Documents: []ops.Document{{Digest: old.Description, MediaType: "text/xml", Covers: []string{}, Body: junk}},
+		commit(s, runstate.Update{
+			Documents: []documents.Document{{Digest: old.Description, MediaType: "text/xml", Covers: []string{}, Body: junk}},
 			Seen: catalog.Seen{Records: []catalog.Record{old, {
 				ID: "ytj:42", Name: "Land Board", Source: catalog.Source{Call: "ytj", Subject: "42"},
 				Organization: catalog.Organization{Code: "42", Registry: "ytj", Contacts: []catalog.Contact{{Type: "email", Value: "land@example.org"}}},
@@ -192,7 +194,7 @@ func TestAMirrorFollowsItsSource(t *testing.T) {
 		}
 		c.inStep()
 
-		stale := func() bool { return apptest.Get[ops.Freshness](c.mirror, "/v1/status").Stale }
+		stale := func() bool { return apptest.Get[runstate.Freshness](c.mirror, "/v1/status").Stale }
 		fresh := !stale()
 		c.mirror.Pass(31 * time.Hour)
 		neglected := stale()

@@ -1,4 +1,6 @@
-package ops
+// Package runstate holds what xrcat knows about its own work, as opposed to the ecosystem:
+// runs, failures, held-back removals and the tuning of pools.
+package runstate
 
 import (
 	"errors"
@@ -9,7 +11,6 @@ import (
 
 // Errors that callers tell apart.
 var (
-	ErrNotFound = errors.New("not found")
 	ErrBusy     = errors.New("another run is going on in this database: wait for it to end, or cancel it")
 	ErrLockLost = errors.New("the connection to the database was lost")
 	ErrFenced   = errors.New("another run has taken over the database")

@@ -1,9 +1,10 @@
-package ops
+package runstate
 
 import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/faults"
 )
 
 // A Question is a source as asked of one server, or of whichever our own server picks.
@@ -18,7 +19,7 @@ type Failure struct {
 	ID  int64 `json:"id"`
 	Run int64 `json:"run"`
 	Question
-	Fault
+	faults.Fault
 	FirstSeen   time.Time `json:"first_seen"`
 	LastSeen    time.Time `json:"last_seen"`
 	LastSuccess time.Time `json:"last_success,omitzero"`

@@ -1,6 +1,5 @@
-// Package ops holds what xrcat knows about its own work, as opposed to the ecosystem:
-// faults, failures, held-back removals, breakers and runs. It does no I/O.
-package ops
+// Package faults says why a call failed and who can mend it, and remembers servers that keep failing.
+package faults
 
 import (
 	"context"

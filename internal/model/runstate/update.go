@@ -1,23 +1,24 @@
-package ops
+package runstate
 
 import (
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/model/search"
+	"github.com/xrcat/xrcat/internal/model/documents"
+	"github.com/xrcat/xrcat/internal/model/faults"
 )
 
 // An Update is what a piece of a run learnt. It commits whole.
 type Update struct {
 	Seen      catalog.Seen
-	Documents []Document
+	Documents []documents.Document
 	// Reread holds stored documents whose fingerprint or variant is new.
-	Reread    []Document
+	Reread    []documents.Document
 	Answers   []Answer
 	Failures  []Failure
 	Recovered []Question
 	Holds     []Hold
 	Released  []catalog.Source
 	// Breakers replace the stored ones; one without failures is forgotten.
-	Breakers []Breaker
+	Breakers []faults.Breaker
 }
 
 // Add merges other into u.
@@ -41,26 +42,10 @@ func (u *Update) Empty() bool {
 		len(u.Recovered)+len(u.Holds)+len(u.Released)+len(u.Breakers) == 0
 }
 
-// A Document is a description with what was learnt by reading it.
-type Document struct {
-	Digest    catalog.Digest
-	MediaType string
-	// Fingerprint names the meaning, under the Rules of the release and the settings that read it.
-	Fingerprint, Rules string
-	// Covers lists a WSDL's services, each as code:version.
-	Covers []string
-	// Variant is the last other bytes seen with the same meaning, which need no reading again.
-	Variant catalog.Digest
-	// Body is left out where only the rest is asked for.
-	Body []byte
-	// Index is what search finds it by. Only a document on its way to be stored has one.
-	Index *search.Index `json:"-"`
-}
-
 // Memory is what earlier runs left for the next.
 type Memory struct {
 	Answers  map[catalog.Source]Answer
 	Failures map[Question]Failure
 	Holds    map[catalog.Source]Hold
-	Breakers map[string]Breaker
+	Breakers map[string]faults.Breaker
 }

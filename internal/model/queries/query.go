@@ -1,4 +1,5 @@
-package ops
+// Package queries holds the questions that the store answers about records and the change log.
+package queries
 
 import (
 	"errors"

@@ -1,0 +1,26 @@
+// Package documents holds a service description as it is stored: its bytes, and what reading it showed.
+package documents
+
+import (
+	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/search"
+)
+
+// A Document is a description with what was learnt by reading it.
+type Document struct {
+	Digest    catalog.Digest
+	MediaType string
+	// Fingerprint names the meaning, under the Rules of the release and the settings that read it.
+	Fingerprint, Rules string
+	// Covers lists a WSDL's services, each as code:version.
+	Covers []string
+	// Variant is the last other bytes seen with the same meaning, which need no reading again.
+	Variant catalog.Digest
+	// Body is left out where only the rest is asked for.
+	Body []byte
+	// Index is what search finds it by. Only a document on its way to be stored has one.
+	Index *search.Index `json:"-"`
+}
+
+// Covering names a service as Document.Covers lists it.
+func Covering(code, version string) string { return code + ":" + version }
