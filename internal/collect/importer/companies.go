@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/concerns"
 	"github.com/xrcat/xrcat/internal/model/details"
 	"github.com/xrcat/xrcat/internal/source/registry"
 )
@@ -89,7 +90,7 @@ func (j *job) companies() {
 		tables.names[table] = children[nameRow](j, table, parent)
 	}
 	groups := grouped(j, parent, "", func(r companyRow) catalog.ID {
-		return catalog.OrganizationID{Registry: string(registry.YTJ), Key: r.BusinessID}.ID()
+		return catalog.OrganizationID{Registry: string(concerns.YTJ), Key: r.BusinessID}.ID()
 	})
 	offMidnight := 0
 	for _, g := range groups {

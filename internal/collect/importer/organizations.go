@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/concerns"
 	"github.com/xrcat/xrcat/internal/model/details"
 	"github.com/xrcat/xrcat/internal/source/registry"
 )
@@ -109,7 +110,7 @@ func (g *grove) texts(table, parent string, id int64) []details.PTVText {
 
 func (j *job) organizations() {
 	groups := grouped(j, "organization", "", func(r organizationRow) catalog.ID {
-		return catalog.OrganizationID{Registry: string(registry.PTV), Key: strings.ToLower(r.GUID)}.ID()
+		return catalog.OrganizationID{Registry: string(concerns.PTV), Key: strings.ToLower(r.GUID)}.ID()
 	})
 	codes, tables := map[string]int{}, forest{}
 	for _, group := range groups {

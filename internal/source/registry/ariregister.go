@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/concerns"
 )
 
 const (
@@ -42,7 +43,7 @@ func newAriregister(c Config, base *url.URL) *ariregister {
 
 func hasExtension(name, extension string) bool { return strings.EqualFold(path.Ext(name), extension) }
 
-func (*ariregister) Name() catalog.Call       { return Ariregister }
+func (*ariregister) Name() catalog.Call       { return concerns.Ariregister }
 func (*ariregister) Companies() bool          { return true }
 func (*ariregister) Accepts(code string) bool { return isRegistryCode(code) }
 func (*ariregister) Batch() int               { return 0 }

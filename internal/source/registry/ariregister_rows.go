@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/concerns"
 	"github.com/xrcat/xrcat/internal/model/details"
 )
 
@@ -125,5 +126,5 @@ func (r estonianRow) record() catalog.Record {
 		}
 		o.Addresses = []catalog.PostalAddress{address}
 	}
-	return record(Ariregister, o.Code, r.get(nameColumn), o)
+	return record(concerns.Ariregister, o.Code, r.get(nameColumn), o)
 }

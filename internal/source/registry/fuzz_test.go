@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/concerns"
 	"github.com/xrcat/xrcat/internal/model/faults"
 	sim "github.com/xrcat/xrcat/internal/testkit/simulator/registries"
 )
@@ -34,7 +35,7 @@ func FuzzFinnishReplies(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body string) {
 		c := newClient(Config{}, "Registry")
 		c.http.Transport = transport(func(*http.Request) (int, http.Header, string) { return 200, nil, body })
-		for _, source := range []finnish{{YTJ, &ytj{c, nowhere, true}}, {PTV, newPTV11(c, nowhere, false)}, {PTV, &ptv12{c, nowhere, false}}} {
+		for _, source := range []finnish{{concerns.YTJ, &ytj{c, nowhere, true}}, {concerns.PTV, newPTV11(c, nowhere, false)}, {concerns.PTV, &ptv12{c, nowhere, false}}} {
 			answer, err := source.Lookup(t.Context(), Question{Codes: []string{firm}})
 			if _, isFault := errors.AsType[*faults.Fault](err); err != nil && !isFault {
 				t.Fatalf("error %#v is no fault", err)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/concerns"
 	"github.com/xrcat/xrcat/internal/model/details"
 )
 
@@ -18,9 +19,9 @@ func PTVRecord(guid, code string, d details.PTV) catalog.Record {
 	official := slices.DeleteFunc(slices.Clone(d.Names), func(name details.PTVText) bool { return name.Type != "Name" })
 	name := cmp.Or(preferred(official), preferred(d.Names))
 	for _, other := range d.Names {
-		kind := alternativeName
+		kind := concerns.AlternativeName
 		if other.Type == "Name" {
-			kind = officialName
+			kind = concerns.OfficialName
 		}
 		if other.Value != "" && other.Value != name {
 			o.Names = append(o.Names, catalog.Text{Language: other.Language, Type: kind, Value: other.Value})
@@ -52,7 +53,7 @@ func PTVRecord(guid, code string, d details.PTV) catalog.Record {
 			o.Addresses = append(o.Addresses, a)
 		}
 	}
-	return record(PTV, strings.ToLower(guid), name, o)
+	return record(concerns.PTV, strings.ToLower(guid), name, o)
 }
 
 func postalAddress(a details.PTVAddress) catalog.PostalAddress {

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	sim "github.com/xrcat/xrcat/internal/testkit/simulator/registries"
+
+	"github.com/xrcat/xrcat/internal/model/concerns"
 )
 
 func TestMovingToPTV12KeepsIdentity(t *testing.T) {
@@ -38,9 +40,9 @@ func TestACityPastTheCap(t *testing.T) {
 	equal(t, "a walk that breaks off", failure(t, source, city).Cause, "PTV failed to answer (HTTP 502)")
 	records := find(t, source, city)
 	equal(t, "organisations, with those that the list omits", len(records), 102)
-	equal(t, "main", Main(records).Name, "Kaupunki")
+	equal(t, "main", concerns.Main(records).Name, "Kaupunki")
 	registries.Rename(other, "Uusi")
-	equal(t, "another city, read afresh", Main(find(t, source, other)).Name, "Uusi")
+	equal(t, "another city, read afresh", concerns.Main(find(t, source, other)).Name, "Uusi")
 	equal(t, "walks of the list", pages.Load(), 1)
 	equal(t, "from version 12", len(find(t, open(t, registries, Config{Name: "ptv12"}), city)), 102)
 }

@@ -15,13 +15,7 @@ import (
 	"unicode"
 
 	"github.com/xrcat/xrcat/catalog"
-)
-
-// The names of the registries, which are also the prefixes of their records' IDs.
-const (
-	YTJ         catalog.Call = "ytj"
-	PTV         catalog.Call = "ptv"
-	Ariregister catalog.Call = "ariregister"
+	"github.com/xrcat/xrcat/internal/model/concerns"
 )
 
 var realAddresses = map[string]string{
@@ -91,9 +85,9 @@ func New(c Config) (Source, error) {
 	}
 	switch c.Name {
 	case "ytj":
-		return finnish{YTJ, &ytj{newClient(c, "PRH YTJ"), under(base, "companies"), c.CareOf}}, nil
+		return finnish{concerns.YTJ, &ytj{newClient(c, "PRH YTJ"), under(base, "companies"), c.CareOf}}, nil
 	case "ptv":
-		return finnish{PTV, newPTV11(newClient(c, "PTV"), under(base, "Organization"), c.CareOf)}, nil
+		return finnish{concerns.PTV, newPTV11(newClient(c, "PTV"), under(base, "Organization"), c.CareOf)}, nil
 	case "ptv12":
 		if c.Key == "" || strings.ContainsFunc(c.Key, unicode.IsControl) {
 			return nil, errors.New("--ptv-key: the registry ptv12 needs an API key from DVV, on one line; " +
@@ -101,7 +95,7 @@ func New(c Config) (Source, error) {
 		}
 		client := newClient(c, "PTV")
 		client.key = c.Key
-		return finnish{PTV, &ptv12{client, under(base, "organization"), c.CareOf}}, nil
+		return finnish{concerns.PTV, &ptv12{client, under(base, "organization"), c.CareOf}}, nil
 	}
 	return newAriregister(c, base), nil
 }
@@ -151,7 +145,7 @@ type finnish struct {
 }
 
 func (f finnish) Name() catalog.Call     { return f.name }
-func (f finnish) Companies() bool        { return f.name == YTJ }
+func (f finnish) Companies() bool        { return f.name == concerns.YTJ }
 func (finnish) Accepts(code string) bool { return isBusinessID(code) }
 func (finnish) Batch() int               { return 1 }
 
@@ -184,13 +178,13 @@ func byID(records []catalog.Record) []catalog.Record {
 func LicenceOf(registry catalog.Call) catalog.Licence {
 	const ccBY, ccBYURL = "CC BY 4.0", "https://creativecommons.org/licenses/by/4.0/"
 	switch registry {
-	case YTJ:
+	case concerns.YTJ:
 		return catalog.Licence{Name: ccBY, URL: ccBYURL,
 			Credit: "Source: Finnish Patent and Registration Office (PRH), CC BY 4.0, reformatted"}
-	case PTV:
+	case concerns.PTV:
 		return catalog.Licence{Name: "CC0 1.0", URL: "https://creativecommons.org/publicdomain/zero/1.0/",
 			Credit: "Source: Suomi.fi Finnish Service Catalogue (DVV), reformatted"}
-	case Ariregister:
+	case concerns.Ariregister:
 		return catalog.Licence{Name: ccBY, URL: ccBYURL,
 			Credit: "Source: e-Business Register, Centre of Registers and Information Systems (RIK), CC BY 4.0, reformatted"}
 	}

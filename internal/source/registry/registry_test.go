@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/concerns"
 	"github.com/xrcat/xrcat/internal/model/faults"
 	sim "github.com/xrcat/xrcat/internal/testkit/simulator/registries"
 )
@@ -118,7 +119,7 @@ func TestNoiseIsNoChangeAndARenameIsOne(t *testing.T) {
 			source := open(t, registries, Config{Name: name})
 			stored := find(t, source, code)
 			equal(t, "records after JSON", roundTrip(t, stored), stored)
-			if main := Main(stored); main.Code != code || main.Licence.Credit == "" || len(main.Addresses) == 0 || main.Registry != source.Name() {
+			if main := concerns.Main(stored); main.Code != code || main.Licence.Credit == "" || len(main.Addresses) == 0 || main.Registry != source.Name() {
 				t.Errorf("record lacks a part: %s", asJSON(t, main))
 			}
 			for seed := range uint64(4) {
@@ -274,8 +275,8 @@ func TestRetryAfterHoldsBackEveryRequest(t *testing.T) {
 
 func TestStatusesBecomeConcerns(t *testing.T) {
 	registries := simulated()
-	kinds := func(source, code, memberName string) (kinds []ConcernKind) {
-		for _, c := range Concerns(catalog.Record{Name: memberName}, find(t, open(t, registries, Config{Name: source}), code)) {
+	kinds := func(source, code, memberName string) (kinds []concerns.ConcernKind) {
+		for _, c := range concerns.Of(catalog.Record{Name: memberName}, find(t, open(t, registries, Config{Name: source}), code)) {
 			kinds = append(kinds, c.Concern)
 		}
 		return kinds
@@ -284,18 +285,18 @@ func TestStatusesBecomeConcerns(t *testing.T) {
 		equal(t, name, kinds("ytj", firm, name), nil)
 	}
 	equal(t, "a name in Swedish", kinds("ptv", agency, "Katalogverket"), nil)
-	equal(t, "a department's name", kinds("ptv", agency, "Palveluyksikkö 1"), []ConcernKind{OtherName})
+	equal(t, "a department's name", kinds("ptv", agency, "Palveluyksikkö 1"), []concerns.ConcernKind{concerns.OtherName})
 	for _, status := range []catalog.OrganizationStatus{catalog.StatusInLiquidation, catalog.StatusBankrupt, catalog.StatusCeased} {
 		registries.SetStatus(firm, status)
-		equal(t, string(status), kinds("ytj", firm, "Vayla Oy"), []ConcernKind{ConcernKind(status), OtherName})
+		equal(t, string(status), kinds("ytj", firm, "Vayla Oy"), []concerns.ConcernKind{concerns.ConcernKind(status), concerns.OtherName})
 	}
 	registries.SetStatus(estonian, catalog.StatusBankrupt)
-	equal(t, "in Estonia", kinds("ariregister", estonian, "Päring OÜ"), []ConcernKind{Bankrupt})
+	equal(t, "in Estonia", kinds("ariregister", estonian, "Päring OÜ"), []concerns.ConcernKind{concerns.Bankrupt})
 
 	units := find(t, open(t, registries, Config{Name: "ptv"}), agency)
 	department := slices.IndexFunc(units, func(r catalog.Record) bool { return r.Details.PTV.Parent != "" })
 	units[department].Removed = time.Now()
 	member := catalog.Record{Name: "Luettelovirasto"}
-	equal(t, "with a department gone", Concerns(member, units), nil)
-	equal(t, "with all gone", Concerns(member, units[department:department+1])[0].Concern, Unlisted)
+	equal(t, "with a department gone", concerns.Of(member, units), nil)
+	equal(t, "with all gone", concerns.Of(member, units[department:department+1])[0].Concern, concerns.Unlisted)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/concerns"
 	"github.com/xrcat/xrcat/internal/model/details"
 )
 
@@ -13,7 +14,7 @@ import (
 var (
 	ytjLanguages    = map[scalar]string{"1": "FI", "2": "SE", "3": "EN"}
 	isoLanguages    = map[string]string{"FI": "fi", "SE": "sv", "EN": "en"}
-	ytjNameTypes    = map[string]string{"2": parallelName, "3": auxiliaryName, "4": auxiliaryName}
+	ytjNameTypes    = map[string]string{"2": concerns.ParallelName, "3": concerns.AuxiliaryName, "4": concerns.AuxiliaryName}
 	ytjAddressTypes = map[int64]string{1: "visiting", 2: "postal"}
 	ytjForms        = map[string]string{
 		"2": "AOY", "5": "AY", "6": "AYH", "10": "KOY", "13": "KY", "14": "OK",
@@ -72,7 +73,7 @@ func CompanyRecord(code, name string, status catalog.OrganizationStatus, company
 			o.Contacts = append(o.Contacts, catalog.Contact{Type: "web", Value: contact.Value})
 		}
 	}
-	return record(YTJ, code, name, o)
+	return record(concerns.YTJ, code, name, o)
 }
 
 // latest picks the present value of the main row, in English if there is a choice, else in Finnish.

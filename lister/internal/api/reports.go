@@ -6,8 +6,8 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/concerns"
 	"github.com/xrcat/xrcat/internal/model/queries"
-	"github.com/xrcat/xrcat/internal/source/registry"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -16,12 +16,12 @@ func (a *api) mountReports() {
 		"List members that are bankrupt, have ceased, or are registered under another name", a.concerns)
 }
 
-func (a *api) concerns(ctx context.Context, in *web.Paging) (page web.List[registry.Concern], err error) {
+func (a *api) concerns(ctx context.Context, in *web.Paging) (page web.List[concerns.Concern], err error) {
 	skip, err := in.AfterNumber()
 	if err != nil {
 		return page, err
 	}
-	var concerns []registry.Concern
+	var found []concerns.Concern
 	for q := (queries.Query{Kind: catalog.KindMember, Limit: 1000}); ; {
 		members, err := a.Store.Records(ctx, q)
 		if err != nil {
@@ -35,11 +35,11 @@ func (a *api) concerns(ctx context.Context, in *web.Paging) (page web.List[regis
 			return page, err
 		}
 		for _, member := range members {
-			concerns = append(concerns, registry.Concerns(member, organizations[member.ID.Member().Code])...)
+			found = append(found, concerns.Of(member, organizations[member.ID.Member().Code])...)
 			q.After = member.ID
 		}
 	}
-	return web.PageOf(concerns[min(skip, int64(len(concerns))):], in.Limit, func(registry.Concern) string {
+	return web.PageOf(found[min(skip, int64(len(found))):], in.Limit, func(concerns.Concern) string {
 		return strconv.FormatInt(skip+int64(in.Limit), 10)
 	}), nil
 }

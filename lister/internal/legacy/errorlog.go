@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/concerns"
 	"github.com/xrcat/xrcat/internal/model/legacydata"
-	"github.com/xrcat/xrcat/internal/source/registry"
 	"github.com/xrcat/xrcat/lister/internal/legacy/wire"
 )
 
@@ -58,9 +58,9 @@ func beginning(source catalog.Source) string {
 		return "Fetch of SOAP services failed"
 	case catalog.GetWSDL:
 		return "Fetch of WSDL failed"
-	case registry.YTJ, registry.Ariregister:
+	case concerns.YTJ, concerns.Ariregister:
 		return "Exception occurred when fetching companies"
-	case registry.PTV:
+	case concerns.PTV:
 		return "Exception occurred when fetching organization data"
 	}
 	return "Error when fetching " + string(source.Call)

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/concerns"
 	"github.com/xrcat/xrcat/internal/model/queries"
-	"github.com/xrcat/xrcat/internal/source/registry"
 	"github.com/xrcat/xrcat/lister/internal/legacy/wire"
 )
 
@@ -45,14 +45,14 @@ func byKey(from catalog.Call, key string) queries.Query {
 }
 
 func (c call) organizations(code string) ([]Organization, error) {
-	_, found, err := trees(c, registry.PTV, queries.Query{Subjects: []catalog.ID{catalog.ID(code)}}, organizationOf)
+	_, found, err := trees(c, concerns.PTV, queries.Query{Subjects: []catalog.ID{catalog.ID(code)}}, organizationOf)
 	return found, err
 }
 
 // companies gives the company, and after it the rows that an import found for its earlier names.
 func (c call) companies(id string) ([]Company, error) {
 	dates := calendar{c.Timezone}
-	records, found, err := trees(c, registry.YTJ, byKey(registry.YTJ, id), dates.companyOf)
+	records, found, err := trees(c, concerns.YTJ, byKey(concerns.YTJ, id), dates.companyOf)
 	if len(records) > 0 && records[0].Details.YTJ != nil {
 		for _, earlier := range records[0].Details.YTJ.Earlier {
 			found = append(found, dates.company(records[0].ID, earlier.Name, earlier.Company))
@@ -129,7 +129,7 @@ func (c call) hasOrganizationChanged(in organizationChangeRequest) (out changes,
 	if out, err = c.changesIn(in.period); err != nil {
 		return out, err
 	}
-	_, found, err := trees(c, registry.PTV, byKey(registry.PTV, strings.ToLower(in.GUID.Text)), organizationOf)
+	_, found, err := trees(c, concerns.PTV, byKey(concerns.PTV, strings.ToLower(in.GUID.Text)), organizationOf)
 	if err == nil && len(found) == 0 {
 		err = faultf("Organization with guid %s not found", in.GUID)
 	}

@@ -11,9 +11,9 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/concerns"
 	"github.com/xrcat/xrcat/internal/model/legacydata"
 	"github.com/xrcat/xrcat/internal/model/queries"
-	"github.com/xrcat/xrcat/internal/source/registry"
 	"github.com/xrcat/xrcat/lister/internal/legacy/wire"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
@@ -191,7 +191,7 @@ type lastRegistries struct{ OrganizationsLastFetched, CompaniesLastFetched time.
 
 func (c call) organizationHeartbeat(*http.Request) (pulse[lastRegistries], error) {
 	last, err := c.Store.LastFetched(c.ctx)
-	return pulseOf(c, lastRegistries{last[legacydata.Table(registry.PTV)], last[legacydata.Table(registry.YTJ)]}), err
+	return pulseOf(c, lastRegistries{last[legacydata.Table(concerns.PTV)], last[legacydata.Table(concerns.YTJ)]}), err
 }
 
 type (

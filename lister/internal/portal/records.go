@@ -9,9 +9,9 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/concerns"
 	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/model/runstate"
-	"github.com/xrcat/xrcat/internal/source/registry"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -84,7 +84,7 @@ type memberView struct {
 	subsystems, servers, organizations []catalog.Record
 	health                             map[catalog.ID]runstate.Health
 	offers                             map[catalog.ID]offer
-	concerns                           []registry.Concern
+	concerns                           []concerns.Concern
 	next                               string
 }
 
@@ -102,14 +102,14 @@ func (p *portal) member(ctx context.Context, v *visit, s subject) (screen, error
 	m.organizations, err = p.Store.Records(ctx, queries.Query{
 		Kind: catalog.KindOrganization, Subjects: []catalog.ID{catalog.ID(s.ID.Member().Code)}, Removed: true, At: v.at,
 	})
-	m.concerns = registry.Concerns(s.Record, m.organizations)
+	m.concerns = concerns.Of(s.Record, m.organizations)
 	return screen{section: "/members", body: memberPage(m)}, err
 }
 
 // byRegistry gives each registry's main organisation, followed by its others.
 func byRegistry(organizations []catalog.Record) (groups [][]catalog.Record) {
 	for _, group := range runs(organizations, func(r catalog.Record) string { return r.ID.Organization().Registry }) {
-		main := registry.Main(group)
+		main := concerns.Main(group)
 		others := slices.DeleteFunc(slices.Clone(group), func(r catalog.Record) bool { return r.ID == main.ID || !r.Active() })
 		groups = append(groups, append([]catalog.Record{main}, others...))
 	}
@@ -127,12 +127,12 @@ func runs[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
 	return groups
 }
 
-func concernText(c registry.Concern) string {
+func concernText(c concerns.Concern) string {
 	source := registryName(c.Organization)
 	switch c.Concern {
-	case registry.OtherName:
+	case concerns.OtherName:
 		return source + " knows this member by another name: " + c.RegisteredName + "."
-	case registry.Unlisted:
+	case concerns.Unlisted:
 		return source + " no longer lists this member."
 	}
 	return source + " gives this member's status as “" + label(c.Concern) + "”."
@@ -141,11 +141,11 @@ func concernText(c registry.Concern) string {
 func registryName(id catalog.ID) string {
 	name := id.Organization().Registry
 	switch catalog.Call(name) {
-	case registry.YTJ:
+	case concerns.YTJ:
 		return "The Finnish Business Information System (YTJ)"
-	case registry.PTV:
+	case concerns.PTV:
 		return "The Finnish Service Catalogue (PTV)"
-	case registry.Ariregister:
+	case concerns.Ariregister:
 		return "The Estonian e-Business Register"
 	}
 	return name

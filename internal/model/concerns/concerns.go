@@ -1,4 +1,5 @@
-package registry
+// Package concerns names the organisation registries, and finds what they say of a member that an operator should know.
+package concerns
 
 import (
 	"cmp"
@@ -13,12 +14,19 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 )
 
+// The names of the registries, which are also the prefixes of their records' IDs.
+const (
+	YTJ         catalog.Call = "ytj"
+	PTV         catalog.Call = "ptv"
+	Ariregister catalog.Call = "ariregister"
+)
+
 // The types of an organisation's other names.
 const (
-	officialName    = "official"
-	parallelName    = "parallel"
-	alternativeName = "alternative"
-	auxiliaryName   = "auxiliary"
+	OfficialName    = "official"
+	ParallelName    = "parallel"
+	AlternativeName = "alternative"
+	AuxiliaryName   = "auxiliary"
 )
 
 // ConcernKind says what is amiss with a member.
@@ -45,9 +53,9 @@ type Concern struct {
 	Licence        catalog.Licence `json:"licence,omitzero"`
 }
 
-// Concerns judges a member by its main organisation in each registry. Removed organisations
+// Of judges a member by its main organisation in each registry. Removed organisations
 // count only where a registry has no other.
-func Concerns(member catalog.Record, orgs []catalog.Record) []Concern {
+func Of(member catalog.Record, orgs []catalog.Record) []Concern {
 	byRegistry := map[string][]catalog.Record{}
 	for _, o := range orgs {
 		registry := o.ID.Organization().Registry
@@ -77,7 +85,7 @@ func Concerns(member catalog.Record, orgs []catalog.Record) []Concern {
 func goesBy(o catalog.Record, name string) bool {
 	name = letters(name)
 	return letters(o.Name) == name || slices.ContainsFunc(o.Names, func(other catalog.Text) bool {
-		return other.Type != auxiliaryName && letters(other.Value) == name
+		return other.Type != AuxiliaryName && letters(other.Value) == name
 	})
 }
 
