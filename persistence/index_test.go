@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/analysis/indexer"
 	"github.com/xrcat/xrcat/internal/model/description"
 	"github.com/xrcat/xrcat/internal/model/documents"
 	"github.com/xrcat/xrcat/internal/model/search"
@@ -32,7 +33,7 @@ func TestWhatIsErasedFromSearchIsInNoneOfItsTables(t *testing.T) {
 			body := simulator.WSDL("urn:x", simulator.Operation{Name: "get", Input: []simulator.Field{{Name: field}, {Name: "common"}}})
 			parsed, err := reader.Read(body)
 			must(err)
-			return documents.Document{Digest: catalog.DigestOf(body), Body: body, Covers: []string{}, Index: search.Extract(parsed)}
+			return documents.Document{Digest: catalog.DigestOf(body), Body: body, Covers: []string{}, Index: indexer.Extract(parsed)}
 		}
 		log := func(records ...catalog.Record) {
 			must(s.write(t.Context(), func(w *writer) error {

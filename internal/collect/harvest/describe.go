@@ -101,7 +101,7 @@ func (s *survey) shares(asked, other catalog.ID, doc documents.Document, fault *
 		return together && fault.Reason != faults.NoSuchService && fault.Reason != faults.PlainREST
 	}
 	service := other.Service()
-	return (together || had == "") && slices.Contains(doc.Covers, covering(service.Code, service.Version))
+	return (together || had == "") && slices.Contains(doc.Covers, documents.Covering(service.Code, service.Version))
 }
 
 // settle completes a listed service with its description, and with what only earlier runs know.

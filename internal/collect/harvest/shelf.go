@@ -6,12 +6,11 @@ import (
 	"slices"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/model/description"
+	"github.com/xrcat/xrcat/internal/analysis/indexer"
 	"github.com/xrcat/xrcat/internal/model/documents"
 	"github.com/xrcat/xrcat/internal/model/errkind"
 	"github.com/xrcat/xrcat/internal/model/faults"
 	"github.com/xrcat/xrcat/internal/model/runstate"
-	"github.com/xrcat/xrcat/internal/model/search"
 )
 
 // A shelf holds the descriptions that one visit deals with, so that none is read twice and
@@ -163,32 +162,7 @@ func (s *shelf) handOver(ctx context.Context, changes []catalog.Change, stored m
 func (h *Harvest) read(body []byte, wantIndex func(fingerprint string) bool) (documents.Document, error) {
 	h.cpu <- struct{}{}
 	defer func() { <-h.cpu }()
-	return read(h.Reader, body, wantIndex)
-}
-
-// Read makes a document, ready to store and to be found, of a description's bytes.
-func Read(reader *description.Reader, body []byte) (documents.Document, error) {
-	return read(reader, body, always)
+	return indexer.ReadIf(h.Reader, body, wantIndex)
 }
 
 func always(string) bool { return true }
-
-func read(reader *description.Reader, body []byte, wantIndex func(fingerprint string) bool) (documents.Document, error) {
-	parsed, err := reader.Read(body)
-	if err != nil {
-		return documents.Document{}, err
-	}
-	doc := documents.Document{
-		Digest: catalog.DigestOf(body), MediaType: parsed.MediaType, Fingerprint: parsed.Fingerprint, Rules: reader.Rules(),
-		Covers: make([]string, len(parsed.Covers)), Body: body,
-	}
-	for i, operation := range parsed.Covers {
-		doc.Covers[i] = covering(operation.Code, operation.Version)
-	}
-	if wantIndex(parsed.Fingerprint) {
-		doc.Index = search.Extract(parsed)
-	}
-	return doc, nil
-}
-
-func covering(code, version string) string { return code + ":" + version }

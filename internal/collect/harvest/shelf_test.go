@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/analysis/indexer"
 	"github.com/xrcat/xrcat/internal/model/description"
 	"github.com/xrcat/xrcat/internal/model/documents"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
@@ -29,7 +30,7 @@ func TestOnlyADescriptionWithANewMeaningIsAnalysed(t *testing.T) {
 	h.Reader = reader
 	for name, body := range map[string][]byte{"same": wsdl("get", ""), "noise": wsdl("get", "<!-- today -->"), "new": wsdl("put", "")} {
 		s, err := h.newShelf(t.Context(), nil)
-		stored, unreadable := Read(reader, wsdl("get", ""))
+		stored, unreadable := indexer.Read(reader, wsdl("get", ""))
 		if err != nil || unreadable != nil {
 			t.Fatal(err, unreadable)
 		}

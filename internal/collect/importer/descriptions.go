@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/collect/harvest"
+	"github.com/xrcat/xrcat/internal/analysis/indexer"
 	"github.com/xrcat/xrcat/internal/model/documents"
 	"github.com/xrcat/xrcat/internal/model/legacydata"
 )
@@ -98,7 +98,7 @@ func (s *shelf) put(body []byte, table descriptionTable) (text, error) {
 		return t, nil
 	}
 	t := text{digest: digest, damaged: bytes.Contains(body, []byte(string(utf8.RuneError)))}
-	doc, err := harvest.Read(s.Reader, body)
+	doc, err := indexer.Read(s.Reader, body)
 	if err != nil {
 		// Old clients can fetch it, so it is kept. With no rules, a harvest tries to read it again.
 		t.problem = err.Error()

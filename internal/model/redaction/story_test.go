@@ -15,7 +15,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/collect/harvest"
+	"github.com/xrcat/xrcat/internal/analysis/indexer"
 	"github.com/xrcat/xrcat/internal/model/cutoverplan"
 	"github.com/xrcat/xrcat/internal/model/description"
 	"github.com/xrcat/xrcat/internal/model/details"
@@ -177,7 +177,7 @@ func TestARunThatFetchedBeforeTheRedactionStoresNothingOfIt(t *testing.T) {
 		// The run has no such noise pattern, and still knows the digest that is gone.
 		plain, err := description.NewReader(200, nil)
 		s.Must(err)
-		doc, err := harvest.Read(plain, openAPI(secret+" build 2"))
+		doc, err := indexer.Read(plain, openAPI(secret+" build 2"))
 		s.Must(err)
 		run, err := s.Store.BeginRun(ctx, "")
 		s.Must(err)

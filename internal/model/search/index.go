@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/analysis/contract"
-	"github.com/xrcat/xrcat/internal/model/description"
 )
 
 // A Term is a text that a record or a contract can be found by.
@@ -69,25 +67,19 @@ type Index struct {
 	tail []byte
 }
 
-// Extract indexes a parsed description, and keeps nothing of its memory. An analysis that
-// fails gives an empty index, since it must not stop a harvest.
-func Extract(document *description.Document) (index *Index) {
-	defer func() {
-		if recover() != nil {
-			index = &Index{}
-		}
-	}()
-	c := contract.Analyse(document)
-	terms, shared := c.Terms(), 1
-	if c.Format == description.OpenAPI { // it describes one service, whose title this is
-		shared = 0
-		for _, text := range []string{c.Title, c.Documentation} {
-			if text != "" {
-				terms = append(terms, contract.Term{Text: text, Where: contract.InDocumentation})
-			}
-		}
+// A Use is a term of a description, with the names of the operations that reach it.
+type Use struct {
+	Term
+	Operations []string
+}
+
+// NewIndex packs the terms of a description that has the operations in names.
+// If separate is true, each operation is a service of its own.
+func NewIndex(terms []Use, names []string, separate bool) *Index {
+	shared := 0
+	if separate {
+		shared = 1
 	}
-	names := splitVersions(c, terms)
 	numbers, tail := make(map[string]int, len(names)), appendNumbers(nil, shared, len(names))
 	for i, name := range names {
 		numbers[name], tail = i, append(appendNumbers(tail, len(name)), name...)
@@ -96,7 +88,7 @@ func Extract(document *description.Document) (index *Index) {
 	for _, t := range terms {
 		size += len(t.Text) + 4
 	}
-	index = &Index{Keys: make([]int64, len(terms)), terms: make([]byte, 0, size)}
+	index := &Index{Keys: make([]int64, len(terms)), terms: make([]byte, 0, size)}
 	groups := map[string]int{}
 	var group []byte
 	for i, t := range terms {
@@ -108,7 +100,7 @@ func Extract(document *description.Document) (index *Index) {
 		if !known {
 			n, groups[string(group)], tail = len(groups), len(groups), append(tail, group...)
 		}
-		term := Term{Where(t.Where), strings.ToValidUTF8(strings.ReplaceAll(t.Text, "\x00", " "), " ")}
+		term := Term{t.Where, strings.ToValidUTF8(strings.ReplaceAll(t.Text, "\x00", " "), " ")}
 		index.Keys[i] = term.key()
 		index.terms = append(appendNumbers(index.terms, n, term.Where.position(), len(term.Text)), term.Text...)
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/collect/harvest"
+	"github.com/xrcat/xrcat/internal/analysis/indexer"
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/documents"
 	"github.com/xrcat/xrcat/internal/model/mirror"
@@ -134,7 +134,7 @@ func (a *api) receiveDescriptions(ctx context.Context, in *struct {
 
 // readDescription keeps a text that is no valid description, as the import that brought it did.
 func (a *api) readDescription(body []byte, extension string) documents.Document {
-	doc, err := harvest.Read(a.Reader, body)
+	doc, err := indexer.Read(a.Reader, body)
 	if err != nil {
 		digest := catalog.DigestOf(body)
 		doc = documents.Document{Digest: digest, MediaType: "application/json", Fingerprint: string(digest), Covers: []string{}, Body: body}
