@@ -16,6 +16,7 @@ import (
 	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 func shops(n int) (ids []string) {
@@ -39,7 +40,7 @@ func start(ctx context.Context, s *apptest.Story) (wait func() runstate.Run) {
 }
 
 func tune(s *apptest.Story, t runstate.Tuning) {
-	_, err := s.Store.EditControl(s.T.Context(), func(c *runstate.Control) error { c.Tuning = c.Tuning.With(t); return nil })
+	_, err := s.Store.EditControl(testdb.Admin(s.T), func(c *runstate.Control) error { c.Tuning = c.Tuning.With(t); return nil })
 	s.Must(err)
 }
 
@@ -71,7 +72,7 @@ func TestPoolsAndLimitsChangeInMidRunAndLoseNoJob(t *testing.T) {
 func TestAPanicCostsOneJob(t *testing.T) {
 	apptest.Each(t, shops(4), func(t *testing.T, s *apptest.Story) {
 		run, _ := s.Collect()
-		failures, err := s.Store.Failures(t.Context(), queries.FailureQuery{})
+		failures, err := s.Store.Failures(testdb.Admin(t), queries.FailureQuery{})
 		if err != nil || run.Status != runstate.Partial || len(failures) != 1 || failures[0].Blame != faults.BlameUs || run.Changes != 16 {
 			t.Errorf("run = %+v, failures = %+v, %v", run, failures, err)
 		}
@@ -129,7 +130,7 @@ func TestARunThatAnotherHasFollowedWritesNothing(t *testing.T) {
 		wait := start(t.Context(), s)
 		held(s, 2)
 		apptest.Eventually(t, "the members are committed", func() bool { return apptest.Get[runstate.Freshness](s, "/v1/status").Counts.Members == 2 })
-		_, err := s.Store.BeginRun(t.Context(), "") // as after its lock has lapsed
+		_, err := s.Store.BeginRun(testdb.Admin(t), "") // as after its lock has lapsed
 		s.Must(err)
 		release()
 		if run := wait(); run.Status != runstate.Failed || s.Do(http.MethodGet, "/v1/services/"+shops(1)[0], "").Status != http.StatusNotFound {

@@ -10,6 +10,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
@@ -23,6 +24,7 @@ var (
 // ends, what is finished is committed. An error means that no run began: runstate.ErrBusy if
 // another is going on in this database.
 func (c *Collector) Run(ctx context.Context, scope catalog.ID) (runstate.Run, error) {
+	ctx = access.AsAdministrator(ctx) // a run compares with the whole catalogue, whoever asked for it
 	store := c.config.Store
 	held, release, err := store.Lock(ctx, "run")
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 type logbook struct {
@@ -54,7 +55,7 @@ func TestOnlyFormsThatChangeSomethingAreRecorded(t *testing.T) {
 	for _, form := range []string{"scope=ZZ//", "scope=ZZ/GOV/1&other=hush"} {
 		s.Do("POST", "/manage/collect", form, "Cookie", session, "Content-Type", "application/x-www-form-urlencoded")
 	}
-	if acts, err := s.Store.Acts(t.Context(), 0, 10); err != nil || len(acts) != 1 || acts[0].What != "POST /manage/collect" || acts[0].Object != "ZZ/GOV/1" {
+	if acts, err := s.Store.Acts(testdb.Admin(t), 0, 10); err != nil || len(acts) != 1 || acts[0].What != "POST /manage/collect" || acts[0].Object != "ZZ/GOV/1" {
 		t.Errorf("acts = %+v, %v", acts, err)
 	}
 }

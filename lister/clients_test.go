@@ -105,7 +105,7 @@ func TestRevokingReachesSessionsAndOtherProcesses(t *testing.T) {
 	want(t, s.Do("GET", "/admin/clients", "", "Cookie", session), 401, "")
 	want(t, s.As(session[strings.LastIndex(session, ".")+1:], "/v1/members"), 401, "")
 
-	s.Must(s.Store.RemoveClient(t.Context(), "reader"))
+	s.Must(s.Store.RemoveClient(testdb.Admin(t), "reader"))
 	want(t, s.Do("GET", "/v1/members", "", "Cookie", session), 401, "")
 	apptest.Eventually(t, "the other process refuses", func() bool { return other.As(token, "/v1/members").Status == 401 })
 }
@@ -183,7 +183,7 @@ func TestAScopeUnderAdminNeedsNoAdministrator(t *testing.T) {
 	s := closedStory(t, func(setup *apptest.Setup) { setup.Lister.AdminToken = "" })
 	token := s.Register("editor", access.Terms{Scopes: []access.Scope{access.Catalog, access.Annotate}})
 	want(t, s.Do("PUT", "/admin/annotations/ZZ/GOV/1", `{"title":"Land"}`, "Authorization", "Bearer "+token), 200, "Land")
-	if acts, err := s.Store.Acts(t.Context(), 0, 10); err != nil || len(acts) != 1 || acts[0].Who != "editor" || acts[0].Object != "ZZ/GOV/1" {
+	if acts, err := s.Store.Acts(testdb.Admin(t), 0, 10); err != nil || len(acts) != 1 || acts[0].Who != "editor" || acts[0].Object != "ZZ/GOV/1" {
 		t.Errorf("acts = %+v, %v", acts, err)
 	}
 }

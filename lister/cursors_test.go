@@ -9,6 +9,7 @@ import (
 	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 	"github.com/xrcat/xrcat/lister"
 )
 
@@ -19,7 +20,7 @@ type page struct {
 
 // limitTo replaces the follower's agreements by one.
 func limitTo(s *apptest.Story, under ...catalog.ID) {
-	_, err := s.Store.EditClient(s.T.Context(), "follower", func(c *access.Client) error {
+	_, err := s.Store.EditClient(testdb.Admin(s.T), "follower", func(c *access.Client) error {
 		c.Agreements = []access.Agreement{{Terms: access.Terms{Scopes: access.Public, Under: under}}}
 		return nil
 	})
@@ -67,7 +68,7 @@ func TestAnonymousCursorsFollowTheSetting(t *testing.T) {
 
 func TestAWaitingPollObeysWhatHappenedMeanwhile(t *testing.T) {
 	for status, change := range map[int]func(*apptest.Story){
-		http.StatusUnauthorized: func(s *apptest.Story) { s.Must(s.Store.RemoveClient(s.T.Context(), "follower")) },
+		http.StatusUnauthorized: func(s *apptest.Story) { s.Must(s.Store.RemoveClient(testdb.Admin(s.T), "follower")) },
 		http.StatusGone:         func(s *apptest.Story) { limitTo(s) },
 		http.StatusOK:           func(*apptest.Story) {},
 	} {

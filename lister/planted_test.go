@@ -15,6 +15,7 @@ import (
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 	"github.com/xrcat/xrcat/internal/testkit/simulator/registries"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 // The limited client has ownMember and ownSubsystem. All else is secret.
@@ -70,9 +71,9 @@ func plant(t *testing.T, db string) *planted {
 	p.Collect()
 	apptest.Decode[struct{}](p.Story, p.Admin("PUT", "/admin/annotations/"+service, `{"notes":"hushnote"}`))
 
-	entries, err := p.Store.Latest(t.Context(), 0, queries.Filter{ID: catalog.ID(service), Breaking: true}, 1)
+	entries, err := p.Store.Latest(testdb.Admin(t), 0, queries.Filter{ID: catalog.ID(service), Breaking: true}, 1)
 	p.Must(err)
-	failures, err := p.Store.Failures(t.Context(), queries.FailureQuery{})
+	failures, err := p.Store.Failures(testdb.Admin(t), queries.FailureQuery{})
 	p.Must(err)
 	members := p.Admin("GET", "/Consumer/ListMembers?startDateTime=2001-01-01T00:00:00&endDateTime=2101-01-01T00:00:00", "")
 	id := regexp.MustCompile(`(?s)hushservice.*?"externalId":"([^"]+)"`).FindStringSubmatch(members.Body)

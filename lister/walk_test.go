@@ -40,7 +40,7 @@ func TestNoRouteTellsASecret(t *testing.T) {
 		expired := p.Register("expired", access.Terms{Scopes: access.Scopes, Expires: p.Store.Now().Add(time.Minute)})
 		revoked := p.Register("revoked", access.Terms{Scopes: access.Scopes})
 		p.Pass(time.Minute)
-		_, err := p.Store.EditClient(t.Context(), "revoked", func(c *access.Client) error { return c.RevokeToken(c.Tokens[0].ID) })
+		_, err := p.Store.EditClient(testdb.Admin(t), "revoked", func(c *access.Client) error { return c.RevokeToken(c.Tokens[0].ID) })
 		p.Must(err)
 		all := slices.Concat(p.listed, p.guarded)
 		for _, w := range []walker{

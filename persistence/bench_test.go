@@ -42,7 +42,7 @@ func BenchmarkMillionEntries(b *testing.B) {
 			}); err != nil {
 				b.Fatal(err)
 			}
-			ctx, halfway, service := b.Context(), time.Unix(500_000, 0), catalog.ID("ZZ/GOV/77/land/s3")
+			ctx, halfway, service := testdb.Admin(b), time.Unix(500_000, 0), catalog.ID("ZZ/GOV/77/land/s3")
 			page := func(f queries.Filter) func() error {
 				return func() error {
 					s.pages.read = nil

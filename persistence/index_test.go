@@ -36,7 +36,7 @@ func TestWhatIsErasedFromSearchIsInNoneOfItsTables(t *testing.T) {
 			return documents.Document{Digest: catalog.DigestOf(body), Body: body, Covers: []string{}, Index: indexer.Extract(parsed)}
 		}
 		log := func(records ...catalog.Record) {
-			must(s.write(t.Context(), func(w *writer) error {
+			must(s.write(testdb.Admin(t), func(w *writer) error {
 				return w.log(convert(records, func(r catalog.Record) catalog.Change {
 					return catalog.Change{Time: w.now, Kind: r.ID.Kind(), ID: r.ID, Op: catalog.Changed, Data: r.Tidy()}
 				}))
@@ -44,7 +44,7 @@ func TestWhatIsErasedFromSearchIsInNoneOfItsTables(t *testing.T) {
 		}
 		expect := func(text string, want ...catalog.ID) {
 			t.Helper()
-			result, err := s.Search(t.Context(), search.Query{Text: text, Limit: 10})
+			result, err := s.Search(testdb.Admin(t), search.Query{Text: text, Limit: 10})
 			must(err)
 			if got := convert(result.Hits, func(h search.Hit) catalog.ID { return h.ID }); !slices.Equal(got, want) {
 				t.Errorf("%s finds %v, want %v", text, got, want)
@@ -52,7 +52,7 @@ func TestWhatIsErasedFromSearchIsInNoneOfItsTables(t *testing.T) {
 		}
 		leaky, clean := document("qzxqzx"), document("harmless")
 		save := func(w *writer) error { return saveDescriptions(w.DB, pack([]documents.Document{leaky, clean}), nil) }
-		must(s.write(t.Context(), save))
+		must(s.write(testdb.Admin(t), save))
 		log(
 			catalog.Record{ID: "ZZ/GOV/1", Name: "Jvwjvw", Annotations: catalog.Annotations{Title: "Cadastre", Notes: "Nightly", Contact: "desk@example.org", Tags: []string{"geo"}}},
 			catalog.Record{ID: "ZZ/GOV/1/a/get", Service: catalog.Service{Description: leaky.Digest}},
@@ -64,8 +64,8 @@ func TestWhatIsErasedFromSearchIsInNoneOfItsTables(t *testing.T) {
 		expect("qzx", "ZZ/GOV/1/a/get")
 
 		log(catalog.Record{ID: "ZZ/GOV/1", Name: "Renamed"})
-		must(s.write(t.Context(), func(w *writer) error { return w.unindexDescription(leaky.Digest) }))
-		must(s.write(t.Context(), save)) // as when the provider goes on serving it
+		must(s.write(testdb.Admin(t), func(w *writer) error { return w.unindexDescription(leaky.Digest) }))
+		must(s.write(testdb.Admin(t), save)) // as when the provider goes on serving it
 		expect("qzx")
 		expect("jvw")
 		expect("common", "ZZ/GOV/1/b/get")

@@ -42,7 +42,7 @@ func (s *Store) ExternalDescription(ctx context.Context, kind catalog.ServiceTyp
 		return documents.Document{}, failed("find an external id", err)
 	}
 	// The caller may see this service's descriptions, though no log entry may name an imported one.
-	return s.Description(access.With(ctx, access.Administrator()), row.Digest)
+	return s.Description(access.AsAdministrator(ctx), row.Digest)
 }
 
 // derivedFrom finds the service of a derived id. It is among those logged in the id's

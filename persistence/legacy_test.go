@@ -10,7 +10,6 @@ import (
 	"gorm.io/gorm/logger"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/legacydata"
 	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/model/runstate"
@@ -28,7 +27,7 @@ func TestTheOldInterfacesMakeNoMoreQueriesForMoreServices(t *testing.T) {
 	t.Parallel()
 	testdb.Each(t, func(t *testing.T, db string) {
 		now := time.Now()
-		s, ctx := mustOpen(t, db, WithClock(func() time.Time { return now })), access.With(t.Context(), access.Administrator())
+		s, ctx := mustOpen(t, db, WithClock(func() time.Time { return now })), testdb.Admin(t)
 		window := legacydata.Window{Start: s.Now(), End: s.Now().Add(time.Hour)}
 		counter := &queryCounter{Interface: logger.Discard}
 		s.reader.Logger, s.writer.Logger = counter, counter

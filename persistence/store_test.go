@@ -31,7 +31,7 @@ func TestProcessesThatStartTogetherWriteOneOrderedLog(t *testing.T) {
 			writers.Go(func() { // each with a clock of its own
 				s, err := Open(t.Context(), db, WithClock(func() time.Time { return time.Now().Add(time.Duration(p) * time.Hour) }))
 				for i := 0; i < 10 && err == nil; i++ {
-					err = s.write(t.Context(), func(w *writer) error {
+					err = s.write(testdb.Admin(t), func(w *writer) error {
 						_, err := w.compare(catalog.Seen{Records: []catalog.Record{{ID: catalog.ID(fmt.Sprintf("ZZ/P%d/%d", p, i)), Name: "a\x00\xff"}}})
 						return err
 					})
@@ -44,7 +44,7 @@ func TestProcessesThatStartTogetherWriteOneOrderedLog(t *testing.T) {
 			})
 		}
 		writers.Wait()
-		page, err := mustOpen(t, db).Changes(t.Context(), queries.Cursor{}, queries.Filter{}, 100)
+		page, err := mustOpen(t, db).Changes(testdb.Admin(t), queries.Cursor{}, queries.Filter{}, 100)
 		if err != nil || len(page.Changes) != 30 {
 			t.Fatalf("%d entries, %v", len(page.Changes), err)
 		}

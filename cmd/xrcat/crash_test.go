@@ -53,7 +53,7 @@ func TestKillingTheCollectorLosesAndRepeatsNothing(t *testing.T) {
 		follower.Follow(s)
 		s.Matches(&follower)
 		s.Exact()
-		runs, err := s.Store.Runs(t.Context(), 0, 1000)
+		runs, err := s.Store.Runs(testdb.Admin(t), 0, 1000)
 		s.Must(err)
 		count := map[runstate.Status]int{}
 		for _, run := range runs {
@@ -76,7 +76,7 @@ func TestSIGTERMCommitsWhatIsFinished(t *testing.T) {
 		if status := serve.stop(syscall.SIGTERM); status != 0 {
 			t.Errorf("exit status %d: %s", status, serve.output)
 		}
-		runs, err := s.Store.Runs(t.Context(), 0, 10)
+		runs, err := s.Store.Runs(testdb.Admin(t), 0, 10)
 		s.Must(err)
 		if !slices.EqualFunc(runs, []runstate.Status{runstate.Interrupted}, func(r runstate.Run, want runstate.Status) bool { return r.Status == want }) {
 			t.Errorf("runs = %+v", runs)

@@ -52,7 +52,7 @@ func servingOldSamples(t *testing.T) *apptest.Story {
 	db := testdb.SQLite(t)
 	store, err := persistence.Open(t.Context(), db)
 	if err == nil {
-		err = errors.Join(store.Import(t.Context(), func(sink legacydata.Sink) error {
+		err = errors.Join(store.Import(testdb.Admin(t), func(sink legacydata.Sink) error {
 			return errors.Join(
 				sink.Documents([]documents.Document{
 					{Digest: catalog.DigestOf(wsdl), Body: wsdl, Covers: []string{}}, {Digest: catalog.DigestOf(openAPI), Body: openAPI, Covers: []string{}},

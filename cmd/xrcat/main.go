@@ -18,6 +18,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/xrcat/xrcat/cmd/xrcat/internal/settings"
+	"github.com/xrcat/xrcat/internal/model/access"
 )
 
 type cli struct {
@@ -86,6 +87,7 @@ func main() {
 }
 
 func run(ctx context.Context, args []string, getenv func(string) string, stdout, stderr io.Writer) int {
+	ctx = access.AsAdministrator(ctx) // whoever runs a command holds the database
 	a := &app{ctx: ctx, stdout: stdout, stderr: stderr, getenv: getenv}
 	err := a.dispatch(args)
 	exit := exitError{1, err}

@@ -107,12 +107,12 @@ func TestAFrozenLeaderWakesAndWritesNothing(t *testing.T) {
 		}
 	})
 	f.endsExact(1)
-	head, err := f.Store.Head(t.Context())
+	head, err := f.Store.Head(testdb.Admin(t))
 	f.Must(err)
 	f.signal(members[0], syscall.SIGCONT)
 	apptest.Eventually(t, "it is back as a follower", func() bool { m := f.member(members[0]); return m.ID != "" && !m.Leader })
-	runs, err := f.Store.Runs(t.Context(), 0, 10)
-	if now, _ := f.Store.Head(t.Context()); err != nil || now != head || len(runs) != 2 || runs[1].Status != runstate.Interrupted {
+	runs, err := f.Store.Runs(testdb.Admin(t), 0, 10)
+	if now, _ := f.Store.Head(testdb.Admin(t)); err != nil || now != head || len(runs) != 2 || runs[1].Status != runstate.Interrupted {
 		t.Errorf("the log went from %v to %v; runs: %+v, %v", head, now, runs, err)
 	}
 }
@@ -123,7 +123,7 @@ func TestTheClusterOutlivesARestartOfPostgreSQL(t *testing.T) {
 	f, _, release := threeAtWork(t, db)
 	restart()
 	f.inFlight(3)
-	apptest.Eventually(t, "another run has begun", func() bool { runs, _ := f.Store.Runs(t.Context(), 0, 2); return len(runs) == 2 })
+	apptest.Eventually(t, "another run has begun", func() bool { runs, _ := f.Store.Runs(testdb.Admin(t), 0, 2); return len(runs) == 2 })
 	release()
 	f.endsExact(1)
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 // Members are real processes. If GOFLAGS builds them with the race detector, its reports fail no test,
@@ -111,7 +112,7 @@ func (f *farm) join(flags ...string) (address string) {
 }
 
 func (f *farm) member(address string) (found runstate.Member) {
-	members, _ := f.Store.Members(f.T.Context()) // none while the database restarts
+	members, _ := f.Store.Members(testdb.Admin(f.T)) // none while the database restarts
 	for _, m := range members {
 		if m.Address == address {
 			found = m
@@ -122,7 +123,7 @@ func (f *farm) member(address string) (found runstate.Member) {
 
 // leader is the address of one that says it leads, other than former.
 func (f *farm) leader(former string) string {
-	members, _ := f.Store.Members(f.T.Context())
+	members, _ := f.Store.Members(testdb.Admin(f.T))
 	for _, m := range members {
 		if m.Leader && m.Address != former {
 			return m.Address
@@ -144,7 +145,7 @@ func (f *farm) inFlight(calls int) {
 // goodRun waits for one after the run with an id.
 func (f *farm) goodRun(after int64) (run runstate.Run) {
 	apptest.Eventually(f.T, "a run succeeds", func() bool {
-		if runs, _ := f.Store.Runs(f.T.Context(), 0, 1); len(runs) > 0 {
+		if runs, _ := f.Store.Runs(testdb.Admin(f.T), 0, 1); len(runs) > 0 {
 			run = runs[0]
 		}
 		return run.ID > after && run.Good()

@@ -8,6 +8,7 @@ import (
 	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 // crowded is six subsystems for one server, and a provider elsewhere.
@@ -44,7 +45,7 @@ func TestAServerThatComesBackIsCollectedInTheNextRun(t *testing.T) {
 		s.Sim.Heal()
 		s.Collect()
 		s.Exact()
-		if breakers, err := s.Store.Breakers(t.Context()); err != nil || len(breakers) > 0 {
+		if breakers, err := s.Store.Breakers(testdb.Admin(t)); err != nil || len(breakers) > 0 {
 			t.Errorf("breakers = %v, %v", breakers, err)
 		}
 	})

@@ -10,6 +10,7 @@ import (
 	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 // keepMembers cuts the client list, and with it the global configuration.
@@ -44,10 +45,10 @@ func TestTenRemovalsAreBelievedAtOnceAndAnEmptyListNeverIs(t *testing.T) {
 		keepMembers(s, 0)
 		s.Expect(runstate.Partial)
 
-		holds, err := s.Store.Holds(t.Context())
+		holds, err := s.Store.Holds(testdb.Admin(t))
 		s.Must(err)
 		for _, hold := range holds {
-			_, err := s.Store.Confirm(t.Context(), hold.Token)
+			_, err := s.Store.Confirm(testdb.Admin(t), hold.Token)
 			s.Must(err)
 		}
 		if run, changes := s.Collect(); run.Status != runstate.OK || len(changes) != 8 {

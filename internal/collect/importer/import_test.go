@@ -41,7 +41,7 @@ func tryImport(ctx context.Context, s *apptest.Story, old *olddb.DB, changes ...
 func imported(t *testing.T, old *olddb.DB, ecosystem func() *simulator.Ecosystem, tell func(*testing.T, *apptest.Story, importer.Report)) {
 	testdb.Each(t, func(t *testing.T, db string) {
 		s := apptest.New(t, db, simulator.New(ecosystem()))
-		report, err := tryImport(t.Context(), s, old)
+		report, err := tryImport(testdb.Admin(t), s, old)
 		s.Must(err)
 		tell(t, s, report)
 	})
@@ -51,7 +51,7 @@ func nobody() *simulator.Ecosystem { return simulator.Build() }
 
 func record(s *apptest.Story, id catalog.ID) catalog.Record {
 	s.T.Helper()
-	r, err := s.Store.Record(s.T.Context(), id)
+	r, err := s.Store.Record(testdb.Admin(s.T), id)
 	s.Must(err)
 	return r
 }
@@ -68,7 +68,7 @@ func wantNotes(t *testing.T, report importer.Report, notes ...string) {
 // oldStamps gives the stamps of the rows below id 100, which are the scripts' own.
 func oldStamps(t *testing.T, old *olddb.DB) map[catalog.ID]catalog.Stamps {
 	const member, subsystem = "concat_ws('/', x_road_instance, member_class, member_code", " member m JOIN subsystem u ON u.member_id = m.id"
-	rows, _ := old.Conn.Query(t.Context(), `SELECT `+member+`), created, changed, fetched, removed FROM member WHERE id < 100
+	rows, _ := old.Conn.Query(testdb.Admin(t), `SELECT `+member+`), created, changed, fetched, removed FROM member WHERE id < 100
 		UNION ALL SELECT `+member+`, subsystem_code), u.created, u.changed, u.fetched, u.removed FROM`+subsystem+` WHERE u.id < 100
 		UNION ALL SELECT `+member+`, subsystem_code, concat_ws(':', service_code, service_version)), s.created, s.changed, s.fetched, s.removed
 		FROM`+subsystem+` JOIN service s ON s.subsystem_id = u.id WHERE s.id < 100`)
@@ -121,7 +121,7 @@ func TestBothProfilesKeepTheirStampsAndIDs(t *testing.T) {
 			old.Exec(oddities)
 			want := oldStamps(t, old)
 			imported(t, old, nobody, func(t *testing.T, s *apptest.Story, report importer.Report) {
-				records, err := s.Store.Records(t.Context(), queries.Query{Under: "dev-cs", Removed: true})
+				records, err := s.Store.Records(testdb.Admin(t), queries.Query{Under: "dev-cs", Removed: true})
 				s.Must(err)
 				got := map[catalog.ID]catalog.Stamps{}
 				for _, r := range records {
@@ -140,7 +140,7 @@ func TestBothProfilesKeepTheirStampsAndIDs(t *testing.T) {
 				wantNotes(t, report, "skipped", "odd_stamps dev-cs/COM/0042", "merged_records "+land+"/twice", "merged_descriptions "+land+"/twice",
 					"invalid_description "+land+"/twice", "empty_description "+land+"/empty", "several_kinds "+land+"/empty",
 					"merged_endpoints "+land+"/empty", "doubtful_removal "+land+"/flapped", "decimal_version "+land+"/decimal:1.10")
-				then, err := s.Store.Records(t.Context(), queries.Query{Under: land, Kind: catalog.KindService, At: time.Date(2021, 1, 1, 0, 0, 0, 0, time.UTC)})
+				then, err := s.Store.Records(testdb.Admin(t), queries.Query{Under: land, Kind: catalog.KindService, At: time.Date(2021, 1, 1, 0, 0, 0, 0, time.UTC)})
 				if s.Must(err); len(then) != 3 {
 					t.Errorf("services in 2021 = %d, want 3, one of them since removed", len(then))
 				}
@@ -222,7 +222,7 @@ func TestAnInterruptedImportLeavesNothing(t *testing.T) {
 	old.Exec("DROP TABLE rest, endpoint; ALTER TABLE error_log DROP server_code; UPDATE member SET removed = '2020-01-01Z'")
 	testdb.Each(t, func(t *testing.T, db string) {
 		s := apptest.New(t, db, simulator.New(nobody()))
-		ctx, interrupt := context.WithCancel(t.Context())
+		ctx, interrupt := context.WithCancel(testdb.Admin(t))
 		defer interrupt()
 		_, err := tryImport(ctx, s, old, func(o *importer.Options) {
 			o.Progress = func(stage string, _, _ int) {
@@ -231,10 +231,10 @@ func TestAnInterruptedImportLeavesNothing(t *testing.T) {
 				}
 			}
 		})
-		if head, _ := s.Store.Head(t.Context()); err == nil || !errors.Is(ctx.Err(), context.Canceled) || head.Seq != 0 {
+		if head, _ := s.Store.Head(testdb.Admin(t)); err == nil || !errors.Is(ctx.Err(), context.Canceled) || head.Seq != 0 {
 			t.Fatalf("error %v, and %d entries", err, head.Seq)
 		}
-		report, err := tryImport(t.Context(), s, old)
+		report, err := tryImport(testdb.Admin(t), s, old)
 		s.Must(err)
 		wantNotes(t, report, "all_removed")
 	})

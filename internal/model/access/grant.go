@@ -71,11 +71,11 @@ type key struct{}
 // With attaches a grant to ctx.
 func With(ctx context.Context, g Grant) context.Context { return context.WithValue(ctx, key{}, g) }
 
-// From gives the grant of ctx. Without one the caller is xrcat itself, or a command run by
-// someone who holds the database.
+// AsAdministrator gives ctx every right. It is for commands, runs and background work, which act for no caller.
+func AsAdministrator(ctx context.Context) context.Context { return With(ctx, Administrator()) }
+
+// From gives the grant of ctx. A context without a grant has no rights, so a lost context shows nothing.
 func From(ctx context.Context) Grant {
-	if g, ok := ctx.Value(key{}).(Grant); ok {
-		return g
-	}
-	return Administrator()
+	grant, _ := ctx.Value(key{}).(Grant)
+	return grant
 }

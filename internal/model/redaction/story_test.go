@@ -2,7 +2,6 @@ package redaction_test
 
 import (
 	"bytes"
-	"context"
 	"database/sql"
 	"fmt"
 	"net/http"
@@ -24,6 +23,7 @@ import (
 	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 const (
@@ -166,7 +166,7 @@ func TestARedactedDescriptionStaysOutUntilItIsMended(t *testing.T) {
 
 func TestARunThatFetchedBeforeTheRedactionStoresNothingOfIt(t *testing.T) {
 	apptest.Each(t, []string{parcels, maps}, func(t *testing.T, s *apptest.Story) {
-		ctx, leak := context.Background(), openAPI(secret+" build 1")
+		ctx, leak := testdb.Admin(t), openAPI(secret+" build 1")
 		serve(s, parcels, leak)
 		s.Collect()
 		noisy, err := description.NewReader(200, []string{`build \d+`})
@@ -196,7 +196,7 @@ func TestARunThatFetchedBeforeTheRedactionStoresNothingOfIt(t *testing.T) {
 
 func TestARedactedNameLeavesEveryPlaceThatRepeatsIt(t *testing.T) {
 	apptest.Each(t, []string{parcels}, func(t *testing.T, s *apptest.Story) {
-		ctx, name := t.Context(), "Ann "+secret
+		ctx, name := testdb.Admin(t), "Ann "+secret
 		rename := func(name string) { s.Sim.Edit(func(e *simulator.Ecosystem) { e.Member(member).Name = name }) }
 		rename(name)
 		s.Collect()

@@ -208,7 +208,7 @@ func TestBothDatabasesGiveTheSameHits(t *testing.T) {
 		})
 		s.Collect()
 		for _, q := range []string{"e", "1", "get", "register", "main office", "former 1", "office 1", "/", "system1/", "v1 request"} {
-			result, err := s.Store.Search(t.Context(), search.Query{Text: q, Limit: 1000})
+			result, err := s.Store.Search(testdb.Admin(t), search.Query{Text: q, Limit: 1000})
 			s.Must(err)
 			text, err := json.Marshal(result)
 			s.Must(err)

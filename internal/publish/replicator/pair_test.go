@@ -41,7 +41,7 @@ type scene struct {
 func (s *scene) poll() replicator.Report {
 	s.t.Helper()
 	s.source.applied, s.copy.applied, s.source.requests, s.copy.requests = nil, nil, 0, 0
-	report, err := s.Poll(s.t.Context())
+	report, err := s.Poll(testdb.Admin(s.t))
 	if err != nil {
 		s.t.Fatal(err)
 	}
@@ -65,7 +65,7 @@ func (s *scene) written() (keys []key) {
 func (s *scene) crash() {
 	s.copy.applied = nil
 	s.copy.step = func() error { return map[bool]error{true: errDown}[len(s.copy.applied) > 0] }
-	if _, err := s.Poll(s.t.Context()); err == nil || err.Error() != "right end: down" {
+	if _, err := s.Poll(testdb.Admin(s.t)); err == nil || err.Error() != "right end: down" {
 		s.t.Fatalf("got %v, want the outage", err)
 	}
 	s.copy.step = s.source.step
@@ -180,10 +180,10 @@ var stories = map[string]func(*scene){
 		s.same("source", len(s.source.state()), 3)
 	},
 	"a second process keeps off": func(s *scene) {
-		_, release, err := s.Store.Lock(s.t.Context(), "replicate-"+s.ID)
+		_, release, err := s.Store.Lock(testdb.Admin(s.t), "replicate-"+s.ID)
 		s.same("lock", err, nil)
 		defer release()
-		report, _ := s.Poll(s.t.Context())
+		report, _ := s.Poll(testdb.Admin(s.t))
 		s.same(report.Error, strings.HasPrefix(report.Error, "only one process"), true)
 	},
 }

@@ -120,7 +120,7 @@ func live(t *testing.T, store *persistence.Store, seed uint64) {
 			ID: fmt.Sprint(seed), Ends: ends, Prefer: replicator.Side(seed >> 1 & 1),
 			Store: crashing{store, step}, Log: slog.New(slog.DiscardHandler),
 		}
-		return pair.Poll(t.Context())
+		return pair.Poll(testdb.Admin(t))
 	}
 	for range 14 {
 		for range w.IntN(8) {

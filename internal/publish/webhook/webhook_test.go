@@ -69,7 +69,7 @@ func startLister(s *apptest.Story, ahead time.Duration, log io.Writer) (at *appt
 	var config lister.Config
 	config.Store, config.Log, config.AdminToken, config.MaxRequest = store, slog.New(slog.NewTextHandler(log, nil)), apptest.AdminToken, 1<<20
 	config.Timezone, config.Feeds.Webhooks = time.UTC, quick
-	life, end := context.WithCancel(s.T.Context())
+	life, end := context.WithCancel(testdb.Admin(s.T))
 	handler, wait, err := lister.New(life, config)
 	s.Must(err)
 	server := httptest.NewServer(handler)
@@ -135,7 +135,7 @@ func TestAdministratorSeesAndMendsTrouble(t *testing.T) {
 		await(s, made.ID, caughtUp)
 		gone.expect(t, made.Secret, changes)
 
-		_, err := s.Store.EditWebhook(t.Context(), made.ID, func(h *webhookstate.Hook) { h.Cursor = "1-0000000000000001" })
+		_, err := s.Store.EditWebhook(testdb.Admin(t), made.ID, func(h *webhookstate.Hook) { h.Cursor = "1-0000000000000001" })
 		s.Must(err)
 		if status := await(s, made.ID, troubled); status.State != webhook.Stopped || !strings.Contains(status.Error, "since") {
 			t.Errorf("with a cursor of another history: %+v", status)
@@ -193,7 +193,7 @@ func TestLoopbackNeedsTheSettingAndWrongValuesAreNamed(t *testing.T) {
 		}
 		// Stored by a process with the setting, it is stopped at the dialler of one without.
 		lenient := webhook.New(s.Store, slog.New(slog.DiscardHandler), "test", quick)
-		made, err := lenient.Create(t.Context(), webhook.Request{URL: r.url})
+		made, err := lenient.Create(testdb.Admin(t), webhook.Request{URL: r.url})
 		s.Must(err)
 		if attempt := order[webhook.Attempt](s, made.ID, "test", ""); !strings.Contains(attempt.Error, "--webhook-allow-private") || len(r.deliveries()) > 0 {
 			t.Errorf("test delivery = %+v", attempt)
@@ -201,7 +201,7 @@ func TestLoopbackNeedsTheSettingAndWrongValuesAreNamed(t *testing.T) {
 
 		for field, request := range map[string]webhook.Request{"name": {Name: "a\x00"}, "kind": {Kind: "cat"}, "under": {Under: "ZZ//"}, "since": {Since: "then"}} {
 			request.URL = r.url
-			if _, err := lenient.Create(t.Context(), request); err == nil || !strings.HasPrefix(err.Error(), field+": ") {
+			if _, err := lenient.Create(testdb.Admin(t), request); err == nil || !strings.HasPrefix(err.Error(), field+": ") {
 				t.Errorf("%+v: %v", request, err)
 			}
 		}

@@ -184,17 +184,19 @@ func TestAnAnalysisIsMadeOnceAndShownOnlyWhileItMayBe(t *testing.T) {
 			callers   sync.WaitGroup
 		)
 		for i := range contracts {
-			callers.Go(func() { contracts[i], _ = insight.New(s.Store, reader).Contract(t.Context(), change.Data.Description) })
+			callers.Go(func() {
+				contracts[i], _ = insight.New(s.Store, reader).Contract(testdb.Admin(t), change.Data.Description)
+			})
 		}
 		if callers.Wait(); contracts[0] == nil || len(slices.Compact(contracts[:])) != 1 {
 			t.Errorf("callers got %v, want one contract", contracts)
 		}
 		in := insight.New(s.Store, reader)
-		_, err = in.Explain(t.Context(), change)
+		_, err = in.Explain(testdb.Admin(t), change)
 		s.Must(err)
 
 		outsider := access.With(t.Context(), access.Anonymous(access.Catalog))
-		for ctx, in := range map[context.Context]*insight.Insight{outsider: in, t.Context(): insight.New(redacting{s.Store}, reader)} {
+		for ctx, in := range map[context.Context]*insight.Insight{outsider: in, testdb.Admin(t): insight.New(redacting{s.Store}, reader)} {
 			findings, err := in.Explain(ctx, change)
 			s.Must(err)
 			same(t, "findings", rules(findings), "breaking description-unavailable")
@@ -224,7 +226,7 @@ func TestDaysAreCountedAndComparedAsTheyWere(t *testing.T) {
 			e.Member("ZZ/GOV/1").Name = "For a while"
 			*e.Service(tiles) = simulator.Service{Code: "tiles", Type: catalog.REST}
 		})
-		was, err := s.Store.Record(t.Context(), "ZZ/GOV/1")
+		was, err := s.Store.Record(testdb.Admin(t), "ZZ/GOV/1")
 		s.Must(err)
 		collect(s)
 		s.Pass(37 * time.Hour)

@@ -31,7 +31,7 @@ type choice struct {
 func (s *Service) choose(ctx context.Context, id catalog.ID) (chosen choice, err error) {
 	defer func(start time.Time) { access.Spent(ctx, "selection", time.Since(start)) }(time.Now())
 	// Servers take a scope that the caller may lack.
-	grant, own := access.From(ctx), access.With(ctx, access.Administrator())
+	grant, own := access.From(ctx), access.AsAdministrator(ctx)
 	records, err := s.store.Records(own, queries.Query{Under: id})
 	if err != nil {
 		return chosen, err

@@ -84,7 +84,7 @@ func TestAHangingSubsystemHoldsUpNobodyEvenDuringARun(t *testing.T) {
 	live(t, func(t *testing.T, s *apptest.Story, calls *atomic.Int32) {
 		expect(s, "land ok 1, permits ok 1")
 		s.Sim.Fail(simulator.Rule{Fault: simulator.Hang, Under: permits})
-		ctx, stop := context.WithCancel(t.Context())
+		ctx, stop := context.WithCancel(testdb.Admin(t))
 		ended := make(chan struct{})
 		go func() {
 			defer close(ended)
@@ -95,7 +95,7 @@ func TestAHangingSubsystemHoldsUpNobodyEvenDuringARun(t *testing.T) {
 		for range 3 {
 			apptest.Eventually(t, "land answers within the limit", func() bool { return ask(s, "?timeout=150ms") == "land ok 1, permits timeout 0" })
 		}
-		breakers, err := s.Store.Breakers(t.Context())
+		breakers, err := s.Store.Breakers(testdb.Admin(t))
 		if err != nil || len(breakers) > 0 || calls.Load() != 2 {
 			t.Errorf("after three short waits: breakers %v, %d calls, error %v; want none, and each listing once", breakers, calls.Load(), err)
 		}
@@ -131,11 +131,11 @@ func TestTheOverviewShowsDifferencesAndChangesNothing(t *testing.T) {
 		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Add(land + "/getOwner:v1") })
 		s.Sim.Fail(simulator.Rule{Fault: simulator.HTML, Under: permits, Call: catalog.ListREST})
 		expect(s, "land ok 2 differs, permits invalid 1")
-		if _, err := s.Store.Record(t.Context(), land+"/getOwner:v1"); !errors.Is(err, errkind.ErrNotFound) {
+		if _, err := s.Store.Record(testdb.Admin(t), land+"/getOwner:v1"); !errors.Is(err, errkind.ErrNotFound) {
 			t.Errorf("the new service was stored: %v", err)
 		}
 
-		service := livecheck.New(t.Context(), livecheck.Config{Do: s.Collector.Do, Timeout: time.Minute}, s.Store, nil)
+		service := livecheck.New(testdb.Admin(t), livecheck.Config{Do: s.Collector.Do, Timeout: time.Minute}, s.Store, nil)
 		limited := access.With(t.Context(), access.Grant{Client: "a", Roots: map[access.Scope][]catalog.ID{access.Overview: {land}}})
 		if o, err := service.Overview(limited, member, 0); err != nil || summary(o) != "land ok 2 differs" {
 			t.Errorf("a limited client gets %q, error %v", summary(o), err)
@@ -166,7 +166,7 @@ func TestDetailServesOnlyADescriptionThatIsNotRedacted(t *testing.T) {
 		s.Sim.Fail(simulator.Rule{Fault: simulator.HTML, Call: catalog.GetWSDL, Times: 1})
 		check("/v1/detail/"+parcel, 502, `"code":"invalid_reply"`)
 
-		stored, err := s.Store.Record(t.Context(), parcel)
+		stored, err := s.Store.Record(testdb.Admin(t), parcel)
 		s.Must(err)
 		apptest.Decode[struct{}](s, s.Admin(http.MethodPost, "/admin/redactions", fmt.Sprintf(`{"description":%q}`, stored.Description)))
 		s.Sim.Edit(func(e *simulator.Ecosystem) {
@@ -179,7 +179,7 @@ func TestDetailServesOnlyADescriptionThatIsNotRedacted(t *testing.T) {
 }
 
 func TestAListerAloneSaysThatItCannotAsk(t *testing.T) {
-	if _, err := livecheck.New(t.Context(), livecheck.Config{}, nil, nil).Overview(t.Context(), member, 0); !errors.Is(err, livecheck.ErrNoCollector) {
+	if _, err := livecheck.New(testdb.Admin(t), livecheck.Config{}, nil, nil).Overview(testdb.Admin(t), member, 0); !errors.Is(err, livecheck.ErrNoCollector) {
 		t.Errorf("the error is %v", err)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/model/runstate"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 // Expect makes a run, and checks its status and its entries about all but servers, each
@@ -86,7 +87,7 @@ func (s *Story) Exact() {
 	var replica Replica
 	replica.Follow(s)
 	s.Matches(&replica)
-	stored, err := s.Store.Records(s.T.Context(), queries.Query{})
+	stored, err := s.Store.Records(testdb.Admin(s.T), queries.Query{})
 	s.Must(err)
 	stored = slices.DeleteFunc(stored, func(r catalog.Record) bool { return r.Kind == catalog.KindOrganization })
 	if diff := cmp.Diff(s.Sim.Records(), stored, cmpopts.IgnoreTypes(time.Time{}, catalog.Source{}, catalog.Annotations{})); diff != "" {
@@ -97,7 +98,7 @@ func (s *Story) Exact() {
 // Matches checks that a replica equals the catalogue, removed records and stamps included.
 func (s *Story) Matches(replica *Replica) {
 	s.T.Helper()
-	stored, err := s.Store.Records(s.T.Context(), queries.Query{Removed: true})
+	stored, err := s.Store.Records(testdb.Admin(s.T), queries.Query{Removed: true})
 	s.Must(err)
 	replayed := slices.SortedFunc(maps.Values(replica.Records), func(a, b catalog.Record) int { return strings.Compare(string(a.ID), string(b.ID)) })
 	if diff := cmp.Diff(stored, replayed, cmpopts.EquateEmpty(), cmpopts.IgnoreTypes(catalog.Source{}), cmpopts.IgnoreFields(catalog.Stamps{}, "Fetched")); diff != "" {

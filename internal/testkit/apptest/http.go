@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 // A Response is the lister's answer.
@@ -47,7 +48,7 @@ func (s *Story) Register(name string, agreements ...access.Terms) (token string)
 		s.Must(err)
 	}
 	token, _ = client.IssueToken(s.Store.Now())
-	_, err := s.Store.AddClient(s.T.Context(), client)
+	_, err := s.Store.AddClient(testdb.Admin(s.T), client)
 	s.Must(err)
 	return token
 }

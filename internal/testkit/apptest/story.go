@@ -161,11 +161,11 @@ func (s *Story) Pass(d time.Duration) { s.skew.Add(int64(d)) }
 // Collect makes a run, and gives it with the entries that it added.
 func (s *Story) Collect() (runstate.Run, []catalog.Change) {
 	s.T.Helper()
-	before, err := s.Store.Head(s.T.Context())
+	before, err := s.Store.Head(testdb.Admin(s.T))
 	s.Must(err)
 	run, err := s.Collector.Run(s.T.Context(), "")
 	s.Must(err)
-	page, err := s.Store.Changes(s.T.Context(), before, queries.Filter{}, 1<<30)
+	page, err := s.Store.Changes(testdb.Admin(s.T), before, queries.Filter{}, 1<<30)
 	s.Must(err)
 	return run, page.Changes
 }

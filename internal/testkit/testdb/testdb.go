@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/xrcat/xrcat/internal/model/access"
 )
 
 // Each runs test on SQLite and on PostgreSQL, in parallel with other tests.
@@ -19,6 +21,9 @@ func Each(t *testing.T, test func(t *testing.T, db string)) {
 	t.Run("sqlite", func(t *testing.T) { t.Parallel(); test(t, SQLite(t)) })
 	t.Run("postgres", func(t *testing.T) { t.Parallel(); test(t, Postgres(t)) })
 }
+
+// Admin is the test's context with the administrator's rights. The store shows a bare context nothing.
+func Admin(t testing.TB) context.Context { return access.AsAdministrator(t.Context()) }
 
 // SQLite names a new file.
 func SQLite(t testing.TB) string { return filepath.Join(t.TempDir(), "xrcat.db") }

@@ -134,7 +134,7 @@ func TestMadeUpNamesDoNotGrowTheReport(t *testing.T) {
 		for i := range usages {
 			usages[i] = cutoverplan.Usage{Client: cutoverplan.Client(fmt.Sprint("ZZ/COM/", i)), Tally: cutoverplan.Tally{Operation: "heartbeat"}}
 		}
-		s.Must(s.Store.CountCutover(t.Context(), usages))
+		s.Must(s.Store.CountCutover(testdb.Admin(t), usages))
 		for i := range 3 {
 			s.Do(http.MethodGet, fmt.Sprint("/api/unknown", i), "", "X-Road-Client", fmt.Sprint("ZZ/NGO/", i))
 		}

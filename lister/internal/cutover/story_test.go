@@ -84,7 +84,7 @@ func TestClientMovesThereAndBackAndMissesNothing(t *testing.T) {
 		sim := simulator.New(simulator.Build("ZZ/GOV/1/land/getParcel", "ZZ/GOV/2/sea"))
 		old := apptest.New(t, testdb.SQLite(t), sim)
 		s := apptest.New(t, db, sim, func(s *apptest.Setup) { s.Lister.Cutover.Upstream, s.Lister.Cutover.Adapter = old.URL, old.URL })
-		s.Must(s.Store.Import(t.Context(), func(legacydata.Sink) error { return nil }))
+		s.Must(s.Store.Import(testdb.Admin(t), func(legacydata.Sink) error { return nil }))
 		pass := func(d time.Duration) { old.Pass(d); s.Pass(d) }
 		collect := func(systems ...*apptest.Story) {
 			for _, system := range systems {

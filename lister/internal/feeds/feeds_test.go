@@ -17,6 +17,7 @@ import (
 	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 const (
@@ -26,9 +27,9 @@ const (
 
 // commit stores records that no simulated server would list.
 func commit(s *apptest.Story, records ...catalog.Record) {
-	run, err := s.Store.BeginRun(s.T.Context(), "")
+	run, err := s.Store.BeginRun(testdb.Admin(s.T), "")
 	s.Must(err)
-	_, err = s.Store.Commit(s.T.Context(), run, runstate.Update{Seen: catalog.Seen{Records: records}})
+	_, err = s.Store.Commit(testdb.Admin(s.T), run, runstate.Update{Seen: catalog.Seen{Records: records}})
 	s.Must(err)
 }
 

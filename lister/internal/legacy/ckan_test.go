@@ -165,7 +165,7 @@ func (c *ckan) daily(zone *time.Location, member string) {
 
 func (c *ckan) equal(after string) {
 	c.T.Helper()
-	records, err := c.Store.Records(c.T.Context(), queries.Query{})
+	records, err := c.Store.Records(testdb.Admin(c.T), queries.Query{})
 	c.Must(err)
 	catalogue := map[catalog.ID]string{}
 	for _, r := range records {
@@ -173,7 +173,7 @@ func (c *ckan) equal(after string) {
 		case r.Kind == catalog.KindMember:
 			catalogue[r.ID] = r.Name
 		case r.Description != "":
-			doc, err := c.Store.Description(c.T.Context(), r.Description)
+			doc, err := c.Store.Description(testdb.Admin(c.T), r.Description)
 			c.Must(err)
 			if doc.MediaType == "application/yaml" {
 				reader, err := description.NewReader(200, nil)

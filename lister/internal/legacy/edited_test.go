@@ -9,11 +9,11 @@ import (
 	"testing"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/annotation"
 	"github.com/xrcat/xrcat/internal/model/redaction"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 	"github.com/xrcat/xrcat/lister"
 )
 
@@ -52,7 +52,7 @@ func TestOldClientsHearOfARedactionAndNotOfAnAnnotationOrAFailedFetch(t *testing
 
 		goTo(s, noon(3))
 		for _, id := range []catalog.ID{"ZZ/GOV/1/land", plots} {
-			_, err := s.Store.Annotate(access.With(t.Context(), access.Administrator()), id, annotation.Edit{Title: new("Plots")})
+			_, err := s.Store.Annotate(testdb.Admin(t), id, annotation.Edit{Title: new("Plots")})
 			s.Must(err)
 		}
 		s.Sim.Fail(simulator.Rule{Fault: simulator.Description404, Under: plots})

@@ -37,10 +37,10 @@ func TestOldIdsStampsAndErrorsSurviveTheFirstHarvest(t *testing.T) {
 		s := apptest.New(t, db, simulator.New(ecosystem()))
 		reader, err := description.NewReader(200, nil)
 		s.Must(err)
-		source, err := importer.Open(t.Context(), old.URL)
+		source, err := importer.Open(testdb.Admin(t), old.URL)
 		s.Must(err)
 		defer source.Close()
-		_, err = importer.Import(t.Context(), source, s.Store, importer.Options{Zone: time.UTC, Reader: reader})
+		_, err = importer.Import(testdb.Admin(t), source, s.Store, importer.Options{Zone: time.UTC, Reader: reader})
 		s.Must(err)
 
 		const main = `"wsdl":{"externalId":"main","created":"2024-01-02T00:00:00.000Z","changed":"2024-03-01T01:02:03.456Z","fetched":"`

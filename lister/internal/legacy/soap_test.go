@@ -139,7 +139,7 @@ func TestAWindowWaitsForACommitInAnotherProcess(t *testing.T) {
 		defer other.Close()
 		stamped, done := make(chan time.Time), make(chan error)
 		go func() {
-			done <- other.Import(context.Background(), func(sink legacydata.Sink) error {
+			done <- other.Import(testdb.Admin(t), func(sink legacydata.Sink) error {
 				now := sink.Now()
 				member := catalog.Record{Kind: catalog.KindMember, ID: "ZZ/GOV/7", Stamps: catalog.Stamps{Created: now, Changed: now, Fetched: now}}
 				err := sink.Log([]catalog.Change{{Time: now, Kind: member.Kind, Op: catalog.Created, ID: member.ID, Data: member}})
@@ -173,7 +173,7 @@ func TestAFailingStoreNeverLooksLikeAShorterList(t *testing.T) {
 	for i := range rows {
 		rows[i] = legacydata.Error{ID: int64(i + 1), Created: time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC), Message: strings.Repeat("x", 100), Code: "500"}
 	}
-	s.Must(s.Store.Import(t.Context(), func(sink legacydata.Sink) error { return sink.Errors(rows) }))
+	s.Must(s.Store.Import(testdb.Admin(t), func(sink legacydata.Sink) error { return sink.Errors(rows) }))
 	if whole := soap(s, "GetErrors", ever); strings.Count(whole.Body, "<ns2:errorLog>") != len(rows) {
 		t.Errorf("%d rows of one instant, want %d", strings.Count(whole.Body, "<ns2:errorLog>"), len(rows))
 	}

@@ -32,7 +32,7 @@ func BenchmarkPages(b *testing.B) {
 				}
 			})
 			_, changes := s.Collect()
-			edited, err := s.Store.Records(b.Context(), queries.Query{Kind: catalog.KindMember, Limit: 1})
+			edited, err := s.Store.Records(testdb.Admin(b), queries.Query{Kind: catalog.KindMember, Limit: 1})
 			s.Must(err)
 			pages := map[string][]string{
 				"home": {"/"}, "home-after-a-commit": {"/"}, "search": {"/search?q=parcel", "/search?q=register", "/search?q=vessel+request"}, "status": {"/status"},
@@ -43,7 +43,7 @@ func BenchmarkPages(b *testing.B) {
 				pages["change"] = append(pages["change"], "/changes/"+strconv.FormatInt(c.Seq, 10))
 			}
 			for _, kind := range []catalog.Kind{catalog.KindMember, catalog.KindSubsystem, catalog.KindService, catalog.KindServer} {
-				records, err := s.Store.Records(b.Context(), queries.Query{Kind: kind})
+				records, err := s.Store.Records(testdb.Admin(b), queries.Query{Kind: kind})
 				s.Must(err)
 				for _, r := range records {
 					pages[string(kind)] = append(pages[string(kind)], "/"+string(kind)+"s/"+url.PathEscape(string(r.ID)))
@@ -55,7 +55,7 @@ func BenchmarkPages(b *testing.B) {
 					for b.Loop() {
 						if page == "home-after-a-commit" { // which must count its figures anew
 							b.StopTimer()
-							_, err := s.Store.Annotate(b.Context(), edited[0].ID, annotation.Edit{Title: new(strconv.Itoa(random.Int()))})
+							_, err := s.Store.Annotate(testdb.Admin(b), edited[0].ID, annotation.Edit{Title: new(strconv.Itoa(random.Int()))})
 							s.Must(err)
 							b.StartTimer()
 						}

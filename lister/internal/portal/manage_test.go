@@ -95,7 +95,7 @@ func TestAnAdministratorSteersTheCollector(t *testing.T) {
 		r.open("/members/" + member).shows("Removed on")
 		r.post("/manage/collect", "scope", "ZZ").shows("no member or subsystem")
 		r.post("/manage/collect").shows("A run of everything")
-		if control, err := s.Store.Control(t.Context()); err != nil || len(control.Requests) == 0 || control.Tuning.Sizes[runstate.FetchWSDL] != 0 {
+		if control, err := s.Store.Control(testdb.Admin(t)); err != nil || len(control.Requests) == 0 || control.Tuning.Sizes[runstate.FetchWSDL] != 0 {
 			t.Errorf("control = %+v, %v", control, err)
 		}
 	})
@@ -104,12 +104,12 @@ func TestAnAdministratorSteersTheCollector(t *testing.T) {
 func TestAnAdministratorRoutesClientsAndKeepsWebhooks(t *testing.T) {
 	apptest.Each(t, ecosystem, func(t *testing.T, s *apptest.Story) {
 		r := newReader(s).signIn()
-		s.Must(s.Store.CountCutover(t.Context(), []cutoverplan.Usage{{Client: member, Row: cutoverplan.Default, Tally: cutoverplan.Tally{
+		s.Must(s.Store.CountCutover(testdb.Admin(t), []cutoverplan.Usage{{Client: member, Row: cutoverplan.Default, Tally: cutoverplan.Tally{
 			Operation: "ListMembers", Counts: cutoverplan.Counts{Calls: 2, Differed: 2}, Examples: []cutoverplan.Example{{Path: "name", Old: markup, New: "other"}},
 		}}}))
 		r.post("/manage/cutover/set", "client", "nobody", "route", "new").shows("Cannot route")
 		r.post("/manage/cutover/set", "client", member, "route", "shadow").shows("ListMembers", markup).press("New").shows("is now new")
-		if table, err := s.Store.Routing(t.Context()); err != nil || table.Match(cutoverplan.Caller{ID: subsystem}).Route != cutoverplan.New {
+		if table, err := s.Store.Routing(testdb.Admin(t)); err != nil || table.Match(cutoverplan.Caller{ID: subsystem}).Route != cutoverplan.New {
 			t.Errorf("table = %+v, %v", table, err)
 		}
 		r.open("/manage/cutover").press("Delete").press("Count anew").shows("No calls yet").hides(member)
@@ -130,6 +130,6 @@ func TestTheAdministratorSeesTheCluster(t *testing.T) {
 	s := apptest.New(t, testdb.Postgres(t), simulator.New(simulator.Build(ecosystem...)))
 	admin := newReader(s).signIn()
 	admin.open("/manage").hides("Cluster")
-	s.Must(s.Store.Join(t.Context(), runstate.Member{ID: "a", Address: "127.0.0.1:7001", Leader: true, Jobs: 1200}))
+	s.Must(s.Store.Join(testdb.Admin(t), runstate.Member{ID: "a", Address: "127.0.0.1:7001", Leader: true, Jobs: 1200}))
 	admin.open("/manage").shows("Cluster", "127.0.0.1:7001 Leader", "1,200")
 }

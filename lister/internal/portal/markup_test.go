@@ -17,6 +17,7 @@ import (
 	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 // markup would make an element or an attribute named blink, wherever it was not kept as text.
@@ -44,10 +45,10 @@ func markedUp(t *testing.T) *apptest.Story {
 	}
 
 	// What no simulated provider writes goes in as a run would commit it.
-	run, err := s.Store.BeginRun(t.Context(), "")
+	run, err := s.Store.BeginRun(testdb.Admin(t), "")
 	s.Must(err)
 	text := func(name string) []catalog.Text { return []catalog.Text{{Language: markup, Value: name + markup}} }
-	_, err = s.Store.Commit(t.Context(), run, runstate.Update{
+	_, err = s.Store.Commit(testdb.Admin(t), run, runstate.Update{
 		Seen: catalog.Seen{Records: []catalog.Record{{
 			Kind: catalog.KindOrganization, ID: "ytj:1", Name: "company" + markup, Source: catalog.Source{Call: "ytj", Subject: catalog.ID(odd.Member.Code)},
 			Organization: catalog.Organization{
@@ -68,9 +69,9 @@ func markedUp(t *testing.T) *apptest.Story {
 	s.Must(err)
 
 	// So does what editors, replicators and administrators write.
-	states, err := s.Store.States(t.Context(), []catalog.ID{"ZZ/COM/2"}, true)
+	states, err := s.Store.States(testdb.Admin(t), []catalog.ID{"ZZ/COM/2"}, true)
 	s.Must(err)
-	_, err = s.Store.Receive(t.Context(), []mirror.Write{{
+	_, err = s.Store.Receive(testdb.Admin(t), []mirror.Write{{
 		ID: "ZZ/COM/2", Seq: states[0].Seq,
 		Annotations: annotation.Edit{
 			Title: new("heading" + markup), Notes: new("</textarea>remark" + markup), Contact: new("javascript:contact" + markup),
@@ -82,10 +83,10 @@ func markedUp(t *testing.T) *apptest.Story {
 	client := access.Client{Name: "ann", Profile: access.Profile{Note: "client" + markup, XRoad: odd.ID()}}
 	_, err = client.Agree(access.Terms{Scopes: access.Public, Under: []catalog.ID{catalog.ID("ZZ/GOV/root" + markup)}}, s.Store.Now())
 	s.Must(err)
-	_, err = s.Store.AddClient(t.Context(), client)
+	_, err = s.Store.AddClient(testdb.Admin(t), client)
 	s.Must(err)
-	s.Must(s.Store.RecordAct(t.Context(), access.Act{Who: markup, From: markup, What: markup, Object: markup, Request: markup}))
-	_, err = s.Store.Redact(t.Context(), nil, redaction.Request{ID: "ZZ/COM/2", Reason: "why" + markup})
+	s.Must(s.Store.RecordAct(testdb.Admin(t), access.Act{Who: markup, From: markup, What: markup, Object: markup, Request: markup}))
+	_, err = s.Store.Redact(testdb.Admin(t), nil, redaction.Request{ID: "ZZ/COM/2", Reason: "why" + markup})
 	s.Must(err)
 	return s
 }

@@ -56,7 +56,7 @@ type Options struct {
 // A Site is the lister's routes. A route cannot be added without saying who may call it.
 type Site struct {
 	Options
-	// Life ends when the lister is told to stop.
+	// Life is the context of background work. It has every right, and ends when the lister is told to stop.
 	Life context.Context
 	API  huma.API
 	// Routes lists what is mounted.
@@ -83,7 +83,7 @@ func NewSite(life context.Context, options Options) *Site {
 	if options.AnonymousScopes == nil {
 		options.AnonymousScopes = access.Public
 	}
-	s := &Site{Options: options, Life: life, mux: http.NewServeMux(), anonymous: access.Anonymous(options.AnonymousScopes...)}
+	s := &Site{Options: options, Life: access.AsAdministrator(life), mux: http.NewServeMux(), anonymous: access.Anonymous(options.AnonymousScopes...)}
 	s.API = huma.NewAPI(huma.Config{
 		OpenAPI: &huma.OpenAPI{
 			OpenAPI: "3.1.0",

@@ -59,7 +59,7 @@ func (s *scene) removeAll(when time.Time) {
 // try polls as a new process would.
 func (s *scene) try(address, token string) replicator.Report {
 	s.pair.Ends = [2]replicator.End{s.source, ckan.New(address, token, s.adopt)}
-	report, _ := s.pair.Poll(s.t.Context())
+	report, _ := s.pair.Poll(testdb.Admin(s.t))
 	return report
 }
 

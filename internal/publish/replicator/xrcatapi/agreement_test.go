@@ -9,15 +9,16 @@ import (
 	"github.com/xrcat/xrcat/internal/publish/replicator"
 	"github.com/xrcat/xrcat/internal/publish/replicator/xrcatapi"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 // agree gives the client "replicator" an agreement, and a new token.
 func agree(s *apptest.Story, under []catalog.ID, scopes ...access.Scope) (token string) {
-	if _, err := s.Store.Client(s.T.Context(), "replicator"); err != nil {
-		_, err = s.Store.AddClient(s.T.Context(), access.Client{Name: "replicator"})
+	if _, err := s.Store.Client(testdb.Admin(s.T), "replicator"); err != nil {
+		_, err = s.Store.AddClient(testdb.Admin(s.T), access.Client{Name: "replicator"})
 		s.Must(err)
 	}
-	_, err := s.Store.EditClient(s.T.Context(), "replicator", func(c *access.Client) error {
+	_, err := s.Store.EditClient(testdb.Admin(s.T), "replicator", func(c *access.Client) error {
 		token, _ = c.IssueToken(s.Store.Now())
 		_, err := c.Agree(access.Terms{Scopes: scopes, Under: under}, s.Store.Now())
 		return err
@@ -36,7 +37,7 @@ func TestAMirrorGetsWhatTheAgreementCovers(t *testing.T) {
 		}
 		c.poll()
 		c.idle()
-		got, err := c.mirror.Store.Records(t.Context(), queries.Query{})
+		got, err := c.mirror.Store.Records(testdb.Admin(t), queries.Query{})
 		s.Must(err)
 		if len(got) != 3 || got[2].ID != parcels || got[2].Description != "" {
 			t.Errorf("under a narrow agreement the mirror has %+v", got)

@@ -61,7 +61,7 @@ func newCouple(source *apptest.Story) *couple {
 
 func (c *couple) poll() replicator.Report {
 	c.source.T.Helper()
-	report, err := c.Poll(c.source.T.Context())
+	report, err := c.Poll(testdb.Admin(c.source.T))
 	if err != nil || report.Waiting > 0 {
 		c.source.T.Fatalf("the poll gave %+v", report)
 	}
@@ -76,9 +76,9 @@ func (c *couple) inStep() {
 	var replica apptest.Replica
 	replica.Follow(c.mirror)
 	c.mirror.Matches(&replica)
-	want, err := c.source.Store.Records(t.Context(), queries.Query{})
+	want, err := c.source.Store.Records(testdb.Admin(t), queries.Query{})
 	c.source.Must(err)
-	got, err := c.mirror.Store.Records(t.Context(), queries.Query{})
+	got, err := c.mirror.Store.Records(testdb.Admin(t), queries.Query{})
 	c.source.Must(err)
 	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(catalog.Record{}, "Changed", "Fetched", "DescriptionChanged", "Annotations.Changed")); diff != "" {
 		t.Fatalf("(-source +mirror):\n%s", diff)
@@ -124,7 +124,7 @@ func sheet(s *apptest.Story, id string) annotation.Sheet {
 }
 
 func history(s *apptest.Story, id catalog.ID) []catalog.Change {
-	changes, err := s.Store.Latest(s.T.Context(), 0, queries.Filter{ID: id}, 100)
+	changes, err := s.Store.Latest(testdb.Admin(s.T), 0, queries.Filter{ID: id}, 100)
 	s.Must(err)
 	return changes
 }
@@ -141,9 +141,9 @@ func serve(s *apptest.Story, id, title string, paths ...string) catalog.Digest {
 
 // commit stores what no simulated Security Server would give.
 func commit(s *apptest.Story, u runstate.Update) {
-	run, err := s.Store.BeginRun(s.T.Context(), "")
+	run, err := s.Store.BeginRun(testdb.Admin(s.T), "")
 	s.Must(err)
-	_, err = s.Store.Commit(s.T.Context(), run, u)
+	_, err = s.Store.Commit(testdb.Admin(s.T), run, u)
 	s.Must(err)
 }
 
@@ -155,7 +155,7 @@ func TestAMirrorFollowsItsSource(t *testing.T) {
 		s.Collect()
 		// An import keeps texts that are no descriptions. This one is also larger than an ordinary request.
 		junk := []byte("<html>" + strings.Repeat("x", 1<<20))
-		old, err := s.Store.Record(t.Context(), taxes)
+		old, err := s.Store.Record(testdb.Admin(t), taxes)
 		s.Must(err)
 		old.Description = catalog.DigestOf(junk)
 		commit(s, runstate.Update{
