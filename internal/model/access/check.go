@@ -12,12 +12,13 @@ import (
 	"unicode/utf8"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/errkind"
 )
 
 // The refusals of a change to a client.
 var (
-	ErrInvalid = errors.New("not accepted")
-	ErrTaken   = errors.New("already registered")
+	ErrInvalid = errkind.ErrInvalid
+	ErrTaken   = errkind.New(errkind.ErrConflict, "already registered")
 )
 
 const (

@@ -3,12 +3,12 @@ package access
 import (
 	"crypto/sha256"
 	"encoding/base64"
-	"errors"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/errkind"
 	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
@@ -18,7 +18,7 @@ import (
 const markLength = 8
 
 // ErrWidened refuses a cursor that has passed what its caller may now see.
-var ErrWidened = errors.New("you may now see more than when this cursor was given, and it has passed that by: read again from the start")
+var ErrWidened = errkind.New(errkind.ErrGone, "you may now see more than when this cursor was given, and it has passed that by: read again from the start")
 
 var markedForm = regexp.MustCompile(`^([0-9]+-[0-9a-f]{16})\.((?:[\w-]{8})+)$`)
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/errkind"
 )
 
 // A Query selects records, in the order of their identifiers. Zero fields select everything.
@@ -62,7 +63,7 @@ type Cursor struct {
 // Errors of cursors.
 var (
 	ErrBadCursor = errors.New(`want a cursor from an earlier reply, a time such as 2031-04-05T03:00:00Z, or "now"`)
-	ErrGone      = errors.New("this cursor is from another database, or from a history that a restored backup has replaced: read again from the start")
+	ErrGone      = errkind.New(errkind.ErrGone, "this cursor is from another database, or from a history that a restored backup has replaced: read again from the start")
 )
 
 var cursorForm = regexp.MustCompile(`^([0-9]{1,18})-([0-7][0-9a-f]{15})$`)

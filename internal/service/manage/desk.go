@@ -5,7 +5,6 @@ package manage
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -36,7 +35,7 @@ type Desk struct {
 }
 
 // ErrRefused marks an order that cannot be carried out as given.
-var ErrRefused = errors.New("refused")
+var ErrRefused = errkind.New(errkind.ErrInvalid, "refused")
 
 // maxRequests bounds the runs that wait while no collector takes them.
 const maxRequests = 100

@@ -13,8 +13,21 @@ import (
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/errkind"
 	"github.com/xrcat/xrcat/internal/model/queries"
-	"github.com/xrcat/xrcat/internal/service/manage"
 )
+
+// statuses is the one table from a kind of error to its HTTP status.
+var statuses = []struct {
+	kind   error
+	status int
+}{
+	{errkind.ErrNotFound, http.StatusNotFound},
+	{errkind.ErrGone, http.StatusGone},
+	{errkind.ErrConflict, http.StatusConflict},
+	{errkind.ErrStale, http.StatusPreconditionFailed},
+	{errkind.ErrForbidden, http.StatusForbidden},
+	{errkind.ErrInvalid, http.StatusUnprocessableEntity},
+	{errkind.ErrUnavailable, http.StatusServiceUnavailable},
+}
 
 // Problem gives an error its status. The text of an unforeseen one is logged, and not sent.
 func (s *Site) Problem(ctx context.Context, err error) huma.StatusError {
@@ -23,19 +36,17 @@ func (s *Site) Problem(ctx context.Context, err error) huma.StatusError {
 	switch {
 	case errors.As(err, &problem):
 		return problem
-	case errors.Is(err, errkind.ErrNotFound):
-		return huma.Error404NotFound(err.Error())
 	case errors.Is(err, queries.ErrGone):
-		return huma.Error410Gone(queries.ErrGone.Error())
-	case errors.Is(err, access.ErrWidened):
-		return huma.Error410Gone(err.Error())
+		err = queries.ErrGone
 	case errors.Is(err, queries.ErrBadCursor):
 		return Bad("since", err)
-	case errors.Is(err, access.ErrTaken):
-		return huma.Error409Conflict(err.Error())
-	case errors.Is(err, manage.ErrRefused), errors.Is(err, access.ErrInvalid):
-		return huma.Error422UnprocessableEntity(err.Error())
-	case ctx.Err() == nil:
+	}
+	for _, row := range statuses {
+		if errors.Is(err, row.kind) {
+			return huma.NewError(row.status, err.Error())
+		}
+	}
+	if ctx.Err() == nil {
 		s.Log.ErrorContext(ctx, "a request failed", "error", err)
 	}
 	return huma.Error503ServiceUnavailable("the database cannot be used just now: try again, and see xrcat's log")
