@@ -23,7 +23,7 @@ import (
 var schema embed.FS
 
 const (
-	formatVersion = 1
+	formatVersion = 2
 	versionTable  = "xrcat_versions"
 )
 
@@ -36,9 +36,10 @@ type columnTypes struct {
 }
 
 func (s *Store) migrate(ctx context.Context) error {
-	var version int64
-	// The table is missing in a new database, which leaves the version at 0.
-	s.read(ctx).Raw("SELECT max(version_id) FROM " + versionTable).Scan(&version)
+	version, err := s.storedFormat(ctx)
+	if err != nil {
+		return fmt.Errorf("read its format: %w; check that --db names a database that xrcat made, or a new one", err)
+	}
 	if version > formatVersion {
 		return fmt.Errorf("it has format %d, from a newer xrcat, and this one reads up to %d: upgrade xrcat, or restore an older backup", version, formatVersion)
 	}
@@ -57,6 +58,21 @@ func (s *Store) migrate(ctx context.Context) error {
 	}
 	// This lasts in the file, but a backup is made without it.
 	return s.writer.WithContext(ctx).Exec("PRAGMA journal_mode = WAL").Error
+}
+
+// storedFormat reads the database's format. Only a database without the version table is new, and has format 0.
+func (s *Store) storedFormat(ctx context.Context) (int64, error) {
+	findTable := "SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE name = ?)"
+	if s.engine.types().Postgres {
+		findTable = "SELECT to_regclass(?) IS NOT NULL"
+	}
+	var exists bool
+	if err := s.read(ctx).Raw(findTable, versionTable).Scan(&exists).Error; err != nil || !exists {
+		return 0, err
+	}
+	var version int64
+	err := s.read(ctx).Raw("SELECT coalesce(max(version_id), 0) FROM " + versionTable).Scan(&version).Error
+	return version, err
 }
 
 func (s *Store) awaitLock(ctx context.Context, name string) (release func(), err error) {
@@ -111,8 +127,21 @@ func (s *Store) applyFormat(ctx context.Context, tx *sql.Tx, version int64) erro
 			return fmt.Errorf("%s: %w", file, err)
 		}
 	}
-	if version == 1 {
-		_, err = tx.ExecContext(ctx, "INSERT INTO head VALUES (1, $1, 0, $1, 0, 0)", rand.Int64())
+	for _, step := range goSteps[version] {
+		if err := step(s, ctx, tx); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+// goSteps holds the parts of each format's migration that SQL cannot do. They run after its SQL, in the same transaction.
+var goSteps = map[int64][]func(*Store, context.Context, *sql.Tx) error{
+	1: {(*Store).startLog},
+}
+
+// startLog writes the head of an empty log. Its random nonce tells this database from all others.
+func (*Store) startLog(ctx context.Context, tx *sql.Tx) error {
+	_, err := tx.ExecContext(ctx, "INSERT INTO head VALUES (1, $1, 0, $1, 0, 0)", rand.Int64())
 	return err
 }

@@ -71,6 +71,18 @@ func TestADatabaseFromANewerReleaseIsRefusedUntouched(t *testing.T) {
 	})
 }
 
+func TestAFormatThatCannotBeReadStopsTheOpening(t *testing.T) {
+	testdb.Each(t, func(t *testing.T, db string) {
+		s := mustOpen(t, db)
+		if err := s.writer.Exec("ALTER TABLE " + versionTable + " RENAME COLUMN version_id TO format").Error; err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Open(t.Context(), db); err == nil || !strings.Contains(err.Error(), "read its format") {
+			t.Errorf("error = %v", err)
+		}
+	})
+}
+
 func TestWhatIsNoDatabaseIsRefusedWithARemedyAndNoPassword(t *testing.T) {
 	notes := filepath.Join(t.TempDir(), "notes.txt")
 	text := strings.Repeat("not a database\n", 100)
