@@ -25,7 +25,6 @@ import (
 	"github.com/xrcat/xrcat/internal/model/errkind"
 	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/model/webhookstate"
-	"github.com/xrcat/xrcat/persistence"
 )
 
 const (
@@ -53,10 +52,26 @@ type Options struct {
 	Poll time.Duration
 }
 
+// A Store keeps the webhooks and the change log that they are sent from.
+type Store interface {
+	Now() time.Time
+	Lock(ctx context.Context, name string) (held context.Context, release func(), err error)
+
+	Head(ctx context.Context) (queries.Cursor, error)
+	Since(ctx context.Context, since string) (queries.Cursor, error)
+	Changes(ctx context.Context, after queries.Cursor, filter queries.Filter, limit int) (queries.Page, error)
+	Await(ctx context.Context, after queries.Cursor)
+
+	Webhooks(ctx context.Context, ids ...string) ([]webhookstate.Hook, error)
+	AddWebhook(ctx context.Context, h webhookstate.Hook) error
+	EditWebhook(ctx context.Context, id string, edit func(*webhookstate.Hook)) (webhookstate.Hook, error)
+	DeleteWebhook(ctx context.Context, id string) error
+}
+
 // A Service administers webhooks and, while Run runs, sends to them.
 type Service struct {
 	options   Options
-	store     *persistence.Store
+	store     Store
 	log       *slog.Logger
 	userAgent string
 	transport *http.Transport
@@ -64,7 +79,7 @@ type Service struct {
 }
 
 // New makes a service. version is xrcat's own.
-func New(store *persistence.Store, log *slog.Logger, version string, options Options) *Service {
+func New(store Store, log *slog.Logger, version string, options Options) *Service {
 	options.Timeout, options.Poll = cmp.Or(options.Timeout, 20*time.Second), cmp.Or(options.Poll, 5*time.Second)
 	return &Service{options: options, store: store, log: log, userAgent: "xrcat/" + version, transport: guardedTransport(options.AllowPrivate)}
 }
