@@ -71,7 +71,7 @@ func plant(t *testing.T, db string) *planted {
 	p.Collect()
 	apptest.Decode[struct{}](p.Story, p.Admin("PUT", "/admin/annotations/"+service, `{"notes":"hushnote"}`))
 
-	entries, err := p.Store.Latest(testdb.Admin(t), 0, queries.Filter{ID: catalog.ID(service), Breaking: true}, 1)
+	entries, err := p.Store.Latest(testdb.Admin(t), 0, queries.Filter{IDs: []catalog.ID{catalog.ID(service)}, Breaking: true}, 1)
 	p.Must(err)
 	failures, err := p.Store.Failures(testdb.Admin(t), queries.FailureQuery{})
 	p.Must(err)

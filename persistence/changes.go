@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/errkind"
@@ -96,7 +98,7 @@ func (s *Store) Changes(ctx context.Context, after queries.Cursor, filter querie
 	if head.Seq <= after.Seq {
 		return page, queries.ErrGone
 	}
-	return s.pages.share(ctx, head, pageKey{after, filter, limit}, func(ctx context.Context) (queries.Page, error) {
+	return s.pages.share(ctx, head, pageKey{after, filter.Key(), limit}, func(ctx context.Context) (queries.Page, error) {
 		rows, err := scanChanges(ctx, s.selectChanges(ctx, filter).Where("c.seq > ? AND c.seq <= ?", after.Seq, head.Seq).Order("c.seq").Limit(limit+1))
 		if page.More = len(rows) > limit; page.More {
 			rows = rows[:limit]
@@ -126,7 +128,7 @@ func (s *Store) Change(ctx context.Context, seq int64) (change catalog.Change, b
 	if err != nil {
 		return change, before, failed(fmt.Sprintf("read entry %d", seq), err)
 	}
-	earlier, err := s.Latest(ctx, seq, queries.Filter{ID: rows[0].ID}, 1)
+	earlier, err := s.Latest(ctx, seq, queries.History(rows[0].ID), 1)
 	if len(earlier) > 0 {
 		before = earlier[0].Data
 	}
@@ -135,7 +137,7 @@ func (s *Store) Change(ctx context.Context, seq int64) (change catalog.Change, b
 
 func (s *Store) selectChanges(ctx context.Context, f queries.Filter) *gorm.DB {
 	table := "changes c"
-	if f.Under.Kind() != "" && !s.engine.types().Postgres {
+	if isNarrow(f) && !s.engine.types().Postgres {
 		table += " INDEXED BY changes_id" // SQLite does not know how few entries a member has
 	}
 	db := s.read(ctx).Table(table).
@@ -143,16 +145,36 @@ func (s *Store) selectChanges(ctx context.Context, f queries.Filter) *gorm.DB {
 	if f.Kind != "" {
 		db = db.Where("c.kind = ?", f.Kind)
 	}
-	if f.ID != "" {
-		db = db.Where("c.id = ?", f.ID)
-	}
-	if f.Under != "" {
-		db = db.Where(under("c.id", f.Under))
+	if named := namedBy(f); len(named) > 0 {
+		db = db.Where(anyOf(named))
 	}
 	if f.Breaking {
 		db = db.Where("c.breaking")
 	}
 	return db
+}
+
+// namedBy gives a condition for each way in which a filter names records. An entry needs to meet one of them.
+func namedBy(f queries.Filter) []clause.Expr {
+	var named []clause.Expr
+	if len(f.IDs) > 0 {
+		named = append(named, gorm.Expr("c.id IN ?", f.IDs))
+	}
+	if len(f.Under) > 0 {
+		named = append(named, under("c.id", f.Under...))
+	}
+	return named
+}
+
+func anyOf(conditions []clause.Expr) clause.Expr {
+	placeholders := slices.Repeat([]string{"?"}, len(conditions))
+	return gorm.Expr("("+strings.Join(placeholders, " OR ")+")", convert(conditions, func(c clause.Expr) any { return c })...)
+}
+
+// isNarrow reports whether a filter names records, and nothing wider than a member.
+func isNarrow(f queries.Filter) bool {
+	wide := slices.ContainsFunc(f.Under, func(root catalog.ID) bool { return root.Kind() == "" })
+	return len(f.IDs)+len(f.Under) > 0 && !wide
 }
 
 type entry struct {

@@ -21,7 +21,7 @@ type pages struct {
 
 type pageKey struct {
 	after  queries.Cursor
-	filter queries.Filter
+	filter string // its Key
 	limit  int
 }
 

@@ -18,21 +18,26 @@ import (
 type changesCmd struct {
 	databaseFlag
 	readerFlags
-	Since      string `placeholder:"WHEN" help:"A cursor, a time, a date, an age such as 24h, or now. Default: the beginning."`
-	Follow     bool   `help:"Go on printing changes as they come."`
-	CursorFile string `placeholder:"FILE" help:"Start where this file says, if it exists, and keep it up to date: each call prints only what is new."`
-	Kind       string `enum:",member,subsystem,service,server,organization" default:"" placeholder:"KIND" help:"Only member, subsystem, service, server or organization."`
-	Under      string `placeholder:"ID" help:"Only this identifier and all below it."`
-	Breaking   bool   `help:"Only what can break a service's clients."`
-	JSON       bool   `help:"Print JSON, an entry a line."`
+	Since      string   `placeholder:"WHEN" help:"A cursor, a time, a date, an age such as 24h, or now. Default: the beginning."`
+	Follow     bool     `help:"Go on printing changes as they come."`
+	CursorFile string   `placeholder:"FILE" help:"Start where this file says, if it exists, and keep it up to date: each call prints only what is new."`
+	Kind       string   `enum:",member,subsystem,service,server,organization" default:"" placeholder:"KIND" help:"Only member, subsystem, service, server or organization."`
+	Under      []string `sep:"none" placeholder:"ID" help:"Only this identifier and all below it. Repeatable."`
+	ID         []string `local:"" sep:"none" placeholder:"ID" help:"Only exactly this record. Repeatable, and adds to --under."`
+	Breaking   bool     `help:"Only what can break a service's clients."`
+	JSON       bool     `help:"Print JSON, an entry a line."`
 }
 
 func (c *changesCmd) Run(a *app) error {
-	under, err := underID(c.Under)
+	under, err := queries.ParseIDs(c.Under)
 	if err != nil {
-		return err
+		return wrongCall(fmt.Errorf("--under: %w", err))
 	}
-	filter := queries.Filter{Kind: catalog.Kind(c.Kind), Under: under, Breaking: c.Breaking}
+	ids, err := queries.ParseRecordIDs(c.ID)
+	if err != nil {
+		return wrongCall(fmt.Errorf("--id: %w", err))
+	}
+	filter := queries.Filter{Kind: catalog.Kind(c.Kind), IDs: ids, Under: under, Breaking: c.Breaking}
 	reader, err := c.reader()
 	if err != nil {
 		return err

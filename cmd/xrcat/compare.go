@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/service/insight"
 )
 
@@ -43,7 +42,7 @@ func (c *compareCmd) Run(a *app) error {
 	}
 	defer store.Close()
 	differences, err := insight.New(store, reader).Compare(a.ctx, insight.Comparison{
-		From: c.From, To: c.To, Filter: queries.Filter{Kind: catalog.Kind(c.Kind), Under: under, Breaking: c.Breaking},
+		From: c.From, To: c.To, Kind: catalog.Kind(c.Kind), Under: under, Breaking: c.Breaking,
 	})
 	switch {
 	case errors.Is(err, insight.ErrBadQuestion):

@@ -29,15 +29,6 @@ type Query struct {
 	Limit int
 }
 
-// A Filter selects entries of the log.
-type Filter struct {
-	Kind     catalog.Kind `json:"kind,omitempty"`
-	Under    catalog.ID   `json:"under,omitempty"`
-	Breaking bool         `json:"breaking,omitempty"`
-	// ID selects one record's history.
-	ID catalog.ID `json:"id,omitempty"`
-}
-
 // A Page is a stretch of the log.
 type Page struct {
 	Changes []catalog.Change

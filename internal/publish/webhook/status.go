@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"time"
@@ -64,7 +65,7 @@ func (s *Service) Get(ctx context.Context, id string) (Status, error) {
 
 func (s *Service) status(h webhookstate.Hook, head queries.Cursor) Status {
 	status := Status{
-		ID: h.ID, Name: h.Name, Kind: h.Filter.Kind, Under: h.Filter.Under, Breaking: h.Filter.Breaking,
+		ID: h.ID, Name: h.Name, Kind: h.Filter.Kind, Under: cmp.Or(h.Filter.Under...), Breaking: h.Filter.Breaking,
 		Created: h.Created, State: Active, Cursor: h.Cursor, Progress: h.Progress,
 	}
 	if u, err := url.Parse(h.URL); err == nil {

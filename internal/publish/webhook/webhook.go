@@ -116,10 +116,8 @@ func (s *Service) Create(ctx context.Context, r Request) (Issued, error) {
 	if !slices.Contains([]catalog.Kind{"", catalog.KindMember, catalog.KindSubsystem, catalog.KindService, catalog.KindServer, catalog.KindOrganization}, r.Kind) {
 		return Issued{}, &Refusal{"kind", errors.New("want member, subsystem, service, server or organization")}
 	}
-	if under := strings.TrimSpace(r.Under); under != "" {
-		if h.Filter.Under, err = catalog.ParseID(under); err != nil {
-			return Issued{}, &Refusal{"under", err}
-		}
+	if h.Filter.Under, err = queries.ParseIDs([]string{strings.TrimSpace(r.Under)}); err != nil {
+		return Issued{}, &Refusal{"under", err}
 	}
 	if h.Cursor, err = s.start(ctx, cmp.Or(r.Since, "now")); err != nil {
 		return Issued{}, err

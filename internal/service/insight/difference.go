@@ -32,8 +32,10 @@ type Comparison struct {
 	// From and To are both times, dates or "now", or both instances. In place of instances they
 	// may be two classes, members or subsystems. An empty To is now.
 	From, To string
-	// Filter's Under may name either of two instances.
-	Filter queries.Filter
+	// Kind, Under and Breaking select differences. Under may name either of two instances.
+	Kind     catalog.Kind
+	Under    catalog.ID
+	Breaking bool
 	// After is the ID of the last difference of the page before.
 	After catalog.ID
 	// Limit is the most differences to give, or 0 for all.
@@ -53,7 +55,7 @@ func (in *Insight) Compare(ctx context.Context, c Comparison) ([]Difference, err
 			if err != nil {
 				return false, err
 			}
-			if d.Op != "" && (d.Breaking || !c.Filter.Breaking) {
+			if d.Op != "" && (d.Breaking || !c.Breaking) {
 				if differences = append(differences, d); len(differences) == c.Limit {
 					return true, nil
 				}
@@ -90,13 +92,13 @@ const batch = 250
 
 // compareMoments reads only the records that have an entry between the two.
 func (in *Insight) compareMoments(ctx context.Context, c Comparison, from, to time.Time, take taker) error {
-	span := queries.Span{After: from, Until: to, Under: c.Filter.Under}
+	span := queries.Span{After: from, Until: to, Under: c.Under}
 	if to.Before(from) {
 		span.After, span.Until = to, from
 	}
 	touched := map[catalog.ID]bool{}
 	err := in.store.Steps(ctx, span, func(step queries.Step) {
-		if step.ID > c.After && (c.Filter.Kind == "" || c.Filter.Kind == step.ID.Kind()) {
+		if step.ID > c.After && (c.Kind == "" || c.Kind == step.ID.Kind()) {
 			touched[step.ID] = true
 		}
 	})
@@ -144,9 +146,9 @@ func (in *Insight) compareInstances(ctx context.Context, c Comparison, take take
 		}
 		return id[len(roots[i]):], true
 	}
-	below, within := rest(c.Filter.Under)
-	if c.Filter.Under != "" && !within {
-		return badQuestionf("%s is in neither %s nor %s", c.Filter.Under, c.From, c.To)
+	below, within := rest(c.Under)
+	if c.Under != "" && !within {
+		return badQuestionf("%s is in neither %s nor %s", c.Under, c.From, c.To)
 	}
 	var sides [2][]catalog.Record
 	for i, root := range roots {
@@ -161,7 +163,7 @@ func (in *Insight) compareInstances(ctx context.Context, c Comparison, take take
 		} else if len(known) == 0 {
 			return badQuestionf("%q is no date such as 2031-04-05, and nothing in the catalogue: an instance must be collected to be compared", root)
 		}
-		q := queries.Query{Under: root + below, Kind: c.Filter.Kind}
+		q := queries.Query{Under: root + below, Kind: c.Kind}
 		if after, ok := rest(c.After); ok {
 			q.After = root + after
 		}
@@ -169,7 +171,7 @@ func (in *Insight) compareInstances(ctx context.Context, c Comparison, take take
 			return err
 		}
 		// Each instance has servers of its own, so they would all differ.
-		sides[i] = slices.DeleteFunc(sides[i], func(r catalog.Record) bool { return r.Kind == catalog.KindServer && c.Filter.Kind == "" })
+		sides[i] = slices.DeleteFunc(sides[i], func(r catalog.Record) bool { return r.Kind == catalog.KindServer && c.Kind == "" })
 	}
 	_, err := take(pairUp(sides[0], sides[1], roots[0], roots[1]))
 	return err

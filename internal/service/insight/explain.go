@@ -28,7 +28,7 @@ func (in *Insight) Explain(ctx context.Context, change catalog.Change) (contract
 	case change.Op == catalog.Removed:
 		return contract.Removed(), nil
 	}
-	earlier, err := in.store.Latest(ctx, change.Seq, queries.Filter{ID: change.ID}, 1)
+	earlier, err := in.store.Latest(ctx, change.Seq, queries.History(change.ID), 1)
 	if err != nil || len(earlier) == 0 {
 		return contract.Findings{}, err
 	}

@@ -27,7 +27,7 @@ func (in *Insight) History(ctx context.Context, id catalog.ID, before int64, lim
 
 func (in *Insight) entries(ctx context.Context, id catalog.ID, before int64, limit int) (changes []catalog.Change, err error) {
 	if id != "" { // which as a filter selects everything
-		changes, err = in.store.Latest(ctx, before, queries.Filter{ID: id}, limit)
+		changes, err = in.store.Latest(ctx, before, queries.History(id), limit)
 	}
 	if err == nil && len(changes) == 0 && before == 0 {
 		err = fmt.Errorf("%s: %w", id, errkind.ErrNotFound)

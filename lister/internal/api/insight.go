@@ -122,13 +122,15 @@ func (a *api) statistics(ctx context.Context, in *struct {
 }
 
 func (a *api) compare(ctx context.Context, in *struct {
-	From string `query:"from" required:"true" doc:"A time or a date, as it began in UTC; or an instance, a member or a subsystem"`
-	To   string `query:"to" doc:"Another of the same. By default it is now"`
-	web.Filters
+	From     string       `query:"from" required:"true" doc:"A time or a date, as it began in UTC; or an instance, a member or a subsystem"`
+	To       string       `query:"to" doc:"Another of the same. By default it is now"`
+	Kind     catalog.Kind `query:"kind" enum:"member,subsystem,service,server,organization"`
+	Under    string       `query:"under" doc:"An identifier, and all below it"`
+	Breaking bool         `query:"breaking" doc:"Only what can break a service's clients"`
 	web.Paging
 }) (page web.List[insight.Difference], err error) {
-	c := insight.Comparison{From: in.From, To: in.To, Limit: in.Limit + 1}
-	if c.Filter, err = in.Filter(); err != nil {
+	c := insight.Comparison{From: in.From, To: in.To, Kind: in.Kind, Breaking: in.Breaking, Limit: in.Limit + 1}
+	if c.Under, err = web.OptionalID("under", in.Under); err != nil {
 		return page, err
 	}
 	if in.After != "" {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/xml"
 	"fmt"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/analysis/contract"
+	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/service/insight"
 	"github.com/xrcat/xrcat/lister/internal/web"
@@ -94,7 +94,7 @@ func (f *feeds) atom(ctx context.Context, in *atomInput) ([]byte, error) {
 	}
 	page := web.PageOf(changes, in.Limit, func(last catalog.Change) string { return strconv.FormatInt(last.Seq, 10) })
 
-	here, query := f.origin(in.Asked), queryOf(filter)
+	here, query := f.origin(in.Asked), web.FilterQuery(filter)
 	feed := atomFeed{
 		ID: urn("feed %s %s", database, query.Encode()), Title: plain(f.options.Title + ": " + subject(filter)),
 		Updated: time.Unix(0, 0).UTC(), Author: f.options.Publisher, Generator: "xrcat",
@@ -127,20 +127,6 @@ func (f *feeds) atom(ctx context.Context, in *atomInput) ([]byte, error) {
 	return append([]byte(xml.Header), body...), err
 }
 
-func queryOf(filter queries.Filter) url.Values {
-	query := url.Values{}
-	if filter.Kind != "" {
-		query.Set("kind", string(filter.Kind))
-	}
-	if filter.Under != "" {
-		query.Set("under", string(filter.Under))
-	}
-	if filter.Breaking {
-		query.Set("breaking", "true")
-	}
-	return query
-}
-
 func subject(filter queries.Filter) string {
 	text := "changes"
 	if filter.Breaking {
@@ -149,9 +135,14 @@ func subject(filter queries.Filter) string {
 	if filter.Kind != "" {
 		text += " to " + string(filter.Kind) + "s"
 	}
-	if filter.Under != "" {
-		text += " in " + string(filter.Under)
+	var places []string
+	if len(filter.IDs) > 0 {
+		places = append(places, " of "+access.Join(filter.IDs))
 	}
+	if len(filter.Under) > 0 {
+		places = append(places, " in "+access.Join(filter.Under))
+	}
+	text += strings.Join(places, " and")
 	return text
 }
 
@@ -161,7 +152,8 @@ func entryOf(here origin, c catalog.Change, findings contract.Findings) atomEntr
 		name = c.Data.Name + " (" + name + ")"
 	}
 	entry := atomEntry{
-		ID: urn("entry %d %d %s", c.Seq, c.Time.UnixMicro(), c.ID), Updated: c.Time, Link: atomLink{"alternate", here.page(c.ID)},
+		ID: urn("entry %d %d %s", c.Seq, c.Time.UnixMicro(), c.ID), Updated: c.Time,
+		Link:       atomLink{"alternate", here.at(fmt.Sprintf("/changes/%d", c.Seq), nil)},
 		Categories: []atomCategory{{string(c.Kind)}, {string(c.Op)}}, Rights: c.Data.Licence.Credit,
 	}
 	title := fmt.Sprintf("%s%s %s: %s", strings.ToUpper(string(c.Kind[:1])), c.Kind[1:], c.Op, name)

@@ -39,7 +39,10 @@ func (f *feeds) list(ctx context.Context, in *listingInput, providers ...catalog
 	if err != nil {
 		return listing{}, err
 	}
-	l := listing{origin: f.origin(in.Asked), query: queryOf(queries.Filter{Under: under}), providers: map[catalog.ID]catalog.Record{}}
+	l := listing{origin: f.origin(in.Asked), query: url.Values{}, providers: map[catalog.ID]catalog.Record{}}
+	if under != "" {
+		l.query.Set("under", string(under))
+	}
 	services, err := f.Store.Records(ctx, queries.Query{Kind: catalog.KindService, Under: under})
 	if err != nil {
 		return l, err

@@ -45,7 +45,9 @@ func (p *portal) changes(ctx context.Context, v *visit) (screen, error) {
 	if err != nil {
 		return screen{}, err
 	}
-	filter, err := web.Filters{Kind: catalog.Kind(kind), Under: strings.TrimSpace(v.query.Get("under")), Breaking: v.query.Get("breaking") == "true"}.Filter()
+	filter, err := web.Filters{
+		Kind: catalog.Kind(kind), IDs: v.query["id"], Under: each(v.query["under"], strings.TrimSpace), Breaking: v.query.Get("breaking") == "true",
+	}.Filter()
 	if err != nil {
 		return screen{}, err
 	}
@@ -56,10 +58,7 @@ func (p *portal) changes(ctx context.Context, v *visit) (screen, error) {
 	l, err := v.log(ctx, before, filter, pageSize+1)
 	var next string
 	l.changes, next = cut(v, l.changes, func(c catalog.Change) string { return strconv.FormatInt(c.Seq, 10) })
-	feed := address("/v1/changes.atom", nil, "kind", kind, "under", string(filter.Under))
-	if filter.Breaking {
-		feed = address("/v1/changes.atom", nil, "kind", kind, "under", string(filter.Under), "breaking", "true")
-	}
+	feed := address("/v1/changes.atom", web.FilterQuery(filter))
 	return screen{title: "Changes", section: "/changes", dated: true, feed: feed, body: changesPage(l, next, feed)}, err
 }
 

@@ -74,9 +74,9 @@ func (v *visit) subject(ctx context.Context, id catalog.ID) (s subject, err erro
 // historyOf leaves out a service's other versions, which lie under its identifier.
 func historyOf(id catalog.ID) queries.Filter {
 	if id.Kind() == catalog.KindService {
-		return queries.Filter{ID: id}
+		return queries.History(id)
 	}
-	return queries.Filter{Under: id}
+	return queries.Filter{Under: queries.Roots{id}}
 }
 
 type memberView struct {

@@ -2,6 +2,7 @@ package web
 
 import (
 	"errors"
+	"net/url"
 	"strconv"
 	"time"
 
@@ -44,14 +45,40 @@ func PageOf[T any](items []T, limit int, next func(last T) string) List[T] {
 // Filters is the parameters that select entries of the log.
 type Filters struct {
 	Kind     catalog.Kind `query:"kind" enum:"member,subsystem,service,server,organization"`
-	Under    string       `query:"under" doc:"An identifier, and all below it"`
+	IDs      []string     `query:"id,explode" doc:"Exactly this record. Repeatable, and adds to under"`
+	Under    []string     `query:"under,explode" doc:"An identifier, and all below it. Repeatable"`
 	Breaking bool         `query:"breaking" doc:"Only what can break a service's clients"`
 }
 
 // Filter checks them.
 func (f Filters) Filter() (queries.Filter, error) {
-	under, err := OptionalID("under", f.Under)
-	return queries.Filter{Kind: f.Kind, Under: under, Breaking: f.Breaking}, err
+	ids, err := queries.ParseRecordIDs(f.IDs)
+	if err != nil {
+		return queries.Filter{}, Bad("id", err)
+	}
+	under, err := queries.ParseIDs(f.Under)
+	if err != nil {
+		return queries.Filter{}, Bad("under", err)
+	}
+	return queries.Filter{Kind: f.Kind, IDs: ids, Under: under, Breaking: f.Breaking}, nil
+}
+
+// FilterQuery writes a filter as the parameters that Filters reads.
+func FilterQuery(filter queries.Filter) url.Values {
+	query := url.Values{}
+	if filter.Kind != "" {
+		query.Set("kind", string(filter.Kind))
+	}
+	for _, id := range filter.IDs {
+		query.Add("id", string(id))
+	}
+	for _, root := range filter.Under {
+		query.Add("under", string(root))
+	}
+	if filter.Breaking {
+		query.Set("breaking", "true")
+	}
+	return query
 }
 
 // OptionalID reads a parameter that holds an identifier, or the beginning of one, or nothing.

@@ -65,11 +65,16 @@ func WriteProblem(w http.ResponseWriter, status int, detail string) {
 }
 
 // strictQuery refuses a query that net/url would silently read a part of: a lost filter is a wrong answer.
-func strictQuery(next http.Handler) http.Handler {
+// Only a parameter that is declared as exploded may be repeated.
+func strictQuery(op *huma.Operation, next http.Handler) http.Handler {
+	repeatable := map[string]bool{}
+	for _, parameter := range op.Parameters {
+		repeatable[parameter.Name] = parameter.Explode != nil && *parameter.Explode
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		values, err := url.ParseQuery(r.URL.RawQuery)
 		for name, given := range values {
-			if len(given) > 1 {
+			if len(given) > 1 && !repeatable[name] {
 				err = fmt.Errorf("%q is given more than once", name)
 			}
 		}

@@ -179,6 +179,6 @@ func (a adapter) Handle(op *huma.Operation, handler func(huma.Context)) {
 	if strings.HasSuffix(path, "/{id}") {
 		path = strings.TrimSuffix(path, "}") + "...}"
 	}
-	a.Site.Handle(op.Method+" "+path, op.Metadata["rule"].(Rule), strictQuery(withETag(http.HandlerFunc(
+	a.Site.Handle(op.Method+" "+path, op.Metadata["rule"].(Rule), strictQuery(op, withETag(http.HandlerFunc(
 		func(w http.ResponseWriter, r *http.Request) { handler(humago.NewContext(op, r, w)) }))))
 }

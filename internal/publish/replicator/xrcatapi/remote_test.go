@@ -124,7 +124,7 @@ func sheet(s *apptest.Story, id string) annotation.Sheet {
 }
 
 func history(s *apptest.Story, id catalog.ID) []catalog.Change {
-	changes, err := s.Store.Latest(testdb.Admin(s.T), 0, queries.Filter{ID: id}, 100)
+	changes, err := s.Store.Latest(testdb.Admin(s.T), 0, queries.History(id), 100)
 	s.Must(err)
 	return changes
 }
