@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -79,7 +80,10 @@ func (c *diffCmd) compare() (verdict, error) {
 	if err != nil {
 		return verdict{}, err
 	}
-	all := contract.Compare(old, changed)
+	all, err := contract.Compare(context.Background(), old, changed)
+	if err != nil {
+		return verdict{}, err
+	}
 	findings := all.Without(c.Mute...)
 	return verdict{findings.Breaking(), findings, len(all) - len(findings)}, nil
 }

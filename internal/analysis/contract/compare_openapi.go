@@ -11,6 +11,7 @@ import (
 	"github.com/oasdiff/oasdiff/checker"
 
 	"github.com/xrcat/xrcat/internal/model/description"
+	"github.com/xrcat/xrcat/internal/model/verdict"
 )
 
 var (
@@ -43,7 +44,7 @@ func compareOpenAPI(before, after *Contract) Findings {
 			checked = append(checked, finding)
 		}
 	}
-	checked = foldMediaTypes(checked).sorted()
+	checked = verdict.Merge(foldMediaTypes(checked))
 	return append(findings, checked[:min(len(checked), maxFindings)]...)
 }
 
@@ -60,13 +61,13 @@ func compareRoutes(before, after *Contract) (findings Findings, unseen map[strin
 	for _, old := range before.Operations {
 		changed := left[route(old.Name)]
 		if changed == nil {
-			findings = append(findings, Finding{Operation: old.Name}.with(operationRemoved.finding("The operation is no longer offered.")))
+			findings = append(findings, with(Finding{Operation: old.Name}, operationRemoved.finding("The operation is no longer offered.")))
 			continue
 		}
 		kept[route(old.Name)] = true
 		about := Finding{Operation: changed.Name}
 		for _, finding := range compareProse(old, *changed) {
-			findings = append(findings, about.with(finding))
+			findings = append(findings, with(about, finding))
 		}
 		if !anyUnresolved {
 			continue
@@ -75,13 +76,13 @@ func compareRoutes(before, after *Contract) (findings Findings, unseen map[strin
 		is, newFields := newModel.outside(changed)
 		if !slices.Equal(was, is) {
 			unseen[route(old.Name)] = !slices.Equal(oldFields, newFields)
-			findings = append(findings, about.with(importChanged.finding("The references that cannot be followed were [%s] and are now [%s].",
+			findings = append(findings, with(about, importChanged.finding("The references that cannot be followed were [%s] and are now [%s].",
 				strings.Join(was, ", "), strings.Join(is, ", "))))
 		}
 	}
 	for _, o := range after.Operations {
 		if !kept[route(o.Name)] {
-			findings = append(findings, Finding{Operation: o.Name}.with(operationAdded.finding("The operation is new.")))
+			findings = append(findings, with(Finding{Operation: o.Name}, operationAdded.finding("The operation is new.")))
 		}
 	}
 	return findings, unseen

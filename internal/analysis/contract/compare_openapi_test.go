@@ -109,7 +109,7 @@ func TestOpenAPIEdits(t *testing.T) {
 		text := func(document string) string {
 			return strings.NewReplacer("name: {id}", "name: id", "name: {key}", "name: key").Replace(document)
 		}
-		got := summary(Compare(read(t, text(edit.document)), read(t, text(strings.ReplaceAll(edit.document, edit.from, edit.to)))))
+		got := summary(compare(read(t, text(edit.document)), read(t, text(strings.ReplaceAll(edit.document, edit.from, edit.to)))))
 		if got != edit.want {
 			t.Errorf("%s to %s: found %q, want %q", edit.from, edit.to, got, edit.want)
 		}
@@ -134,7 +134,7 @@ func TestAnExponentialMergeIsNeverStarted(t *testing.T) {
 func TestASchemaThatMovesOutIsNotJudged(t *testing.T) {
 	changed := strings.Replace(parcels, `"#/components/schemas/Parcel"`, `"parcel.yaml"`, 1)
 	changed = strings.Replace(changed, `"#/components/schemas/Order"`, `"order.yaml"`, 1)
-	if findings := Compare(read(t, parcels), read(t, changed)); gravest(findings) != Warning {
+	if findings := compare(read(t, parcels), read(t, changed)); gravest(findings) != Warning {
 		t.Errorf("found %q, want warnings", summary(findings))
 	}
 }
@@ -149,7 +149,7 @@ func TestReferencesAreNeverFollowed(t *testing.T) {
 	to := func(location string) string {
 		return strings.Replace(parcels, "https://other.test/person.yaml", location, 1)
 	}
-	findings := Compare(read(t, to(server.URL+"/p.yaml")), read(t, to(file)))
+	findings := compare(read(t, to(server.URL+"/p.yaml")), read(t, to(file)))
 	if len(findings) == 0 || len(findings.Without(importChanged.Name)) > 0 {
 		t.Errorf("found %q, want only changed imports", summary(findings))
 	}
@@ -171,7 +171,7 @@ func TestListingAgreesWithTheCatalogue(t *testing.T) {
 			}
 		}
 	}
-	if !Removed().Breaking() || !Compare(read(t, parcels), read(t, service("", "", ""))).Breaking() {
+	if !Removed().Breaking() || !compare(read(t, parcels), read(t, service("", "", ""))).Breaking() {
 		t.Error("a removed service, or one that became SOAP, does not break")
 	}
 }

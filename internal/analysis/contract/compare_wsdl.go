@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/xrcat/xrcat/internal/model/description"
+	"github.com/xrcat/xrcat/internal/model/verdict"
 )
 
 // The limits of a comparison. Past them it says that it did not judge.
@@ -84,15 +85,17 @@ func compareWSDL(before, after *Contract) Findings {
 	for _, name := range slices.Sorted(maps.Keys(before.wsdl.offers)) {
 		for _, old := range before.wsdl.offers[name] {
 			offers := after.wsdl.offers[name]
-			about := Finding{Operation: clip(name, maxName), Version: clip(old.version, maxName), soap: true}
-			about.sole = len(before.wsdl.offers[name]) == 1
+			about := Finding{Operation: clip(name, maxName), Version: clip(old.version, maxName), Scope: verdict.OneVersion}
+			if len(before.wsdl.offers[name]) == 1 {
+				about.Scope = verdict.OnlyVersion
+			}
 			changed := counterpart(old, offers)
 			if changed == nil || changed.bound == nil && old.bound != nil {
-				findings = append(findings, about.with(removal(old, offers, after.wsdl)))
+				findings = append(findings, with(about, removal(old, offers, after.wsdl)))
 				continue
 			}
 			for _, finding := range compareOffers(before.wsdl.operation(old), after.wsdl.operation(changed)) {
-				findings = append(findings, about.with(finding))
+				findings = append(findings, with(about, finding))
 			}
 			oldInput, oldOutput := c.old.messages(&Operation{offer: old})
 			input, output := c.changed.messages(&Operation{offer: changed})
@@ -119,8 +122,8 @@ func compareWSDL(before, after *Contract) Findings {
 }
 
 // with gives f the operation and the version of the receiver.
-func (about Finding) with(f Finding) Finding {
-	f.Operation, f.Version, f.soap, f.sole = about.Operation, about.Version, about.soap, about.sole
+func with(about, f Finding) Finding {
+	f.Operation, f.Version, f.Scope = about.Operation, about.Version, about.Scope
 	return f
 }
 
@@ -154,11 +157,11 @@ func removal(old *offer, offers []*offer, after *wsdlIndex) Finding {
 func additions(before, after *wsdlIndex) (findings Findings) {
 	for name, offers := range after.offers {
 		for _, o := range offers {
-			about := Finding{Operation: clip(name, maxName), Version: clip(o.version, maxName), soap: true}
+			about := Finding{Operation: clip(name, maxName), Version: clip(o.version, maxName), Scope: verdict.OneVersion}
 			if before.offers[name] == nil {
-				findings = append(findings, about.with(operationAdded.finding("The operation is new.")))
+				findings = append(findings, with(about, operationAdded.finding("The operation is new.")))
 			} else if counterpart(o, before.offers[name]) == nil {
-				findings = append(findings, about.with(versionAdded.finding("Version %s is new.", versionName(o.version))))
+				findings = append(findings, with(about, versionAdded.finding("Version %s is new.", versionName(o.version))))
 			}
 		}
 	}
@@ -271,8 +274,8 @@ func (c *comparison) report(m match, brief bool) Findings {
 		t := queue[0]
 		c.steps += 10 + len(t.to.changes) + len(t.to.links)
 		for _, found := range t.to.changes {
-			if rank := found.level(t.to).rank(); len(byLevel[rank]) < maxOperationFindings {
-				byLevel[rank] = append(byLevel[rank], located{found, t})
+			if at := rank(found.level(t.to)); len(byLevel[at]) < maxOperationFindings {
+				byLevel[at] = append(byLevel[at], located{found, t})
 			}
 			total++
 		}
@@ -293,22 +296,22 @@ func (c *comparison) report(m match, brief bool) Findings {
 		if path != "" {
 			subject = "In the " + found.to.side.String() + ", " + path[strings.LastIndexByte(path, '/')+1:]
 		}
-		findings = append(findings, m.about.with(Finding{
+		findings = append(findings, with(m.about, Finding{
 			Rule: found.rule.on(found.to.side).Name, Level: found.level(found.to), Path: path, Message: subject + " " + found.message + ".",
 		}))
 	}
 	if total > limit {
-		findings = append(findings, m.about.with(notJudged.finding("The operation has more changes than are listed; none is graver than these.")))
+		findings = append(findings, with(m.about, notJudged.finding("The operation has more changes than are listed; none is graver than these.")))
 	}
 	return findings
 }
 
 func (c change) level(in *pair) Level {
 	level := c.rule.levels[in.side]
-	if c.atLeast != "" && level.rank() > c.atLeast.rank() {
+	if c.atLeast != "" && rank(level) > rank(c.atLeast) {
 		level = c.atLeast
 	}
-	if c.atMost != "" && level.rank() < c.atMost.rank() {
+	if c.atMost != "" && rank(level) < rank(c.atMost) {
 		level = c.atMost
 	}
 	if in.speculative && level == Breaking {

@@ -156,7 +156,7 @@ func TestSchemaEditsAreJudgedByDirection(t *testing.T) {
 				contents[s], globals, _ = strings.Cut(text, "|")
 				return service(contents[0], contents[1], globals)
 			}
-			findings := Compare(read(t, build(edit.old)), read(t, build(edit.changed))).For("op", "v1")
+			findings := compare(read(t, build(edit.old)), read(t, build(edit.changed))).For("op", "v1")
 			if gravest(findings) != want || want != "" && !strings.Contains(summary(findings), side(s).String()+"-"+edit.rule) {
 				t.Errorf("%s in the %s: found %q, want %s %s", edit.name, side(s), summary(findings), want, edit.rule)
 			}
@@ -188,7 +188,7 @@ func TestEditsOutsideTheSchema(t *testing.T) {
 		{input, input + `<m:content part="body" type="text/csv"/>`,
 			"breaking request-required-field-added attachment:body; breaking request-required-field-removed op"},
 	} {
-		if got := summary(Compare(read(t, old), read(t, strings.ReplaceAll(old, edit[0], edit[1])))); got != edit[2] {
+		if got := summary(compare(read(t, old), read(t, strings.ReplaceAll(old, edit[0], edit[1])))); got != edit[2] {
 			t.Errorf("%s to %s: found %q, want %q", edit[0], edit[1], got, edit[2])
 		}
 	}
@@ -196,7 +196,7 @@ func TestEditsOutsideTheSchema(t *testing.T) {
 
 func TestRPCPartsAreFields(t *testing.T) {
 	old := strings.NewReplacer(`style="document"`, `style="rpc"`, `<part name="body" element="t:op"/>`, `<part name="keha" type="e:string"/>`).Replace(service("", "", ""))
-	got := summary(Compare(read(t, old), read(t, strings.Replace(old, "keha", "body", 1))))
+	got := summary(compare(read(t, old), read(t, strings.Replace(old, "keha", "body", 1))))
 	if want := "breaking request-required-field-added op/body; breaking request-required-field-removed op/keha"; got != want {
 		t.Errorf("found %q, want %q", got, want)
 	}
@@ -205,7 +205,7 @@ func TestRPCPartsAreFields(t *testing.T) {
 func TestADroppedVersionBreaksOnlyThatVersion(t *testing.T) {
 	changed := service("", "", "")
 	old := strings.Replace(changed, "</binding>", `<operation name="op"><x:version>v0</x:version></operation></binding>`, 1)
-	findings := Compare(read(t, old), read(t, changed))
+	findings := compare(read(t, old), read(t, changed))
 	if !findings.For("op", "v0").Breaking() || len(findings.For("op", "v1")) > 0 || len(findings.For("other", "v0")) > 0 {
 		t.Errorf("found %v", findings)
 	}

@@ -151,7 +151,7 @@ func TestTangledTypesEndAndAreNeverCalledSafe(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			old := read(t, text)
 			exercise(Analyse(old))
-			findings := Compare(old, read(t, strings.Replace(text, "boolean", "integer", 1)))
+			findings := compare(old, read(t, strings.Replace(text, "boolean", "integer", 1)))
 			if level := gravest(findings); level != Breaking && level != Warning {
 				t.Errorf("found %q", summary(findings))
 			}
@@ -174,7 +174,7 @@ func FuzzCompare(f *testing.F) {
 			return
 		}
 		exercise(Analyse(changed))
-		if first, second := Compare(old, changed), Compare(old, changed); !slices.Equal(first, second) {
+		if first, second := compare(old, changed), compare(old, changed); !slices.Equal(first, second) {
 			t.Errorf("two comparisons disagree:\n%v\n%v", first, second)
 		}
 	})

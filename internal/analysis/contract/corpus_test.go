@@ -117,7 +117,7 @@ func TestRealPairs(t *testing.T) {
 		"is-vehicles-reformatted.%s.json":  "",
 	} {
 		version := func(v string) *description.Document { return read(t, sample(t, "pairs/"+fmt.Sprintf(name, v))) }
-		findings := Compare(version("v1"), version("v2"))
+		findings := compare(version("v1"), version("v2"))
 		if findings.Breaking() != strings.HasPrefix(want, "breaking") || !strings.Contains(summary(findings), want) || want == "" && len(findings) > 0 {
 			t.Errorf("%s: found %v, want %q", name, findings, want)
 		}
@@ -142,7 +142,7 @@ func TestNoRealWSDLDiffersFromItself(t *testing.T) {
 		old := read(t, sample(t, file.name))
 		same := *old
 		same.Fingerprint = ""
-		if got := summary(Compare(old, &same)); got != "info description-changed" {
+		if got := summary(compare(old, &same)); got != "info description-changed" {
 			t.Errorf("%s: %s", file.name, got)
 		}
 	}
@@ -157,7 +157,7 @@ func BenchmarkCompareLargest(b *testing.B) {
 			old := sample(b, edit[0])
 			changed := strings.ReplaceAll(old, edit[1], edit[2])
 			for b.Loop() {
-				if !Compare(read(b, old), read(b, changed)).Breaking() {
+				if !compare(read(b, old), read(b, changed)).Breaking() {
 					b.Fatal("nothing broke")
 				}
 			}

@@ -1,48 +1,39 @@
 package contract
 
 import (
-	"cmp"
+	"context"
 	"slices"
 	"strings"
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/description"
+	"github.com/xrcat/xrcat/internal/model/verdict"
 )
 
-// Level says what a change means for a client written against the old description.
-type Level string
+// Short names for the types of a result.
+type (
+	Level    = verdict.Level
+	Finding  = verdict.Finding
+	Findings = verdict.Findings
+)
 
-// The levels.
+// The levels of a finding.
 const (
-	Breaking Level = "breaking" // it can now fail
-	Warning  Level = "warning"  // it may fail, or the change cannot be judged
-	Info     Level = "info"     // it keeps working
+	Breaking = verdict.Breaking
+	Warning  = verdict.Warning
+	Info     = verdict.Info
 )
 
-func (l Level) rank() int { return slices.Index([]Level{Breaking, Warning, Info}, l) }
+func rank(l Level) int { return slices.Index(verdict.Levels, l) }
 
-// A Finding is one difference between two versions of a service.
-type Finding struct {
-	Rule  string `json:"rule"`
-	Level Level  `json:"level" enum:"breaking,warning,info"`
-	// Operation is empty if the finding concerns the whole document or service.
-	Operation string `json:"operation,omitempty"`
-	// Version is a SOAP operation's X-Road version.
-	Version string `json:"version,omitempty"`
-	// Path names the field, with a slash between levels and @ before an XML attribute.
-	Path    string `json:"path,omitempty"`
-	Message string `json:"message"`
-
-	// soap marks a finding about one SOAP operation, and sole one whose operation has no other version.
-	soap, sole bool
+// Compare judges a change of description, imports included, from the side of a client written against the old one.
+// A part that cannot be judged is a warning that names it, even if the documents are equal.
+// If ctx ends first, Compare returns its error together with the findings made so far.
+func Compare(ctx context.Context, old, changed *description.Document) (Findings, error) {
+	return compare(old, changed), ctx.Err()
 }
 
-// Findings are sorted by level, breaking first, then by operation and path.
-type Findings []Finding
-
-// Compare judges a change of description from the side of a client written against the old
-// one. What cannot be judged is a warning. Documents that differ only by noise have no findings.
-func Compare(old, changed *description.Document) (findings Findings) {
+func compare(old, changed *description.Document) (findings Findings) {
 	if old.Fingerprint == changed.Fingerprint {
 		return Findings{}
 	}
@@ -58,50 +49,7 @@ func Compare(old, changed *description.Document) (findings Findings) {
 	if len(findings) == 0 {
 		findings = append(findings, otherChange.finding("The description changed, but no request or response did."))
 	}
-	return findings.sorted()
-}
-
-func (f Findings) sorted() Findings {
-	slices.SortFunc(f, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(a.Level.rank(), b.Level.rank()), cmp.Compare(a.Operation, b.Operation), cmp.Compare(a.Version, b.Version),
-			cmp.Compare(a.Path, b.Path), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message))
-	})
-	return slices.Compact(f)
-}
-
-// For gives the findings that concern one service: of a WSDL, those of its own operation and
-// version and those of the whole document, and of an OpenAPI document all.
-func (f Findings) For(code, version string) Findings {
-	return f.keep(func(finding Finding) bool {
-		// A listing and a WSDL can disagree on whether an operation's only version has a name.
-		sameVersion := finding.Version == version || finding.sole && (finding.Version == "" || version == "")
-		return !finding.soap || finding.Operation == code && sameVersion
-	})
-}
-
-// Without drops the findings of the named rules.
-func (f Findings) Without(rules ...string) Findings {
-	return f.keep(func(finding Finding) bool { return !slices.Contains(rules, finding.Rule) })
-}
-
-func (f Findings) keep(wanted func(Finding) bool) Findings {
-	kept := Findings{}
-	for _, finding := range f {
-		if wanted(finding) {
-			kept = append(kept, finding)
-		}
-	}
-	return kept
-}
-
-// Breaking reports whether any finding is.
-func (f Findings) Breaking() bool {
-	return slices.ContainsFunc(f, func(finding Finding) bool { return finding.Level == Breaking })
-}
-
-// Merge joins findings into one sorted list.
-func Merge(lists ...Findings) Findings {
-	return append(Findings{}, slices.Concat(lists...)...).sorted()
+	return verdict.Merge(findings)
 }
 
 // Removed explains the removal of a service.
@@ -130,7 +78,7 @@ func Unavailable(why string) Findings {
 }
 
 // Uphold makes findings agree with a breaking verdict whose grounds are [Unavailable].
-func (f Findings) Uphold() {
+func Uphold(f Findings) {
 	if i := slices.IndexFunc(f, func(finding Finding) bool { return finding.Rule == unavailable.Name }); i >= 0 && !f.Breaking() {
 		f[i].Level = Breaking
 	}
@@ -147,7 +95,7 @@ func Listing(old, changed catalog.Service) Findings {
 		}
 		findings = append(findings, finding)
 	}
-	return findings.sorted()
+	return verdict.Merge(findings)
 }
 
 func compareEndpoints(old, changed []catalog.Endpoint) Findings {
@@ -167,5 +115,5 @@ func compareEndpoints(old, changed []catalog.Endpoint) Findings {
 	}
 	missing(old, changed, endpointRemoved, "The provider no longer lists the endpoint.")
 	missing(changed, old, endpointAdded, "The provider lists a new endpoint.")
-	return findings.sorted()
+	return verdict.Merge(findings)
 }

@@ -74,7 +74,7 @@ func TestEditsToGeneratedWSDLsBreakTheRightServices(t *testing.T) {
 	random, edits := rand.New(rand.NewPCG(6, 1)), schemaEdits()
 	for round := range 6 * len(edits) {
 		p, edit := newPlan(random), edits[round%len(edits)]
-		findings := Compare(read(t, p.wsdl(edit.old, "Old")), read(t, p.wsdl(edit.changed, "New")))
+		findings := compare(read(t, p.wsdl(edit.old, "Old")), read(t, p.wsdl(edit.changed, "New")))
 		for i := range p.operations {
 			own := findings.For(fmt.Sprint("op", i), "v1")
 			if want := p.breaks(i, edit.request == Breaking, edit.response == Breaking); own.Breaking() != want {
@@ -122,9 +122,9 @@ func TestEditsToGeneratedAPIsBreakTheRightOperations(t *testing.T) {
 	random := rand.New(rand.NewPCG(6, 2))
 	for round := range 8 * len(edits) {
 		p, edit := newPlan(random), edits[round%len(edits)]
-		findings := Compare(read(t, p.openAPI(edit.old, "Old")), read(t, p.openAPI(edit.changed, "New")))
+		findings := compare(read(t, p.openAPI(edit.old, "Old")), read(t, p.openAPI(edit.changed, "New")))
 		for i := range p.operations {
-			own := findings.keep(func(f Finding) bool { return f.Operation == fmt.Sprint("POST /op", i) })
+			own := slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return !(f.Operation == fmt.Sprint("POST /op", i)) })
 			if want := p.breaks(i, edit.request, edit.response); own.Breaking() != want {
 				t.Fatalf("round %d, %v, in %v: op%d has %q, want breaking %t", round, edit, p, i, summary(own), want)
 			}
@@ -206,7 +206,7 @@ func TestEditsToRealWSDLsBreakTheRightServices(t *testing.T) {
 			reached = append(reached, [2]bool{uses("input"), uses("output") || uses("fault")})
 		}
 		for _, edit := range marked {
-			findings := Compare(old, with(edit.attributes))
+			findings := compare(old, with(edit.attributes))
 			for i, o := range offers {
 				own, want := findings.For(o.name, o.version), edit.breaks[0] && reached[i][0] || edit.breaks[1] && reached[i][1]
 				if own.Breaking() != want {
@@ -241,7 +241,7 @@ func TestEditsToRealAPIsBreakTheRightOperation(t *testing.T) {
 		parameters, _ := operation["parameters"].([]any)
 		operation["parameters"] = append(parameters, map[string]any{"name": "xrcatMark", "in": "query", "required": required})
 		text, _ = json.Marshal(tree)
-		findings := Compare(old, read(t, string(text)))
+		findings := compare(old, read(t, string(text)))
 		if len(findings) != 1 || findings[0].Operation != target.Name || findings.Breaking() != required {
 			t.Errorf("%s: a new parameter of %s, required %t: %v", file.name, target.Name, required, findings)
 		}

@@ -44,7 +44,7 @@ func (s *shelf) compare(ctx context.Context, before, after catalog.Digest) (find
 	defer func() { <-s.h.cpu }()
 	old, _ := s.h.Reader.Read(oldBody)
 	if changed, _ := s.h.Reader.Read(newBody); old != nil && changed != nil {
-		findings = contract.Compare(old, changed)
+		return contract.Compare(ctx, old, changed)
 	}
 	return findings, nil
 }

@@ -37,6 +37,9 @@ type Document struct {
 	Covers []Operation
 	// Root is the parsed tree. Its strings share the memory of the whole document.
 	Root *Node
+	// Imports holds the documents that a description imports, directly or not, by their location.
+	// Whoever reads them sets it before the description is shared. The fingerprint does not cover them.
+	Imports map[string]*Document
 }
 
 // An Operation is a SOAP service as a WSDL names it.

@@ -1,6 +1,7 @@
 package insight
 
 import (
+	"context"
 	"fmt"
 	"sync"
 
@@ -46,7 +47,8 @@ func (in *Insight) compare(old, changed documents.Document) comparison {
 		if before.err != nil || after.err != nil {
 			return comparison{err: ErrUnreadable}
 		}
-		return comparison{findings: contract.Compare(before.document, after.document)}
+		findings, err := contract.Compare(context.Background(), before.document, after.document)
+		return comparison{findings, err}
 	})
 }
 

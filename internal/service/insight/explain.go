@@ -10,6 +10,7 @@ import (
 	"github.com/xrcat/xrcat/internal/model/documents"
 	"github.com/xrcat/xrcat/internal/model/errkind"
 	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/verdict"
 )
 
 // An Explained is an entry of the log with its findings.
@@ -34,9 +35,9 @@ func (in *Insight) Explain(ctx context.Context, change catalog.Change) (contract
 	}
 	findings, err := in.judge(ctx, earlier[0].Data, change.Data)
 	if change.Breaking {
-		findings.Uphold()
+		contract.Uphold(findings)
 	}
-	return contract.Merge(findings), err
+	return verdict.Merge(findings), err
 }
 
 // judge compares two states of a service, for a client written against the first.
@@ -54,7 +55,7 @@ func (in *Insight) judge(ctx context.Context, old, changed catalog.Record) (cont
 	default:
 		described, err = in.judgeDescriptions(ctx, old, changed)
 	}
-	return contract.Merge(contract.Listing(old.Service, changed.Service), described), err
+	return verdict.Merge(contract.Listing(old.Service, changed.Service), described), err
 }
 
 func (in *Insight) judgeDescriptions(ctx context.Context, old, changed catalog.Record) (contract.Findings, error) {

@@ -17,6 +17,7 @@ var releasedPrefixes = map[string]string{
 	"cutoverplan":  "Routing",
 	"livecheck":    "Overview",
 	"manage":       "Control",
+	"verdict":      "Contract",
 	"webhookstate": "Hook",
 }
 
