@@ -2,8 +2,8 @@
 // workers pull one call at a time, and commits what comes back in batches. A crash costs
 // one job, a slow provider holds up no other, and every run ends.
 //
-// Actors only route and supervise: what to ask and believe is internal/harvest. The package
-// knows nothing of SQL, XML or JSON.
+// Actors only route and supervise. What to ask and what to believe is decided in
+// internal/collect/harvest. This package knows nothing of SQL, XML or JSON.
 package actors
 
 import (
@@ -26,7 +26,7 @@ import (
 // store is what a collector needs of the database.
 type store interface {
 	harvest.Store
-	// Lock gives runstate.ErrBusy while another holds the name.
+	// Lock gives runstate.ErrBusy while someone else holds the lock of that name.
 	Lock(ctx context.Context, name string) (held context.Context, release func(), err error)
 	BeginRun(context.Context, catalog.ID) (runstate.Run, error)
 	// Commit stores all of an update or nothing.
@@ -44,12 +44,12 @@ type Config struct {
 	Server string
 	// Call does one job, and returns once its deadline has passed or its context has ended.
 	Call func(context.Context, harvest.Job) harvest.Reply
-	// Tuning is that of the settings. What administrators have stored lies above it.
+	// Tuning comes from the settings. Sizes and limits that administrators have stored override it.
 	Tuning runstate.Tuning
 	// RunTimeout ends a run that takes longer, and Retention is how long runs and errors are kept.
 	RunTimeout, Retention time.Duration
 	Log                   *slog.Logger
-	// Progress, if set, is told of a run as it goes, and last of all when it has ended.
+	// Progress, if set, is called with the run's figures as it goes, and once more when it has ended.
 	Progress func(runstate.Run)
 }
 
@@ -59,7 +59,7 @@ type Collector struct {
 	system *actor.ActorSystem
 	pools  map[runstate.Pool]*actor.PID
 	closed chan struct{}
-	// gate is that of our own Security Server.
+	// gate limits the calls to this process's Security Server.
 	gate    *fair.Gate
 	flights flights
 	// workers is the sum of the pools that call a Security Server.
@@ -78,7 +78,8 @@ func New(config Config) *Collector {
 	c := &Collector{config: config, pools: map[runstate.Pool]*actor.PID{}, gate: &fair.Gate{}, closed: make(chan struct{})}
 	c.gates = map[string]*fair.Gate{config.Server: c.gate}
 	// The library's own log says nothing that ours does not.
-	c.system = actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }))
+	noLog := func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }
+	c.system = actor.NewActorSystem(actor.WithLoggerFactory(noLog))
 	for _, name := range runstate.Pools {
 		c.pools[name] = c.system.Root.Spawn(newPool(name, config.Log))
 	}
@@ -96,7 +97,7 @@ func (c *Collector) Close() {
 	c.system.Shutdown()
 }
 
-// Tune lays stored over the settings, and resizes at once. No job is lost.
+// Tune applies the administrators' stored tuning on top of the settings, and resizes at once. No job is lost.
 func (c *Collector) Tune(stored runstate.Tuning) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -115,7 +116,8 @@ func (c *Collector) Enlist(crews []harvest.Crew) {
 // staff sizes the pools, and sets each Security Server's gate to the lowest limits of those who use it.
 func (c *Collector) staff() {
 	own := harvest.Crew{Member: runstate.Member{Server: c.config.Server, Sizes: c.tuning.Sizes, Limits: c.tuning.Limits()}, Do: c.call}
-	limits, workers, total := map[string]runstate.Limits{}, map[string]int{}, 0
+	limits := map[string]runstate.Limits{} // by Security Server, as is workers
+	workers := map[string]int{}
 	sizes := map[runstate.Pool]resize{}
 	for _, name := range runstate.Pools {
 		sizes[name] = resize{}
@@ -125,7 +127,7 @@ func (c *Collector) staff() {
 		l := limits[crew.Server]
 		limits[crew.Server] = runstate.Limits{MaxCalls: lowest(l.MaxCalls, crew.MaxCalls), MaxRate: lowest(l.MaxRate, crew.MaxRate)}
 		for _, name := range runstate.Pools {
-			// The lists are large, and a registry's rate is kept by one process: those stay with us.
+			// Other members get no client lists, which are large, and no registry calls, whose rate one process must keep.
 			if crew.ID != "" && (name == runstate.ListClients || !name.XRoad()) {
 				continue
 			}
@@ -135,6 +137,7 @@ func (c *Collector) staff() {
 			}
 		}
 	}
+	total := 0
 	for server, l := range limits {
 		c.gates[server].Set(cmp.Or(l.MaxCalls, workers[server], 1), l.MaxRate)
 		total += workers[server]

@@ -61,7 +61,8 @@ func (m *meter) throughput() float64 {
 	if m.calls > meterSamples { // the ring may reach back less far
 		window = min(window, time.Since(m.samples[m.calls%meterSamples].at))
 	}
-	from, recent := time.Now().Add(-window), 0
+	from := time.Now().Add(-window)
+	recent := 0
 	for _, s := range m.samples {
 		if s.at.After(from) {
 			recent++

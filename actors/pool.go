@@ -15,7 +15,7 @@ import (
 	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
-// maxLosses is how many members may go down with one job before it is given up as the cause.
+// maxLosses is how many cluster members may be lost while they hold one job. After that the job itself is suspect, and fails.
 const maxLosses = 5
 
 // The messages of a pool.
@@ -38,7 +38,7 @@ type (
 		reply  harvest.Reply
 		ok     bool
 	}
-	// resize names every crew. Our own is "", and each other member of a cluster is one more.
+	// resize gives the size of every crew, by the cluster member's id. This process's own crew has the id "".
 	resize  map[string]share
 	measure chan runstate.PoolMeasures
 	// runBegan and runEnded bound what is measured.
@@ -46,7 +46,7 @@ type (
 	runEnded struct{}
 )
 
-// A doer does a job. Without ok, the member that it was sent to has gone.
+// A doer does a job. ok is false if the cluster member that got the job has gone.
 type doer func(context.Context, harvest.Job) (reply harvest.Reply, ok bool)
 
 // A share is one crew's part of a pool.
@@ -55,6 +55,7 @@ type share struct {
 	do   doer
 }
 
+// A crew is the workers of a pool that make their calls in one process.
 type crew struct {
 	share
 	idle []*actor.PID
@@ -131,7 +132,8 @@ func (p *pool) Receive(c actor.Context) {
 		}
 	case measure:
 		measures := p.meter.read()
-		measures.Name, measures.Size, measures.Busy, measures.Queue = p.name, p.crews[""].size, len(p.held), p.queue.Len()
+		measures.Name, measures.Size = p.name, p.crews[""].size
+		measures.Busy, measures.Queue = len(p.held), p.queue.Len()
 		m <- measures
 	default:
 		return
@@ -168,8 +170,9 @@ func (p *pool) staff(c actor.Context) {
 		for len(crew.idle)+crew.busy < crew.size {
 			crew.idle = append(crew.idle, c.Spawn(p.props))
 		}
-		for ; len(crew.idle) > 0 && len(crew.idle)+crew.busy > crew.size; crew.idle = crew.idle[1:] {
+		for len(crew.idle) > 0 && len(crew.idle)+crew.busy > crew.size {
 			c.Stop(crew.idle[0])
+			crew.idle = crew.idle[1:]
 		}
 		if id != "" && crew.size == 0 && crew.busy == 0 {
 			delete(p.crews, id)
@@ -177,7 +180,7 @@ func (p *pool) staff(c actor.Context) {
 	}
 }
 
-// dispatch gives the queue's jobs to idle workers, each to the crew that has the most.
+// dispatch hands out the queue's jobs, each to the crew with the most idle workers.
 func (p *pool) dispatch(c actor.Context) {
 	for p.queue.Len() > 0 {
 		best := p.crews[""]
@@ -191,7 +194,8 @@ func (p *pool) dispatch(c actor.Context) {
 		}
 		t, _ := p.queue.Pop(nil)
 		worker := best.idle[len(best.idle)-1]
-		best.idle, best.busy = best.idle[:len(best.idle)-1], best.busy+1
+		best.idle = best.idle[:len(best.idle)-1]
+		best.busy++
 		p.held[worker.Id] = assignment{t, best}
 		c.Send(worker, order{t, best.do})
 	}

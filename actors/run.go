@@ -63,17 +63,18 @@ func (c *Collector) Run(ctx context.Context, scope catalog.ID) (runstate.Run, er
 
 	s := &supervisor{collector: c, ctx: working, stop: stop, run: run, log: log, ended: make(chan struct{})}
 	// Every run uses the same names, since protoactor's registry keeps a little for each new one.
-	pid, err := c.system.Root.SpawnNamed(actor.PropsFromProducer(func() actor.Actor { return s }, actor.WithSupervisor(stopOnPanic())), "supervisor")
+	props := actor.PropsFromProducer(func() actor.Actor { return s }, actor.WithSupervisor(stopOnPanic()))
+	pid, err := c.system.Root.SpawnNamed(props, "supervisor")
 	if err != nil {
 		return run, err
 	}
-	var obeying sync.WaitGroup
-	obeying.Go(func() { c.obey(working, run.ID, stop) })
+	var following sync.WaitGroup
+	following.Go(func() { c.followOrders(working, run.ID, stop) })
 	<-s.ended
 	_ = c.system.Root.StopFuture(pid).Wait()
 	ended := s.conclusion()
 	stop(nil)
-	obeying.Wait()
+	following.Wait()
 	c.tellPools(runEnded{})
 	return c.finish(ctx, ended, log), nil
 }
@@ -81,7 +82,7 @@ func (c *Collector) Run(ctx context.Context, scope catalog.ID) (runstate.Run, er
 // controlInterval is how soon an order given to another process is obeyed.
 const controlInterval = 500 * time.Millisecond
 
-func (c *Collector) obey(ctx context.Context, run int64, stop func(error)) {
+func (c *Collector) followOrders(ctx context.Context, run int64, stop func(error)) {
 	for {
 		select {
 		case <-ctx.Done():

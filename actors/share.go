@@ -17,7 +17,7 @@ type flight struct {
 	reply *harvest.Reply
 }
 
-// track makes do's calls known while they last.
+// track wraps do, so that join can find each of its calls while it lasts.
 func (f *flights) track(do doer) doer {
 	return func(ctx context.Context, job harvest.Job) (harvest.Reply, bool) {
 		ours := &flight{landed: make(chan struct{})}

@@ -54,21 +54,20 @@ type supervisor struct {
 	// children holds what to do if each one crashes, by its id.
 	children map[string]func()
 	spawned  int
-	// visits counts those in flight, and open is true from when the directory is read until the last has ended.
-	visits int
-	open   bool
+	visits   int  // in flight
+	visiting bool // from when the directory is read until the last visit has ended
 
-	pending           runstate.Update
-	pendingBytes      int
-	dirty, committing bool
-	// broken is set once a commit has failed, after which nothing more is written.
-	broken     bool
-	lastCommit time.Time
-	stopTicks  func()
+	pending      runstate.Update // what the next commit will store
+	pendingBytes int
+	dirty        bool // pending is not empty
+	committing   bool
+	commitFailed bool // nothing more is written after that
+	lastCommit   time.Time
+	stopTicks    func()
 }
 
 func (s *supervisor) Receive(c actor.Context) {
-	defer s.survive()
+	defer s.endOnPanic()
 	flush := false
 	switch m := c.Message().(type) {
 	case *actor.Started:
@@ -79,9 +78,9 @@ func (s *supervisor) Receive(c actor.Context) {
 		flush = s.dirty || time.Since(s.lastCommit) >= heartbeat
 		s.report()
 	case answered:
-		s.learn(s.agenda.Answered(m.visit))
+		s.queue(s.agenda.Answered(m.visit))
 	case learnt:
-		s.learn(m.update)
+		s.queue(m.update)
 	case ended:
 		delete(s.children, m.child.Id)
 		m.apply(c)
@@ -98,8 +97,8 @@ func (s *supervisor) Receive(c actor.Context) {
 	}
 }
 
-// survive ends the run if the supervisor itself crashes, since nothing else would.
-func (s *supervisor) survive() {
+// endOnPanic ends the run if the supervisor itself crashes, since nothing else would.
+func (s *supervisor) endOnPanic() {
 	if reason := recover(); reason != nil {
 		s.log.Error("the supervisor crashed", "reason", reason, "stack", string(debug.Stack()))
 		s.abort()
@@ -129,8 +128,8 @@ func (s *supervisor) spawn(c actor.Context, work func() func(actor.Context), cra
 	s.children[child.Id] = crashed
 }
 
-// tell gives a way for children to send to the supervisor.
-func tell(c actor.Context) func(any) {
+// senderTo gives a function with which children send messages to the supervisor.
+func senderTo(c actor.Context) func(any) {
 	root, self := c.ActorSystem().Root, c.Self()
 	return func(message any) { root.Send(self, message) }
 }
@@ -140,9 +139,10 @@ func (s *supervisor) abort() { s.stop(harvest.Crashed()) }
 // advance starts whatever can start, and ends the run when nothing is left.
 func (s *supervisor) advance(c actor.Context, flush bool) {
 	full := len(s.pending.Seen.Records) >= maxPendingRecords || s.pendingBytes >= maxPendingBytes
-	if s.open && s.ctx.Err() == nil && !full {
+	if s.visiting && s.ctx.Err() == nil && !full {
 		// Twice the workers keeps every pool fed while some visits parse or wait to retry.
-		for window := 2*int(s.collector.workers.Load()) + 16; s.visits < window; {
+		window := 2*int(s.collector.workers.Load()) + 16
+		for s.visits < window {
 			visit := s.agenda.Next()
 			if visit == nil {
 				break
@@ -150,17 +150,17 @@ func (s *supervisor) advance(c actor.Context, flush bool) {
 			s.step(c, visit)
 		}
 		if s.visits == 0 {
-			s.open = false
-			s.learn(s.agenda.Close())
+			s.visiting = false
+			s.queue(s.agenda.Close())
 			if s.agenda.Outage() == nil {
-				s.learn(s.harvest.Working())
+				s.queue(s.harvest.Working())
 			}
 		}
 	}
 	idle := len(s.children) == 0
 	switch {
 	case s.committing:
-	case !s.broken && s.harvest != nil && (flush || full || idle && s.dirty):
+	case !s.commitFailed && s.harvest != nil && (flush || full || idle && s.dirty):
 		s.commit(c)
 	case idle:
 		s.end()
@@ -177,13 +177,13 @@ func (s *supervisor) readDirectory(c actor.Context) {
 		}
 		return func(c actor.Context) {
 			s.harvest = h
-			s.learn(directory.Update)
+			s.queue(directory.Update)
 			if err != nil {
 				s.stop(err)
 				return
 			}
 			// Commits go one at a time, so this one is first though the calls start beside it.
-			s.agenda, s.open = directory.Agenda, true
+			s.agenda, s.visiting = directory.Agenda, true
 			s.commit(c)
 			s.askRegistries(c, directory.Codes)
 		}
@@ -192,29 +192,29 @@ func (s *supervisor) readDirectory(c actor.Context) {
 
 func (s *supervisor) step(c actor.Context, visit *harvest.Visit) {
 	s.visits++
-	send := tell(c)
+	send := senderTo(c)
 	s.spawn(c, func() func(actor.Context) {
 		outcome, err := s.harvest.Step(s.ctx, visit, func() { send(answered{visit}) })
 		return func(actor.Context) {
 			s.visits--
 			var fault *faults.Fault
 			if err == nil {
-				s.learn(s.agenda.Stepped(visit, outcome))
+				s.queue(s.agenda.Stepped(visit, outcome))
 				return
 			}
 			if errors.As(err, &fault) && s.ctx.Err() == nil {
-				s.learn(s.harvest.Stopped(fault))
+				s.queue(s.harvest.Stopped(fault))
 			}
 			s.stop(err)
 		}
 	}, func() {
 		s.visits--
-		s.learn(s.agenda.Stepped(visit, s.harvest.Abandon(visit)))
+		s.queue(s.agenda.Stepped(visit, s.harvest.Abandon(visit)))
 	})
 }
 
 func (s *supervisor) askRegistries(c actor.Context, codes []string) {
-	send := tell(c)
+	send := senderTo(c)
 	for _, source := range s.harvest.Registries {
 		s.spawn(c, func() func(actor.Context) {
 			if err := s.harvest.Registry(s.ctx, source, codes, func(u runstate.Update) { send(learnt{u}) }); err != nil {
@@ -225,8 +225,8 @@ func (s *supervisor) askRegistries(c actor.Context, codes []string) {
 	}
 }
 
-// learn queues an update for the next commit.
-func (s *supervisor) learn(u runstate.Update) {
+// queue adds an update to the next commit, and logs its failures and holds.
+func (s *supervisor) queue(u runstate.Update) {
 	s.pending.Add(u)
 	s.dirty = s.dirty || !u.Empty()
 	s.run.Failures += len(u.Failures)
@@ -236,7 +236,8 @@ func (s *supervisor) learn(u runstate.Update) {
 	for _, hold := range u.Holds {
 		if hold.Reason != runstate.Unhosted {
 			s.run.Held++
-			s.log.Warn("a removal is held back", "call", hold.Call, "subject", hold.Subject, "reason", hold.Reason, "records", len(hold.Records))
+			s.log.Warn("a removal is held back",
+				"call", hold.Call, "subject", hold.Subject, "reason", hold.Reason, "records", len(hold.Records))
 		}
 	}
 	for _, f := range u.Failures {
@@ -249,13 +250,14 @@ func (s *supervisor) learn(u runstate.Update) {
 // commit stores what is pending.
 func (s *supervisor) commit(c actor.Context) {
 	update, run := s.pending, s.progress()
-	s.pending, s.pendingBytes, s.dirty, s.committing = runstate.Update{}, 0, false, true
+	s.pending, s.pendingBytes = runstate.Update{}, 0
+	s.dirty, s.committing = false, true
 	failed := func(err error) {
-		s.committing, s.broken = false, true
+		s.committing, s.commitFailed = false, true
 		s.stop(err)
 	}
 	s.spawn(c, func() func(actor.Context) {
-		// What is finished is committed even if the run is stopping, but not at any cost in time.
+		// A run that is stopping still commits what is finished, but waits only lastWrite for that.
 		ctx, cancel := context.WithCancel(context.WithoutCancel(s.ctx))
 		defer cancel()
 		defer context.AfterFunc(s.ctx, func() { time.AfterFunc(lastWrite, cancel) })()

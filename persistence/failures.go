@@ -58,7 +58,8 @@ func (w *writer) saveFailures(run int64, failures []runstate.Failure, recovered 
 	err := inBatches(slices.Concat(recovered, convert(failures, question)), func(batch []runstate.Question) error {
 		subjects := convert(batch, func(q runstate.Question) catalog.ID { return q.Subject })
 		keys := convert(batch, func(q runstate.Question) []any { return []any{q.Subject, q.Call, q.Server} })
-		return w.Model(&failureRow{}).Where("open AND subject IN ? AND (subject, call, server) IN ?", subjects, keys).Update("open", false).Error
+		return w.Model(&failureRow{}).Where("open AND subject IN ? AND (subject, call, server) IN ?", subjects, keys).
+			Update("open", false).Error
 	})
 	if err != nil || len(failures) == 0 {
 		return err
@@ -67,7 +68,10 @@ func (w *writer) saveFailures(run int64, failures []runstate.Failure, recovered 
 		if f.FirstSeen.IsZero() {
 			f.FirstSeen = w.now
 		}
-		return failureRow{0, run, f.Call, f.Subject, f.Server, true, f.Fault, microsOf(f.FirstSeen), microsOf(w.now), microsOf(f.LastSuccess)}
+		return failureRow{
+			Run: run, Call: f.Call, Subject: f.Subject, Server: f.Server, Open: true, Fault: f.Fault,
+			FirstSeen: microsOf(f.FirstSeen), LastSeen: microsOf(w.now), LastSuccess: microsOf(f.LastSuccess),
+		}
 	})).Error
 }
 
@@ -92,12 +96,14 @@ func (s *Store) Health(ctx context.Context, records []catalog.Record) (map[catal
 			if f.Subject.Kind() == catalog.KindSubsystem && (f.Fault.Silences() || f.Fault.Class == faults.Down) {
 				status = runstate.Unreachable
 			}
-			troubles[catalog.Source{Call: f.Call, Subject: f.Subject}] = runstate.Health{Status: status, Since: f.FirstSeen.time(), Cause: f.Fault.Cause}
+			source := catalog.Source{Call: f.Call, Subject: f.Subject}
+			troubles[source] = runstate.Health{Status: status, Since: f.FirstSeen.time(), Cause: f.Fault.Cause}
 		}
 		var holds []holdRow
 		err := s.read(ctx).Omit("records").Where("call = ? AND subject IN ?", runstate.Hosting, subjects).Find(&holds).Error
 		for _, h := range holds {
-			troubles[h.hold().Source] = runstate.Health{Status: runstate.Unreachable, Since: h.Since.time(), Cause: "the subsystem is on no Security Server"}
+			const cause = "the subsystem is on no Security Server"
+			troubles[h.hold().Source] = runstate.Health{Status: runstate.Unreachable, Since: h.Since.time(), Cause: cause}
 		}
 		return err
 	})
@@ -119,9 +125,12 @@ func (s *Store) Health(ctx context.Context, records []catalog.Record) (map[catal
 // bearingOn lists the sources whose trouble makes a record doubtful, the gravest first.
 func bearingOn(r catalog.Record) []catalog.Source {
 	if r.Kind == catalog.KindSubsystem {
-		return []catalog.Source{{Call: runstate.Hosting, Subject: r.ID}, {Call: catalog.ListSOAP, Subject: r.ID}, {Call: catalog.ListREST, Subject: r.ID}}
+		return []catalog.Source{
+			{Call: runstate.Hosting, Subject: r.ID}, {Call: catalog.ListSOAP, Subject: r.ID}, {Call: catalog.ListREST, Subject: r.ID},
+		}
 	}
 	return []catalog.Source{
-		{Call: runstate.Hosting, Subject: r.ID.Parent()}, r.Source, {Call: catalog.GetWSDL, Subject: r.ID}, {Call: catalog.GetOpenAPI, Subject: r.ID},
+		{Call: runstate.Hosting, Subject: r.ID.Parent()}, r.Source,
+		{Call: catalog.GetWSDL, Subject: r.ID}, {Call: catalog.GetOpenAPI, Subject: r.ID},
 	}
 }

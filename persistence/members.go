@@ -27,8 +27,8 @@ func (s *Store) Join(ctx context.Context, m runstate.Member) error {
 		m.Address, m.ID, m.Address, string(member)).Error)
 }
 
-// Heartbeat renews a member, or gives errkind.ErrNotFound if it has been dropped. With a lapse,
-// it drops the others that have been silent for so long.
+// Heartbeat renews a member, or gives errkind.ErrNotFound if it has been dropped. If lapse is above
+// zero, it also drops the members that have been silent for that long.
 func (s *Store) Heartbeat(ctx context.Context, m runstate.Member, lapse time.Duration) error {
 	member, _ := json.Marshal(m) // plain data
 	db := s.writer.WithContext(ctx).Exec("UPDATE cluster_members SET seen = "+databaseNow+", member = ? WHERE id = ?", string(member), m.ID)
@@ -52,6 +52,7 @@ func (s *Store) Members(ctx context.Context) ([]runstate.Member, error) {
 	if !s.engine.types().Postgres {
 		return []runstate.Member{}, nil
 	}
-	err := s.read(ctx).Table("cluster_members").Select("member").Where("seen > "+databaseNow+" - ?", time.Minute.Microseconds()).Order("address").Find(&rows).Error
+	err := s.read(ctx).Table("cluster_members").Select("member").
+		Where("seen > "+databaseNow+" - ?", time.Minute.Microseconds()).Order("address").Find(&rows).Error
 	return convert(rows, func(r memberRow) runstate.Member { return r.Member }), failed("read the cluster's members", err)
 }

@@ -112,9 +112,10 @@ func (s *Store) SaveBreaker(ctx context.Context, b faults.Breaker) error {
 	return failed("save a breaker", s.write(ctx, func(w *writer) error { return w.saveBreakers([]faults.Breaker{b}) }))
 }
 
-// remember stores the parts of an update that are no changes.
+// remember stores the parts of an update that stay out of the change log.
 func (w *writer) remember(run int64, u runstate.Update) error {
-	answers := convert(lastOfEach(u.Answers, func(a runstate.Answer) catalog.Source { return a.Source }), func(a runstate.Answer) answerRow {
+	latest := lastOfEach(u.Answers, func(a runstate.Answer) catalog.Source { return a.Source })
+	answers := convert(latest, func(a runstate.Answer) answerRow {
 		return answerRow{a.Subject, a.Call, microsOf(w.now), a.Version}
 	})
 	if err := upsert(w.DB, answers); err != nil {

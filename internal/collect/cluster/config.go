@@ -64,7 +64,7 @@ func (c Config) remote() (*remote.Config, error) {
 	}
 	if c.Advertise != "" {
 		options = append(options, remote.WithAdvertisedHost(c.Advertise))
-	} else if port != 0 { // a name stays one, for the certificate's sake
+	} else if port != 0 { // the library would advertise the resolved address, which the certificate may not name
 		options = append(options, remote.WithAdvertisedHost(c.Listen))
 	}
 	if ip := net.ParseIP(host); ip != nil && ip.To4() == nil {
@@ -107,8 +107,10 @@ func (c Config) tls(name string) (*tls.Config, error) {
 		}
 	}
 	for _, usage := range []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth} {
-		if _, err := pair.Leaf.Verify(x509.VerifyOptions{DNSName: name, Roots: roots, Intermediates: chain, KeyUsages: []x509.ExtKeyUsage{usage}}); err != nil {
-			return nil, fmt.Errorf("--cluster-cert: %w: it must be signed by --cluster-ca, name %s, and serve for both server and client", err, name)
+		options := x509.VerifyOptions{DNSName: name, Roots: roots, Intermediates: chain, KeyUsages: []x509.ExtKeyUsage{usage}}
+		if _, err := pair.Leaf.Verify(options); err != nil {
+			return nil, fmt.Errorf("--cluster-cert: %w: it must be signed by --cluster-ca, name %s, and serve for both server and client",
+				err, name)
 		}
 	}
 	return &tls.Config{

@@ -56,7 +56,7 @@ type Node struct {
 	leading   atomic.Bool
 	jobs      atomic.Int64
 
-	// self and steadySince belong to the heartbeat.
+	// Only the heartbeat uses these.
 	self        runstate.Member
 	steadySince time.Time
 	lastBeat    time.Time
@@ -88,7 +88,7 @@ func Start(config Config, store Store, collector Collector) (n *Node, err error)
 	n.cluster = cluster.New(system, settings)
 	n.cluster.StartMember()
 	system.EventStream.Subscribe(n.onEvent)
-	_, err = system.Root.SpawnNamed(actor.PropsFromFunc(n.serve), handsName)
+	_, err = system.Root.SpawnNamed(actor.PropsFromFunc(n.serve), jobTakerName)
 	n.self = runstate.Member{Address: system.Address(), Version: config.Version, Server: config.Server, Timeout: config.Timeout}
 	return n, err
 }
@@ -117,12 +117,14 @@ func (n *Node) Run(ctx context.Context, lead func(context.Context)) {
 			pause(ctx, 2*beat)
 		}
 	})
-	for failing := false; ctx.Err() == nil; pause(ctx, beat) {
+	failing := false
+	for ctx.Err() == nil {
 		err := n.heartbeat(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
 			n.config.Log.Error("the cluster's membership cannot be renewed", "error", err)
 		}
 		failing = err != nil
+		pause(ctx, beat)
 	}
 	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
@@ -148,7 +150,8 @@ func (n *Node) heartbeat(ctx context.Context) error {
 	}
 	n.collector.Tune(control.Tuning)
 	pools, limits := n.collector.Pools()
-	n.self.Leader, n.self.Jobs, n.self.Limits, n.self.Sizes = n.leading.Load(), n.jobs.Load(), limits, map[runstate.Pool]int{}
+	n.self.Leader, n.self.Jobs = n.leading.Load(), n.jobs.Load()
+	n.self.Limits, n.self.Sizes = limits, map[runstate.Pool]int{}
 	for _, pool := range pools {
 		n.self.Sizes[pool.Name] = pool.Size
 	}
@@ -160,7 +163,8 @@ func (n *Node) heartbeat(ctx context.Context) error {
 	} else if time.Since(n.steadySince) > lapse {
 		drop = lapse
 	}
-	if err = n.store.Heartbeat(ctx, n.self, drop); errors.Is(err, errkind.ErrNotFound) {
+	err = n.store.Heartbeat(ctx, n.self, drop)
+	if errors.Is(err, errkind.ErrNotFound) {
 		// The library blocks for ever an id that has once left, so each joining has its own.
 		n.self.ID, n.self.Joined = rand.Text(), time.Now().UTC()
 		n.config.Log.Info("joining the cluster", "address", n.self.Address)

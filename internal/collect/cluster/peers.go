@@ -63,11 +63,12 @@ func (n *Node) onEvent(event any) {
 	}
 }
 
-// forget gives up on the peer at an address: on any, or only if it is still p.
+// forget drops the peer at an address. If p is given, it does so only if that peer is still p.
 func (n *Node) forget(address string, p *peer) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if now := n.peers[address]; now != nil && (p == nil || p == now) {
+	now := n.peers[address]
+	if now != nil && (p == nil || p == now) {
 		delete(n.peers, address)
 		n.enlist() // before its jobs come back, so that they go to others
 		now.lose()

@@ -13,9 +13,9 @@ import (
 	"github.com/xrcat/xrcat/internal/collect/harvest"
 )
 
-// handsName is the actor on every member that takes jobs. A message to it is a job as JSON,
+// jobTakerName is the actor on every member that takes jobs. A message to it is a job as JSON,
 // or null for a greeting. Its answer is the reply as a line of JSON, and then the body as it is.
-const handsName = "hands"
+const jobTakerName = "hands"
 
 func (n *Node) serve(c actor.Context) {
 	message, ok := c.Message().(*wrapperspb.BytesValue)
@@ -39,10 +39,10 @@ func (n *Node) serve(c actor.Context) {
 	}()
 }
 
-// request sends a job to a member. Without ok, no reply came.
+// request sends a job to a member. ok is false if no reply came.
 func (n *Node) request(ctx context.Context, address string, job *harvest.Job, patience time.Duration) (reply harvest.Reply, ok bool) {
 	message, _ := json.Marshal(job) // plain data
-	future := n.cluster.ActorSystem.Root.RequestFuture(actor.NewPID(address, handsName), wrapperspb.Bytes(message), patience)
+	future := n.cluster.ActorSystem.Root.RequestFuture(actor.NewPID(address, jobTakerName), wrapperspb.Bytes(message), patience)
 	answers := make(chan []byte, 1)
 	go func() {
 		result, _ := future.Result()

@@ -73,7 +73,8 @@ func (g *Gate) Leave() {
 func (g *Gate) admit() {
 	for len(g.waiting) > 0 && (g.limit == 0 || g.inside < g.limit) {
 		now := time.Now()
-		if wait := g.interval - now.Sub(g.last); wait > 0 {
+		wait := g.interval - now.Sub(g.last)
+		if wait > 0 {
 			if g.timer != nil {
 				g.timer.Stop()
 			}
@@ -85,7 +86,8 @@ func (g *Gate) admit() {
 			return
 		}
 		// Counting from when the call was due keeps late timers from lowering the rate.
-		if g.last = g.last.Add(g.interval); now.Sub(g.last) > g.interval {
+		g.last = g.last.Add(g.interval)
+		if now.Sub(g.last) > g.interval {
 			g.last = now
 		}
 		g.inside++

@@ -37,8 +37,8 @@ func (q *Queue[K, T]) Push(key K, item T) {
 	q.size++
 }
 
-// Pop takes the next item, which counts as out until Done. It passes over keys that allow,
-// given how many they have out, refuses; a nil allow refuses none.
+// Pop takes the next item, which counts as out until Done. If allow is given, Pop skips the keys
+// for which it returns false; out is how many items that key has out.
 func (q *Queue[K, T]) Pop(allow func(key K, out int) bool) (item T, ok bool) {
 	var best *list.Element
 	fewest := 0
@@ -52,7 +52,8 @@ func (q *Queue[K, T]) Pop(allow func(key K, out int) bool) (item T, ok bool) {
 		return item, false
 	}
 	l := best.Value.(*lane[K, T])
-	item, l.items[0] = l.items[0], item
+	item = l.items[0]
+	clear(l.items[:1]) // lets the item be freed
 	l.items = l.items[1:]
 	l.out++
 	q.size--
@@ -67,7 +68,8 @@ func (q *Queue[K, T]) Pop(allow func(key K, out int) bool) (item T, ok bool) {
 // Done says that an item of key is no longer out.
 func (q *Queue[K, T]) Done(key K) {
 	l := q.lanes[key]
-	if l.out--; l.out == 0 && len(l.items) == 0 {
+	l.out--
+	if l.out == 0 && len(l.items) == 0 {
 		delete(q.lanes, key)
 	}
 }
@@ -77,7 +79,8 @@ func (q *Queue[K, T]) Drain() []T {
 	items := make([]T, 0, q.size)
 	for e := q.waiting.Front(); e != nil; e = e.Next() {
 		l := e.Value.(*lane[K, T])
-		items, l.items = append(items, l.items...), nil
+		items = append(items, l.items...)
+		l.items = nil
 		if l.out == 0 {
 			delete(q.lanes, l.key)
 		}

@@ -11,9 +11,9 @@ import (
 	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
-// An Agenda decides whose turn it is. The subsystems of one server form a lane, which is
-// asked one call at a time until the server has answered, and not at all while its breaker
-// rests. It is for one goroutine.
+// An Agenda decides which subsystem is visited next. The subsystems of one server form a lane.
+// A lane gets one call at a time until its server has answered, and none while its breaker
+// rests. An Agenda is not safe for concurrent use.
 type Agenda struct {
 	h     *Harvest
 	queue fair.Queue[string, *Visit]
@@ -25,11 +25,10 @@ type Agenda struct {
 }
 
 type lane struct {
-	breaker faults.Breaker
-	// flowing is true while its latest word was an answer, and alive once it has given one in this run.
-	flowing, alive bool
-	// fault is its latest silence in this run.
-	fault *faults.Fault
+	breaker  faults.Breaker
+	parallel bool          // the server's last call was answered, so several visits may ask it at once
+	answered bool          // the server has answered at least once in this run
+	fault    *faults.Fault // the server's latest failure to answer in this run
 }
 
 func (h *Harvest) newAgenda(visits []*Visit) *Agenda {
@@ -38,13 +37,14 @@ func (h *Harvest) newAgenda(visits []*Visit) *Agenda {
 	for _, v := range visits {
 		l := a.lanes[v.lane]
 		if l == nil {
-			l = &lane{breaker: h.memory.Breakers[v.lane], flowing: v.unhosted}
-			l.breaker.Key, a.lanes[v.lane] = v.lane, l
+			l = &lane{breaker: h.memory.Breakers[v.lane], parallel: v.unhosted}
+			l.breaker.Key = v.lane
+			a.lanes[v.lane] = l
 		}
-		v.silent, v.broken = h.wasSilent(v.ID)
-		v.tried = slices.Contains(l.breaker.Tried, v.ID)
+		v.wasMissing, v.wasBroken = h.lastRunOf(v.ID)
+		v.probed = slices.Contains(l.breaker.Tried, v.ID)
 		v.lastAnswer = latest(h.lastSuccess(question(catalog.ListSOAP, v.ID)), h.lastSuccess(question(catalog.ListREST, v.ID)))
-		untried[v.lane] = untried[v.lane] || !v.tried
+		untried[v.lane] = untried[v.lane] || !v.probed
 		if l.breaker.Open() && l.breaker.Failures%2 == 1 { // the protocols take turns as the probe
 			slices.Reverse(v.unasked)
 		}
@@ -58,8 +58,8 @@ func (h *Harvest) newAgenda(visits []*Visit) *Agenda {
 	slices.SortFunc(visits, func(v, w *Visit) int {
 		return cmp.Or(
 			falseFirst(!a.lanes[v.lane].breaker.Open(), !a.lanes[w.lane].breaker.Open()),
-			falseFirst(v.tried, w.tried),
-			falseFirst(v.broken, w.broken),
+			falseFirst(v.probed, w.probed),
+			falseFirst(v.wasBroken, w.wasBroken),
 			w.lastAnswer.Compare(v.lastAnswer),
 			cmp.Compare(v.ID, w.ID))
 	})
@@ -75,15 +75,15 @@ func (a *Agenda) Next() *Visit {
 	v, _ := a.queue.Pop(func(key string, out int) bool {
 		l := a.lanes[key]
 		// Every run probes an open breaker once, however lately it opened.
-		return l.flowing || out == 0 && (l.fault == nil || !l.breaker.Resting(a.h.Breaker, now))
+		return l.parallel || out == 0 && (l.fault == nil || !l.breaker.Resting(a.h.Breaker, now))
 	})
 	return v
 }
 
-// Answered lets the neighbours of v follow it.
+// Answered notes that v's server has answered, so that the other visits of its lane may start.
 func (a *Agenda) Answered(v *Visit) (u runstate.Update) {
 	l := a.lanes[v.lane]
-	l.flowing, l.alive = true, true
+	l.parallel, l.answered = true, true
 	if l.breaker.Failures > 0 {
 		l.breaker.Succeed()
 		u.Breakers = []faults.Breaker{l.breaker}
@@ -95,16 +95,18 @@ func (a *Agenda) Answered(v *Visit) (u runstate.Update) {
 func (a *Agenda) Stepped(v *Visit, o Outcome) runstate.Update {
 	a.queue.Done(v.lane)
 	// A subsystem that is known to be broken says nothing of a server that has just answered.
-	if l := a.lanes[v.lane]; o.silence != nil && (!l.alive || !v.silent) {
-		l.flowing, l.fault = false, o.silence
+	l := a.lanes[v.lane]
+	if o.unreachable != nil && (!l.answered || !v.wasMissing) {
+		l.parallel, l.fault = false, o.unreachable
 		l.breaker.Fail(a.h.Breaker, a.h.store.Now())
 		if !slices.Contains(l.breaker.Tried, v.ID) {
 			l.breaker.Tried = append(slices.Clip(l.breaker.Tried), v.ID)
 		}
 		o.Update.Breakers = append(o.Update.Breakers, l.breaker)
 	}
-	a.answered, a.lastFault = a.answered || o.listed, cmp.Or(o.fault, a.lastFault)
-	if o.again {
+	a.answered = a.answered || o.listed
+	a.lastFault = cmp.Or(o.fault, a.lastFault)
+	if o.requeue {
 		a.queue.Push(v.lane, v)
 	} else {
 		a.Done++
@@ -112,7 +114,7 @@ func (a *Agenda) Stepped(v *Visit, o Outcome) runstate.Update {
 	return o.Update
 }
 
-// Close gives up on those behind an open breaker, once nothing else is left.
+// Close records the visits that still wait behind an open breaker as failed. It is called when nothing else is left.
 func (a *Agenda) Close() runstate.Update {
 	n := a.h.notes()
 	for _, v := range a.queue.Drain() {
@@ -143,15 +145,16 @@ func notAsked(why string, earlier *faults.Fault) *faults.Fault {
 	}
 }
 
-// wasSilent reports whether a listing of the subsystem was missing in the last run, and
-// whether that was though it was asked.
-func (h *Harvest) wasSilent(subsystem catalog.ID) (silent, asked bool) {
+// lastRunOf reports whether a listing of the subsystem was missing in the last run, and whether
+// it was broken: asked for, and not just spared by a breaker.
+func (h *Harvest) lastRunOf(subsystem catalog.ID) (missing, broken bool) {
 	for _, call := range protocols {
 		if failure, open := h.memory.Failures[question(call, subsystem)]; open && failure.Silences() {
-			silent, asked = true, asked || failure.Reason != faults.BreakerIsOpen
+			missing = true
+			broken = broken || failure.Reason != faults.BreakerIsOpen
 		}
 	}
-	return silent, asked
+	return missing, broken
 }
 
 // lastSuccess is when a question was last answered, as far as earlier runs know.

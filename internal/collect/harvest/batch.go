@@ -10,17 +10,18 @@ import (
 	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
-// linger is how long a read waits for others to share its query. No worker waits with it.
+// linger is how long a read waits for others to share its query. Only the visit waits, and no worker.
 const linger = 3 * time.Millisecond
 
-// A batcher makes one query of the reads that visits make at about the same time. Most of a
-// small query's cost is its planning, and one at a time leaves the connections to the lister.
+// A batcher joins the reads that visits make at about the same time into one query, since most of
+// a small query's cost is its planning. It runs one query at a time, to leave connections for the lister.
 type batcher[K comparable, V any] struct {
 	load func([]K) ([]V, error)
 	key  func(V) K
 
-	turn, mu sync.Mutex
-	open     *batch[K, V]
+	turn sync.Mutex   // held while a query runs
+	mu   sync.Mutex   // guards open
+	open *batch[K, V] // the batch that new reads join
 }
 
 type batch[K comparable, V any] struct {
@@ -36,7 +37,7 @@ func (b *batcher[K, V]) get(keys ...K) (values []V, err error) {
 	}
 	b.mu.Lock()
 	if b.open == nil {
-		b.open = &batch[K, V]{err: Crashed()} // unless load returns
+		b.open = &batch[K, V]{err: Crashed()} // the error stays if load panics
 	}
 	ours := b.open
 	ours.keys = append(ours.keys, keys...)

@@ -16,32 +16,33 @@ import (
 
 // A Job is one call for a worker to make. It is plain data, and safe to do twice.
 type Job struct {
+	// The JSON names are the cluster's wire format, and must stay.
 	runstate.Question
 	// Registry is what a registry is asked, in place of a subject.
-	Registry registry.Question
-	Pool     runstate.Pool
+	Registry registry.Question `json:"Registry"`
+	Pool     runstate.Pool     `json:"Pool"`
 	// Lane names who answers, so that a pool can keep a slow one from taking all its workers.
-	Lane string
-	// Urgent goes ahead of a run's queue: a person is waiting.
-	Urgent bool
-	Run    int64
+	Lane string `json:"Lane"`
+	// Urgent jobs go ahead of a run's queue, because a person is waiting.
+	Urgent bool  `json:"Urgent"`
+	Run    int64 `json:"Run"`
 }
 
 // A Reply is what a job gave: a Fault, or the fields that its call fills.
 type Reply struct {
-	Fault *faults.Fault
-	// Records must not be modified, since an overview may share them.
-	Records []catalog.Record
+	Fault *faults.Fault `json:"Fault"`
+	// Records must not be modified, since a live check may share them.
+	Records []catalog.Record `json:"Records"`
 	// Odd counts the entries of a list that could not be read.
-	Odd  int
-	Body []byte
+	Odd  int    `json:"Odd"`
+	Body []byte `json:"Body"`
 	// Instances are those that a global configuration holds.
-	Instances []string
-	// Version and Unchanged are a registry's.
-	Version   string
-	Unchanged bool
+	Instances []string `json:"Instances"`
+	// Version and Unchanged are set by registries only.
+	Version   string `json:"Version"`
+	Unchanged bool   `json:"Unchanged"`
 	// Took is the call's duration, without any wait before it.
-	Took time.Duration
+	Took time.Duration `json:"Took"`
 }
 
 // PoolOf names the pool that calls a metaservice.
@@ -75,7 +76,8 @@ func (c *Caller) Call(ctx context.Context, job Job) Reply {
 	}
 	reply.Took = time.Since(start)
 	if c.Log.Enabled(ctx, slog.LevelDebug) {
-		c.Log.DebugContext(ctx, "call", "run", job.Run, "call", job.Call, "subject", job.Subject, "message_id", id, "took", reply.Took, "error", err)
+		c.Log.DebugContext(ctx, "call", "run", job.Run, "call", job.Call, "subject", job.Subject,
+			"message_id", id, "took", reply.Took, "error", err)
 	}
 	return reply
 }
@@ -117,6 +119,6 @@ func (c *Caller) dispatch(ctx context.Context, job Job) (Reply, error) {
 // A Crew is another member of a cluster, whose workers take jobs beside our own.
 type Crew struct {
 	runstate.Member
-	// Do has the member do a job. Without ok it has gone, and another must.
+	// Do has the member do a job. ok is false if the member has gone, and another must do it.
 	Do func(context.Context, Job) (reply Reply, ok bool)
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
-// confirm asks each server of a subsystem about the services that seem to have vanished or
-// changed, since we are not told which one answered. A service stays as stored while any
-// server still has it so, or may have: one that is silent counts until its grace is over.
+// confirm asks each of a subsystem's servers about the services that seem to have vanished or
+// changed, because X-Road does not say which server answered. A service stays as stored while
+// any server still has it that way. A server that does not answer counts as having it, until --grace is over.
 func (s *survey) confirm(ctx context.Context, call catalog.Call, services map[catalog.ID]catalog.Record) error {
 	if len(s.visit.servers) < 2 {
 		return nil
@@ -21,11 +21,12 @@ func (s *survey) confirm(ctx context.Context, call catalog.Call, services map[ca
 		return r.ID != "" && len(catalog.Differences(s.stored[r.ID], r)) == 0
 	}
 	disputed := slices.DeleteFunc(s.active(call), func(id catalog.ID) bool { return asStored(services[id]) })
-	awaited := map[catalog.ID]bool{} // the other servers are still asked, so that their graces run together
+	// Services that wait for a silent server stay disputed, so that all silent servers' graces run together.
+	awaited := map[catalog.ID]bool{}
 	for _, server := range s.visit.servers {
 		q := question(call, s.visit.ID)
 		q.Server = server
-		// A silent server is asked on, to learn when it is back.
+		// A server that was silent is asked even with nothing in dispute, to learn when it is back.
 		if _, wasSilent := s.h.memory.Failures[q]; len(disputed) == 0 && !wasSilent {
 			continue
 		}
@@ -76,7 +77,8 @@ func (s *survey) askServer(ctx context.Context, q runstate.Question, wanted []ca
 	if err != nil || reply.Fault != nil {
 		return sight{}, reply.Fault, err
 	}
-	seen, err := s.describe(ctx, q, slices.DeleteFunc(slices.Clone(reply.Records), func(r catalog.Record) bool { return !slices.Contains(wanted, r.ID) }))
+	listed := slices.DeleteFunc(slices.Clone(reply.Records), func(r catalog.Record) bool { return !slices.Contains(wanted, r.ID) })
+	seen, err := s.describe(ctx, q, listed)
 	return seen, nil, err
 }
 
@@ -93,13 +95,14 @@ func (h *Harvest) askWitness(ctx context.Context, q runstate.Question) (Reply, e
 		return Reply{Fault: notAsked("this one of its servers is down", w.fault)}, nil
 	}
 	reply, err := h.askProvider(ctx, q, string(q.Server))
-	if w.answered = !reply.Fault.Silences(); !w.answered {
+	w.answered = !reply.Fault.Silences()
+	if !w.answered {
 		w.fault = reply.Fault
 	}
 	return reply, err
 }
 
-// awaits records a server's silence, and reports whether its word is still waited for.
+// awaits records that a server did not answer, and reports whether its grace is still running.
 func (s *survey) awaits(q runstate.Question, fault *faults.Fault) bool {
 	s.failed(q, fault)
 	now := s.h.store.Now()

@@ -30,7 +30,9 @@ func (h *Harvest) Directory(ctx context.Context) (Directory, error) {
 	if ctx.Err() != nil {
 		return Directory{}, ctx.Err()
 	}
-	n, clients, whole := h.notes(), map[catalog.ID]Reply{}, true
+	n := h.notes()
+	clients := map[catalog.ID]Reply{} // by instance
+	whole := true                     // every list came, and none is held back
 	for i, list := range lists {
 		if list.Fault != nil {
 			n.failed(question(catalog.ListClients, h.Instances[i]), list.Fault)
@@ -72,13 +74,15 @@ func (h *Harvest) Directory(ctx context.Context) (Directory, error) {
 	if h.run.Scope != "" && len(visits)+len(d.Codes) == 0 {
 		return Directory{Update: n.Update}, fmt.Errorf("%s is not in the client list, or is excluded", h.run.Scope)
 	}
-	if q := question(catalog.GlobalConf, h.Own); conf.Fault == nil || conf.Fault.Reason == faults.NotOffered && !servers {
+	q := question(catalog.GlobalConf, h.Own)
+	if conf.Fault == nil || conf.Fault.Reason == faults.NotOffered && !servers {
 		n.listed(q, conf.Odd)
 	} else {
 		n.failed(q, conf.Fault)
 	}
 	slices.Sort(d.Codes)
-	d.Codes, d.Agenda = slices.Compact(d.Codes), h.newAgenda(visits)
+	d.Codes = slices.Compact(d.Codes)
+	d.Agenda = h.newAgenda(visits)
 	if whole && h.run.Scope == "" {
 		n.forget(visits, slices.Concat(h.Instances, slices.Collect(maps.Keys(clients)), []catalog.ID{h.Own}), d.Agenda)
 	}
@@ -99,8 +103,8 @@ func (h *Harvest) askDirectory(ctx context.Context) (lists []Reply, conf Reply) 
 	return lists, conf
 }
 
-// byInstance files a list under the instance that its entries carry, which for our own
-// server need not be that of our client. An empty one is of the instance asked.
+// byInstance files a list under the instance of its entries, since our server's instance need not
+// be our client's. An empty list is filed under the instance that was asked for.
 func byInstance(clients map[catalog.ID]Reply, asked catalog.ID, list Reply) {
 	if len(list.Records) == 0 {
 		clients[asked] = list
@@ -120,8 +124,8 @@ func (h *Harvest) asks(id catalog.ID) bool {
 	return (h.run.Scope == "" || id.Under(h.run.Scope)) && !slices.ContainsFunc(h.Exclude, id.Under)
 }
 
-// clients takes in an instance's client list, and reports whether all of it is believed. What
-// it adds is, even while what it lacks is held.
+// clients takes in an instance's client list, and reports whether its removals are believed.
+// Its additions always are.
 func (n *notes) clients(instance catalog.ID, list Reply, stored []catalog.Record) bool {
 	source := catalog.Source{Call: catalog.ListClients, Subject: instance}
 	n.see(source, list.Records...)
@@ -140,7 +144,7 @@ func (n *notes) clients(instance catalog.ID, list Reply, stored []catalog.Record
 }
 
 // servers takes in an instance's part of the global configuration, and gives the servers of
-// each subsystem. Unless current, a subsystem without any may have one that we do not know.
+// each subsystem. If current is false, a subsystem without servers may have one that we do not know.
 func (n *notes) servers(instance catalog.ID, conf Reply, stored []catalog.Record) (hosts map[catalog.ID][]catalog.ID, current bool) {
 	source := catalog.Source{Call: catalog.GlobalConf, Subject: instance}
 	known := slices.DeleteFunc(slices.Clone(stored), func(r catalog.Record) bool { return r.Kind != catalog.KindServer })
@@ -157,7 +161,7 @@ func (n *notes) servers(instance catalog.ID, conf Reply, stored []catalog.Record
 		n.complete(source, "")
 		return hosts, len(seen) > 0
 	}
-	// While it is held, no known server loses a client, and none is added that may be a known one renamed.
+	// While the removal is held, known servers only gain clients. No server is added, since it may be a known one renamed.
 	for i := range known {
 		if j := slices.IndexFunc(seen, func(r catalog.Record) bool { return r.ID == known[i].ID }); j >= 0 {
 			known[i].Clients = slices.Concat(known[i].Clients, seen[j].Clients)

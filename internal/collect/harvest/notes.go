@@ -14,7 +14,7 @@ import (
 // agreeingRuns is how many runs in a row must see the same doubtful removal.
 const agreeingRuns = 3
 
-// notes build an update against what earlier runs left.
+// notes build an update, given the failures and holds that earlier runs left.
 type notes struct {
 	runstate.Update
 	h *Harvest
@@ -72,7 +72,8 @@ func (n *notes) listed(q runstate.Question, odd int) {
 // agree on the same records and detail, or an administrator has confirmed it.
 func (n *notes) believe(source catalog.Source, doubt runstate.HoldReason, records []catalog.ID, detail string) bool {
 	if doubt != "" {
-		if hold := n.h.nextHold(source, doubt, records, detail); hold.Runs < agreeingRuns && !hold.Confirmed {
+		hold := n.h.nextHold(source, doubt, records, detail)
+		if hold.Runs < agreeingRuns && !hold.Confirmed {
 			n.Holds = append(n.Holds, hold)
 			return false
 		}

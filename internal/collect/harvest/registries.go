@@ -30,7 +30,7 @@ type sweep struct {
 	alive   bool
 	// fault is why the sweep stopped early.
 	fault *faults.Fault
-	// lost are the organisations that answers lacked, and doubted the answers that wait on them.
+	// lost are the organisations that answers lacked. doubted are those answers, which count only if the losses are believed.
 	lost    []catalog.ID
 	doubted []runstate.Answer
 }
@@ -78,7 +78,7 @@ func (s *sweep) question(code string) runstate.Question {
 	return question(s.source.Name(), catalog.ID(code))
 }
 
-// batches groups the codes that are due. Those that failed go last, each run's first another.
+// batches groups the codes that are due. Codes that failed go last, and each run starts them at another place.
 func (s *sweep) batches(codes []string) [][]string {
 	var due, failed []string
 	for _, code := range codes {
@@ -89,7 +89,8 @@ func (s *sweep) batches(codes []string) [][]string {
 		}
 	}
 	turn := int(s.h.run.ID % int64(max(len(failed), 1)))
-	switch due = slices.Concat(due, failed[turn:], failed[:turn]); {
+	due = slices.Concat(due, failed[turn:], failed[:turn])
+	switch {
 	case len(due) == 0:
 		return nil
 	case s.source.Batch() == 0:
@@ -153,8 +154,10 @@ func (s *sweep) take(n *notes, codes []string, reply Reply) {
 		n.recovered(q)
 		n.see(q.Source, found[code]...)
 		answer := runstate.Answer{Source: q.Source, Version: reply.Version}
-		if lost := missing(idsOf(s.stored[code], ""), idsOf(found[code], "")); len(lost) > 0 && !reply.Unchanged {
-			s.lost, s.doubted = append(s.lost, lost...), append(s.doubted, answer)
+		lost := missing(idsOf(s.stored[code], ""), idsOf(found[code], ""))
+		if len(lost) > 0 && !reply.Unchanged {
+			s.lost = append(s.lost, lost...)
+			s.doubted = append(s.doubted, answer)
 			s.stored[code] = found[code]
 		} else {
 			n.Answers = append(n.Answers, answer)

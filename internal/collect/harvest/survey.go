@@ -14,7 +14,7 @@ import (
 type survey struct {
 	*notes
 	visit *Visit
-	// stored and records hold its services, removed ones too.
+	// stored and records both hold the subsystem's stored services, removed ones too.
 	stored  map[catalog.ID]catalog.Record
 	records []catalog.Record
 	shelf   *shelf
@@ -40,7 +40,8 @@ func (s *survey) conclude(ctx context.Context) error {
 	}
 	var unknown []catalog.Call // the calls whose earlier failures and holds stand
 	for _, call := range protocols {
-		switch listing := s.visit.listings[call]; {
+		listing := s.visit.listings[call]
+		switch {
 		case listing.Fault == nil:
 			if err := s.takeListing(ctx, call); err != nil {
 				return err
@@ -123,7 +124,8 @@ func (s *survey) takeListing(ctx context.Context, call catalog.Call) error {
 	}
 	// Before 6.22 the SOAP listing held REST services too, and an import may not know which
 	// listing a service came from. Such a one is gone only if the REST listing lacks it as well.
-	if rest := s.visit.listings[catalog.ListREST]; call == catalog.ListSOAP && rest.Fault != nil && rest.Fault.Class != faults.TooOld {
+	rest := s.visit.listings[catalog.ListREST]
+	if call == catalog.ListSOAP && rest.Fault != nil && rest.Fault.Class != faults.TooOld {
 		for _, id := range missing(s.activeSet(call), seen.services) {
 			if s.stored[id].Type != catalog.SOAP {
 				seen.services[id] = s.stored[id]
@@ -153,8 +155,8 @@ func (s *survey) activeSet(call catalog.Call) map[catalog.ID]bool {
 	return ids
 }
 
-// otherOwns keeps a code that both protocols list from flipping between them: it stays with
-// the one that had it, and a new one is SOAP's.
+// otherOwns reports whether a service belongs to the other protocol's listing. A code that both list
+// stays with the one that had it, and a new one goes to SOAP, so that it does not flip between them.
 func (s *survey) otherOwns(call catalog.Call, id catalog.ID) bool {
 	owner, old := catalog.ListSOAP, s.stored[id]
 	known := old.ID != "" && old.Active()
@@ -171,14 +173,15 @@ func (s *survey) otherOwns(call catalog.Call, id catalog.ID) bool {
 // unlessCutOff keeps the stored description while the new one may be a broken transfer of it.
 func (s *survey) unlessCutOff(r catalog.Record) catalog.Record {
 	old, source := s.stored[r.ID].Description, catalog.Source{Call: catalog.GetOpenAPI, Subject: r.ID}
-	if s.shelf.cutOff[[2]catalog.Digest{old, r.Description}] && !s.believe(source, runstate.CutOff, []catalog.ID{r.ID}, string(r.Description)) {
+	cutOff := s.shelf.cutOff[[2]catalog.Digest{old, r.Description}]
+	if cutOff && !s.believe(source, runstate.CutOff, []catalog.ID{r.ID}, string(r.Description)) {
 		r.Description = old
 	}
 	return r
 }
 
-// closeRest closes the subsystem's failures and holds that did not come up again, but for
-// those of calls that could not be made.
+// closeRest closes the subsystem's failures and holds that did not come up again. It leaves those
+// of the calls in unknown, which could not be made.
 func (s *survey) closeRest(unknown []catalog.Call) {
 	for _, q := range s.h.failing[s.visit.ID] {
 		if !slices.Contains(unknown, q.Call) {

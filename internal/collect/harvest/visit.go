@@ -19,11 +19,13 @@ type Visit struct {
 	ID      catalog.ID
 	servers []catalog.ID
 	lane    string
-	// unhosted is certain. A subsystem without servers is otherwise asked, to find out.
+	// unhosted is true only if the global configuration says so. Any other subsystem without servers is asked.
 	unhosted bool
-	// These come from earlier runs, and decide its turn: see Agenda.
-	tried, silent, broken bool
-	lastAnswer            time.Time
+	// These come from earlier runs, and decide the visit's place in its lane.
+	probed     bool // it has had its turn as the probe of an open breaker
+	wasMissing bool // one of its listings did not come
+	wasBroken  bool // that listing was asked for, and not just spared by a breaker
+	lastAnswer time.Time
 
 	unasked  []catalog.Call
 	listings map[catalog.Call]Reply
@@ -52,36 +54,38 @@ func Lane(subsystem catalog.ID, servers []catalog.ID) string {
 
 // An Outcome is what a Step learnt.
 type Outcome struct {
-	Update runstate.Update
-	// silence is set if the server gave no sign of life, and again if a listing is still to be asked.
-	silence *faults.Fault
-	again   bool
-	// listed is set if a listing came, and fault if one was refused.
-	listed bool
-	fault  *faults.Fault
+	Update      runstate.Update
+	unreachable *faults.Fault // the fault, if the provider's server did not answer
+	requeue     bool          // the other protocol's listing is still to be asked
+	listed      bool          // at least one listing came
+	fault       *faults.Fault // why a listing failed, if one did
 }
 
-// Step lists a subsystem's services and fetches their descriptions. It calls answered at
-// the first sign of life. If the first listing meets silence it returns at once, and the
-// agenda decides whether the second is worth a try. An error ends the run.
+// Step lists a subsystem's services and fetches their descriptions. It calls answered when the
+// provider's server first answers. If the server does not answer the first listing, Step returns
+// at once, and the agenda decides whether to try the second. An error ends the run.
 func (h *Harvest) Step(ctx context.Context, v *Visit, answered func()) (Outcome, error) {
 	var o Outcome
-	for alive := false; !v.unhosted && len(v.unasked) > 0; {
+	alive := false
+	for !v.unhosted && len(v.unasked) > 0 {
 		call := v.unasked[0]
 		reply, err := h.askProvider(ctx, question(call, v.ID), v.lane)
 		if err != nil {
 			return o, err
 		}
-		v.listings[call], v.unasked = reply, v.unasked[1:]
-		switch fault := reply.Fault; {
+		v.listings[call] = reply
+		v.unasked = v.unasked[1:]
+		fault := reply.Fault
+		switch {
 		case fault != nil && fault.Reason == faults.NotHosted && !alive:
 			for _, other := range v.unasked {
 				v.listings[other] = reply
 			}
 			v.unasked = nil
 		case fault.Silences() && !alive:
-			o.silence, o.fault = fault, fault
-			if o.again = len(v.unasked) > 0; o.again {
+			o.unreachable, o.fault = fault, fault
+			o.requeue = len(v.unasked) > 0
+			if o.requeue {
 				return o, nil
 			}
 		case !alive:

@@ -27,14 +27,15 @@ type BreakerPolicy struct {
 // Open reports whether the server is given up on, probes aside.
 func (b Breaker) Open() bool { return !b.Opened.IsZero() }
 
-// Resting reports whether it is too early for a probe.
+// Resting reports whether the breaker is open and it is too early for a probe.
 func (b Breaker) Resting(p BreakerPolicy, now time.Time) bool {
 	return b.Open() && now.Sub(b.Opened) < p.Rest
 }
 
 // Fail counts a failure.
 func (b *Breaker) Fail(p BreakerPolicy, now time.Time) {
-	if b.Failures++; b.Failures >= p.Failures {
+	b.Failures++
+	if b.Failures >= p.Failures {
 		b.Opened = now
 	}
 }

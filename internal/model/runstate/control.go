@@ -41,21 +41,21 @@ type Limits struct {
 	MaxRate float64 `json:"max_rate"`
 }
 
-// Tuning is pool sizes and limits. What it leaves out is taken from the tuning below it.
+// Tuning is pool sizes and limits, any of which may be unset. Stored tuning overrides the settings, and those the default.
 type Tuning struct {
 	Sizes    map[Pool]int `json:"sizes,omitempty"`
 	MaxCalls *int         `json:"max_calls,omitempty"`
 	MaxRate  *float64     `json:"max_rate,omitempty"`
 }
 
-// DefaultTuning lies below every other.
+// DefaultTuning sets every size and limit.
 func DefaultTuning() Tuning {
 	return Tuning{Sizes: map[Pool]int{
 		ListClients: 2, ListMethods: 16, FetchWSDL: 8, FetchOpenAPI: 8, FetchCompanies: 2, FetchOrganizations: 1,
 	}, MaxCalls: new(int), MaxRate: new(float64)}
 }
 
-// With lays above over t.
+// With gives t overridden by whatever above sets.
 func (t Tuning) With(above Tuning) Tuning {
 	sizes := map[Pool]int{}
 	maps.Copy(sizes, t.Sizes)
@@ -70,7 +70,7 @@ func (t Tuning) With(above Tuning) Tuning {
 	return t
 }
 
-// Limits gives the limits of a tuning that lies over the default one.
+// Limits gives the limits of a tuning that sets both, as one built on DefaultTuning does.
 func (t Tuning) Limits() Limits { return Limits{MaxCalls: *t.MaxCalls, MaxRate: *t.MaxRate} }
 
 // Check refuses unknown pools and values out of range.

@@ -33,10 +33,10 @@ func (c call) keys() []string {
 type answer struct {
 	harvest.Reply
 	// doc is the reply's body, if it is a description.
-	doc documents.Document
-	// late says that the caller's limit came first, and spared that a breaker is open.
-	late, spared bool
-	waited       time.Duration
+	doc    documents.Document
+	late   bool // the caller's time limit came first
+	spared bool // not asked, because a breaker is open
+	waited time.Duration
 }
 
 // ask joins the call if it is in flight, or starts it. The call goes on when ctx ends, so

@@ -10,15 +10,14 @@ import (
 	"github.com/xrcat/xrcat/internal/model/faults"
 )
 
-// breakers applies the collector's stored breakers to live calls. Beside its server's, a
-// subsystem and a description each have one, so that what is broken on a healthy server is
-// spared too, and does not shut its neighbours out.
+// breakers applies the collector's stored breakers to live calls. Each subsystem and each description
+// also gets a breaker of its own, so that a broken one on a healthy server does not shut its neighbours out.
 type breakers struct {
 	store  Store
 	policy faults.BreakerPolicy
 	// deciding is held from reading breakers to acting on them. A healthy call never takes it.
 	deciding sync.Mutex
-	// probes holds, for each breaker being tried, what closes when the try is over.
+	// probes holds a channel for each breaker that is being probed. It is closed when the probe ends.
 	probes map[string]chan struct{}
 
 	mu               sync.Mutex
@@ -26,7 +25,10 @@ type breakers struct {
 }
 
 func newBreakers(store Store, policy faults.BreakerPolicy) *breakers {
-	return &breakers{store: store, policy: policy, probes: map[string]chan struct{}{}, answered: map[string]time.Time{}, failed: map[string]time.Time{}}
+	return &breakers{
+		store: store, policy: policy,
+		probes: map[string]chan struct{}{}, answered: map[string]time.Time{}, failed: map[string]time.Time{},
+	}
 }
 
 func (b *breakers) load(ctx context.Context) (map[string]faults.Breaker, error) {
@@ -53,7 +55,8 @@ func (b *breakers) admit(ctx context.Context, c call) (release func(), admitted 
 		b.deciding.Lock()
 		stored, err := b.load(ctx)
 		open := widestOpen(stored)
-		if refused := err != nil || b.resting(stored, keys); refused || open < 0 {
+		refused := err != nil || b.resting(stored, keys)
+		if refused || open < 0 {
 			b.deciding.Unlock()
 			return func() {}, !refused
 		}
@@ -111,9 +114,9 @@ func (b *breakers) succeed(ctx context.Context, c call) error {
 	return err
 }
 
-// fail counts a subsystem's two silent listings as one failure, and none against what has
-// answered meanwhile. A description comes from a host behind the server, so its silence only
-// keeps open what is open.
+// fail counts a failed call. A subsystem's two failed listings count once, and nothing counts against a
+// server that has answered meanwhile. A description comes from a host behind the server, so its
+// failure can keep the server's breaker open but cannot open it.
 func (b *breakers) fail(ctx context.Context, c call) error {
 	b.deciding.Lock()
 	defer b.deciding.Unlock()

@@ -42,7 +42,8 @@ func (s *Service) Detail(ctx context.Context, id catalog.ID, limit time.Duration
 
 func (s *Service) detailCall(ctx context.Context, id catalog.ID) (call, error) {
 	unknown := fmt.Errorf("service %s: %w", id, errkind.ErrNotFound)
-	if grant := access.From(ctx); id.Kind() != catalog.KindService || !grant.Covers(access.Descriptions, id) || !grant.Covers(access.Overview, id) {
+	grant := access.From(ctx)
+	if id.Kind() != catalog.KindService || !grant.Covers(access.Descriptions, id) || !grant.Covers(access.Overview, id) {
 		return call{}, unknown
 	}
 	chosen, err := s.choose(ctx, id.Parent())
@@ -53,7 +54,8 @@ func (s *Service) detailCall(ctx context.Context, id catalog.ID) (call, error) {
 		return call{}, &Error{"not_hosted", "The subsystem is on no Security Server, or is one that the catalogue does not ask."}
 	}
 	c := call{chosen.targets[0], catalog.GetOpenAPI, id, time.Now(), chosen.breakers}
-	switch service, known := c.target.services[id]; {
+	service, known := c.target.services[id]
+	switch {
 	case !known:
 		return c, unknown
 	case service.Type == catalog.REST:
@@ -68,7 +70,8 @@ func (s *Service) detailCall(ctx context.Context, id catalog.ID) (call, error) {
 func (s *Service) read(name catalog.Call, body []byte) (documents.Document, *faults.Fault) {
 	parsed, err := s.reader.Read(body)
 	if err != nil || (parsed.Format == description.WSDL) != (name == catalog.GetWSDL) {
-		return documents.Document{}, &faults.Fault{Reason: faults.InvalidReply, Cause: "the provider's reply is no description of this service"}
+		const cause = "the provider's reply is no description of this service"
+		return documents.Document{}, &faults.Fault{Reason: faults.InvalidReply, Cause: cause}
 	}
 	return documents.Document{
 		Digest: catalog.DigestOf(body), MediaType: parsed.MediaType, Fingerprint: parsed.Fingerprint, Rules: s.reader.Rules(), Body: body,

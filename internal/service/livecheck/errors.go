@@ -52,9 +52,10 @@ func (e *Error) Absent() bool { return e.Code == noDescription || e.Code == reda
 
 var errPlainREST = &Error{noDescription, "This is a REST service without a description."}
 
-// problem words a failure. A fault's Code and Detail are the provider's text, and stay out.
+// problem puts a failure into our own words. A fault's Code and Detail are the provider's text, and stay out.
 func (a answer) problem() *Error {
-	switch f := a.Fault; {
+	f := a.Fault
+	switch {
 	case a.late:
 		return &Error{timedOut, "The provider did not answer within the time limit."}
 	case a.spared:

@@ -63,7 +63,8 @@ func New(life context.Context, config Config, store Store, reader *description.R
 }
 
 // ErrNoCollector is the error of a process that cannot ask.
-var ErrNoCollector = errors.New("this xrcat has no Security Server to ask through: call the one that collects, or start this one with --server and --client")
+var ErrNoCollector = errors.New("this xrcat has no Security Server to ask through: " +
+	"call the one that collects, or start this one with --server and --client")
 
 // Available reports whether this process can ask.
 func (s *Service) Available() bool { return s != nil && s.config.Do != nil }
@@ -136,12 +137,15 @@ func (s *Service) within(ctx context.Context, limit time.Duration) (context.Cont
 // sourceOf joins a subsystem's two listings, and compares them with the catalogue.
 func sourceOf(t target, answers [len(protocols)]answer) Source {
 	source := Source{Source: t.id, Status: OK}
-	live, whole, listed := map[catalog.ID]catalog.Record{}, map[catalog.Call]bool{}, false
+	live := map[catalog.ID]catalog.Record{}
+	whole := map[catalog.Call]bool{} // the listings that came without unreadable entries
+	listed := false
 	for p, a := range answers {
 		problem := a.problem()
 		switch {
 		case problem == nil:
-			listed, whole[protocols[p]] = true, a.Odd == 0
+			listed = true
+			whole[protocols[p]] = a.Odd == 0
 			if a.Odd > 0 {
 				problem = &Error{invalidReply, fmt.Sprintf("%d of the listed services could not be read.", a.Odd)}
 			}

@@ -103,7 +103,8 @@ func (g *gauges) freshness(f runstate.Freshness) {
 		g.add("records", "Active records.", float64(n), "kind", string(kind))
 	}
 	for _, status := range append([]runstate.Status{runstate.Running}, endings...) {
-		g.add("last_run_status", "1 for the status of the latest run.", flag(f.LastRun != nil && f.LastRun.Status == status), "status", string(status))
+		latest := f.LastRun != nil && f.LastRun.Status == status
+		g.add("last_run_status", "1 for the status of the latest run.", flag(latest), "status", string(status))
 	}
 	if run := f.LastGoodRun; run != nil {
 		g.add("last_good_run_age_seconds", "Time since the last good full run ended.", f.AgeSeconds)
@@ -129,7 +130,8 @@ type gauges []prometheus.Metric
 // add takes no label, or one label's name and value.
 func (g *gauges) add(name, help string, value float64, label ...string) {
 	half := len(label) / 2
-	*g = append(*g, prometheus.MustNewConstMetric(prometheus.NewDesc("xrcat_"+name, help, label[:half], nil), prometheus.GaugeValue, value, label[half:]...))
+	desc := prometheus.NewDesc("xrcat_"+name, help, label[:half], nil)
+	*g = append(*g, prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, label[half:]...))
 }
 
 func (gauges) Describe(chan<- *prometheus.Desc) {}
