@@ -29,6 +29,8 @@ type Change struct {
 	Fields []string `json:"fields,omitempty"`
 	// Breaking says that a client written against the service as it was can now fail.
 	Breaking bool `json:"breaking"`
+	// Level is LevelBreaking exactly when Breaking is set.
+	Level Level `json:"level" enum:"breaking,warning,info,none"`
 	// Author is set where a person made the change, and not a harvest.
 	Author string `json:"author,omitempty"`
 	// Data is the record after the change.
@@ -43,6 +45,8 @@ type Seen struct {
 	Complete []Source
 	// Breaking lists the services whose description changed in a way that breaks clients.
 	Breaking []ID
+	// Levels holds the verdicts on the services whose descriptions were compared.
+	Levels map[ID]Level
 }
 
 // Compare gives the changes that turn stored into what was seen, stamped with now and
@@ -60,8 +64,10 @@ func Compare(stored []Record, seen Seen, now time.Time) []Change {
 			continue
 		}
 		present[record.ID] = true
-		if change, differs := sighting(before[record.ID], record.Tidy(), now); differs {
-			change.Breaking = change.Breaking || change.Op == Changed && slices.Contains(seen.Breaking, record.ID)
+		change, differs := sighting(before[record.ID], record.Tidy(), now)
+		if differs {
+			change.Level = levelOf(change, before[record.ID], seen)
+			change.Breaking = change.Level == LevelBreaking
 			changes = append(changes, change)
 		}
 	}
@@ -81,7 +87,7 @@ func sighting(old *Record, record Record, now time.Time) (Change, bool) {
 			if len(change.Fields) == 0 {
 				return change, false
 			}
-			change.Op, change.Breaking = Changed, breaks(last.Service, record.Service)
+			change.Op = Changed
 		}
 	}
 	record.Annotations = last.Annotations
@@ -112,9 +118,11 @@ func removals(before map[ID]*Record, present map[ID]bool, complete []Source, now
 		if old.Active() && gone(id) {
 			record := *old
 			record.Changed, record.Fetched, record.Removed = now, now, now
-			changes = append(changes, Change{
-				Time: now, Kind: record.Kind, ID: id, Op: Removed, Breaking: record.Kind == KindService, Data: record,
-			})
+			change := Change{Time: now, Kind: record.Kind, ID: id, Op: Removed, Level: LevelInfo, Data: record}
+			if record.Kind == KindService {
+				change.Breaking, change.Level = true, LevelBreaking
+			}
+			changes = append(changes, change)
 		}
 	}
 	// An ID sorts after its parent's, so the reverse order puts children first.
@@ -137,6 +145,7 @@ func Differences(a, b Record) []string {
 		part{"type", a.Type == b.Type},
 		part{"endpoints", slices.Equal(a.Endpoints, b.Endpoints)},
 		part{"description", a.Description == b.Description},
+		part{"imports", a.Imports == b.Imports},
 		part{"address", a.Address == b.Address},
 		part{"clients", slices.Equal(a.Clients, b.Clients)},
 	), a.differences(b.Organization)...)

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"time"
@@ -70,7 +71,13 @@ type Service struct {
 	Description        Digest    `json:"description,omitempty"`
 	DescriptionCreated time.Time `json:"description_created,omitzero"`
 	DescriptionChanged time.Time `json:"description_changed,omitzero"`
+	// Imports names the stored copy of the files that the description imports, if any were read.
+	// That copy belongs to one description, so Imports changes whenever Description does.
+	Imports Digest `json:"imports,omitempty"`
 }
+
+// Contract names the description together with what it imports. It is empty if there is no description.
+func (s Service) Contract() Digest { return cmp.Or(s.Imports, s.Description) }
 
 // An Endpoint is one of a REST service's access-control entries.
 type Endpoint struct {

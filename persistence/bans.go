@@ -2,6 +2,7 @@ package persistence
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"gorm.io/gorm"
@@ -65,7 +66,9 @@ func (w *writer) withhold(seen catalog.Seen, docs []descriptionRow) (catalog.See
 	if err := w.Omit("act").Order("number").Find(&rows).Error; err != nil || len(rows) == 0 {
 		return seen, docs, err
 	}
-	seen.Records, seen.Breaking = slices.Clone(seen.Records), slices.Clone(seen.Breaking)
+	seen.Records = slices.Clone(seen.Records)
+	seen.Breaking = slices.Clone(seen.Breaking)
+	seen.Levels = maps.Clone(seen.Levels)
 	for _, row := range rows {
 		var allowed []descriptionRow
 		var refused []catalog.Digest
@@ -91,6 +94,7 @@ func (w *writer) withhold(seen catalog.Seen, docs []descriptionRow) (catalog.See
 			var had bool
 			if seen.Records[i], had = row.Ban.Blank(r); had {
 				seen.Breaking = slices.DeleteFunc(seen.Breaking, func(id catalog.ID) bool { return id == r.ID })
+				delete(seen.Levels, r.ID)
 			}
 		}
 	}

@@ -26,6 +26,7 @@ type changeRow struct {
 	Op          catalog.Op
 	Fields      string
 	Breaking    bool
+	Level       catalog.Level
 	Author      string
 	Active      bool
 	Type        catalog.ServiceType
@@ -141,15 +142,20 @@ func (s *Store) selectChanges(ctx context.Context, f queries.Filter) *gorm.DB {
 		table += " INDEXED BY changes_id" // SQLite does not know how few entries a member has
 	}
 	db := s.read(ctx).Table(table).
-		Select("c.seq, c.nonce, c.time, c.kind, c.id, c.op, c.fields, c.breaking, c.author, c.data").Where(visible(ctx, "c"))
+		Select("c.seq, c.nonce, c.time, c.kind, c.id, c.op, c.fields, c.breaking, c.level, c.author, c.data").Where(visible(ctx, "c"))
 	if f.Kind != "" {
 		db = db.Where("c.kind = ?", f.Kind)
 	}
 	if named := namedBy(f); len(named) > 0 {
 		db = db.Where(anyOf(named))
 	}
-	if f.Breaking {
+	switch {
+	case f.Breaking || f.Level == catalog.LevelBreaking:
 		db = db.Where("c.breaking")
+	case f.Level == catalog.LevelWarning:
+		db = db.Where("c.level IN ('warning', 'breaking')") // written as in the index changes_grave
+	case f.Level == catalog.LevelInfo:
+		db = db.Where("c.level <> 'none'")
 	}
 	return db
 }
@@ -196,7 +202,7 @@ func scanChanges(ctx context.Context, db *gorm.DB) ([]entry, error) {
 			fields string
 			data   []byte
 		)
-		if err := rows.Scan(&e.Seq, &e.nonce, &at, &e.Kind, &e.ID, &e.Op, &fields, &e.Breaking, &e.Author, &data); err != nil {
+		if err := rows.Scan(&e.Seq, &e.nonce, &at, &e.Kind, &e.ID, &e.Op, &fields, &e.Breaking, &e.Level, &e.Author, &data); err != nil {
 			return nil, err
 		}
 		if e.Time = at.time(); fields != "" {

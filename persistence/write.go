@@ -78,6 +78,9 @@ func (w *writer) log(changes []catalog.Change) error {
 	if len(changes) == 0 {
 		return nil
 	}
+	if err := w.presumeLevels(changes); err != nil {
+		return err
+	}
 	w.head.Nonce = rand.Int64()
 	entries, records := make([]changeRow, len(changes)), make([]recordRow, len(changes))
 	states := make([]*catalog.Record, len(changes))
@@ -92,7 +95,7 @@ func (w *writer) log(changes []catalog.Change) error {
 		}
 		entries[i] = changeRow{
 			Seq: c.Seq, Nonce: w.head.Nonce, Time: w.head.Time, Kind: c.Kind, ID: c.ID, Op: c.Op,
-			Fields: strings.Join(c.Fields, ","), Breaking: c.Breaking, Author: c.Author,
+			Fields: strings.Join(c.Fields, ","), Breaking: c.Breaking, Level: c.Level, Author: c.Author,
 			Active: r.Active(), Type: r.Type, Description: r.Description, Data: string(data),
 		}
 		records[i], states[i] = recordRow{c.ID, c.Kind, r.Source.Call, r.Source.Subject, c.Seq, r.Active()}, r

@@ -16,6 +16,8 @@ const MaxNamed = 200
 type Filter struct {
 	Kind     catalog.Kind `json:"kind,omitempty"`
 	Breaking bool         `json:"breaking,omitempty"`
+	// Level selects the entries of that level and the graver ones.
+	Level catalog.Level `json:"level,omitempty"`
 
 	// The fields below name records. They add up: an entry is selected if any of them names its record.
 

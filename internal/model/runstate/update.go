@@ -1,6 +1,8 @@
 package runstate
 
 import (
+	"maps"
+
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/documents"
 	"github.com/xrcat/xrcat/internal/model/faults"
@@ -26,6 +28,10 @@ func (u *Update) Add(other Update) {
 	u.Seen.Records = append(u.Seen.Records, other.Seen.Records...)
 	u.Seen.Complete = append(u.Seen.Complete, other.Seen.Complete...)
 	u.Seen.Breaking = append(u.Seen.Breaking, other.Seen.Breaking...)
+	if u.Seen.Levels == nil {
+		u.Seen.Levels = map[catalog.ID]catalog.Level{}
+	}
+	maps.Copy(u.Seen.Levels, other.Seen.Levels)
 	u.Documents = append(u.Documents, other.Documents...)
 	u.Reread = append(u.Reread, other.Reread...)
 	u.Answers = append(u.Answers, other.Answers...)

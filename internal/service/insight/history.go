@@ -43,6 +43,7 @@ type Version struct {
 	Type        catalog.ServiceType `json:"type,omitempty" enum:"SOAP,OPENAPI,REST,UNKNOWN"`
 	Description catalog.Digest      `json:"description,omitempty"`
 	Breaking    bool                `json:"breaking" doc:"Whether it broke clients of the version before"`
+	Level       catalog.Level       `json:"level" enum:"breaking,warning,info,none" doc:"That of the entry that began it"`
 
 	record catalog.Record
 }
@@ -63,7 +64,8 @@ func (in *Insight) Versions(ctx context.Context, id catalog.ID) ([]Version, erro
 		}
 		if c.Data.Active() {
 			versions = append(versions, Version{
-				Seq: c.Seq, Since: c.Time, Type: c.Data.Type, Description: c.Data.Description, Breaking: c.Breaking, record: c.Data,
+				Seq: c.Seq, Since: c.Time, Type: c.Data.Type, Description: c.Data.Description,
+				Breaking: c.Breaking, Level: c.Level, record: c.Data,
 			})
 		}
 	}

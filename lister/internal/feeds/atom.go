@@ -129,8 +129,10 @@ func (f *feeds) atom(ctx context.Context, in *atomInput) ([]byte, error) {
 
 func subject(filter queries.Filter) string {
 	text := "changes"
-	if filter.Breaking {
+	if filter.Breaking || filter.Level == catalog.LevelBreaking {
 		text = "breaking changes"
+	} else if filter.Level == catalog.LevelWarning {
+		text = "warnings and breaking changes"
 	}
 	if filter.Kind != "" {
 		text += " to " + string(filter.Kind) + "s"

@@ -44,10 +44,11 @@ func PageOf[T any](items []T, limit int, next func(last T) string) List[T] {
 
 // Filters is the parameters that select entries of the log.
 type Filters struct {
-	Kind     catalog.Kind `query:"kind" enum:"member,subsystem,service,server,organization"`
-	IDs      []string     `query:"id,explode" doc:"Exactly this record. Repeatable, and adds to under"`
-	Under    []string     `query:"under,explode" doc:"An identifier, and all below it. Repeatable"`
-	Breaking bool         `query:"breaking" doc:"Only what can break a service's clients"`
+	Kind     catalog.Kind  `query:"kind" enum:"member,subsystem,service,server,organization"`
+	IDs      []string      `query:"id,explode" doc:"Exactly this record. Repeatable, and adds to under"`
+	Under    []string      `query:"under,explode" doc:"An identifier, and all below it. Repeatable"`
+	Breaking bool          `query:"breaking" doc:"Only what can break a service's clients"`
+	Level    catalog.Level `query:"level" enum:"breaking,warning,info,none" doc:"Only this level and graver ones"`
 }
 
 // Filter checks them.
@@ -60,7 +61,7 @@ func (f Filters) Filter() (queries.Filter, error) {
 	if err != nil {
 		return queries.Filter{}, Bad("under", err)
 	}
-	return queries.Filter{Kind: f.Kind, IDs: ids, Under: under, Breaking: f.Breaking}, nil
+	return queries.Filter{Kind: f.Kind, IDs: ids, Under: under, Breaking: f.Breaking, Level: f.Level}, nil
 }
 
 // FilterQuery writes a filter as the parameters that Filters reads.
@@ -77,6 +78,9 @@ func FilterQuery(filter queries.Filter) url.Values {
 	}
 	if filter.Breaking {
 		query.Set("breaking", "true")
+	}
+	if filter.Level != "" {
+		query.Set("level", string(filter.Level))
 	}
 	return query
 }
