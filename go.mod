@@ -21,6 +21,7 @@ require (
 	github.com/libtnb/sqlite v1.3.0
 	github.com/magiconair/properties v1.19.0
 	github.com/mmcdole/gofeed v1.4.2
+	github.com/nicksnyder/go-i18n/v2 v2.7.0
 	github.com/oasdiff/oasdiff v1.39.0
 	github.com/pelletier/go-toml/v2 v2.4.3
 	github.com/pressly/goose/v3 v3.30.2
