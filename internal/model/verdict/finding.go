@@ -5,26 +5,23 @@ package verdict
 import (
 	"cmp"
 	"slices"
+
+	"github.com/xrcat/xrcat/catalog"
 )
 
 // Level says what a change means for a client written against the old description.
-type Level string
+type Level = catalog.Level
 
-// The levels, gravest first. No finding has the level None: it is the level of an empty list.
+// Short names for the levels. No finding has the level None: it is the level of an empty list.
 const (
-	Breaking Level = "breaking" // the client can now fail
-	Warning  Level = "warning"  // the client may fail, or the change cannot be judged
-	Info     Level = "info"     // the client keeps working
-	None     Level = "none"     // nothing changed for the client
+	Breaking = catalog.LevelBreaking
+	Warning  = catalog.LevelWarning
+	Info     = catalog.LevelInfo
+	None     = catalog.LevelNone
 )
 
 // Levels lists the levels, gravest first.
 var Levels = []Level{Breaking, Warning, Info, None}
-
-// AtLeast reports whether l is as grave as other, or graver.
-func (l Level) AtLeast(other Level) bool { return l.rank() <= other.rank() }
-
-func (l Level) rank() int { return slices.Index(Levels, l) }
 
 // RuleElsewhere is the rule of the finding that says that a shared WSDL changed only for other services.
 const RuleElsewhere = "other-operations-changed"
@@ -81,7 +78,8 @@ func Merge(lists ...Findings) Findings {
 
 func order(a, b Finding) int {
 	return cmp.Or(
-		cmp.Compare(a.Level.rank(), b.Level.rank()), cmp.Compare(a.Operation, b.Operation), cmp.Compare(a.Version, b.Version),
+		cmp.Compare(slices.Index(Levels, a.Level), slices.Index(Levels, b.Level)),
+		cmp.Compare(a.Operation, b.Operation), cmp.Compare(a.Version, b.Version),
 		cmp.Compare(a.Path, b.Path), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message))
 }
 
