@@ -53,7 +53,8 @@ func (s *Store) Since(ctx context.Context, since string) (queries.Cursor, error)
 	if since == "now" {
 		return s.Head(ctx)
 	}
-	if t, err := queries.ParseTime(since); err == nil {
+	t, err := queries.ParseTime(since)
+	if err == nil {
 		return s.cursorBefore(ctx, t)
 	}
 	given, err := queries.ParseCursor(since)
@@ -76,12 +77,13 @@ func (s *Store) cursorAt(ctx context.Context, seq int64) (cursor queries.Cursor,
 	return cursor, failed("read a cursor", err)
 }
 
-// cursorBefore settles first, so that a client that polls by time misses no commit in progress.
+// cursorBefore first waits for any commit in progress, so that a client that polls by time cannot miss it.
 func (s *Store) cursorBefore(ctx context.Context, t time.Time) (cursor queries.Cursor, err error) {
 	if err := s.Settle(ctx); err != nil {
 		return cursor, err
 	}
-	err = s.read(ctx).Table("changes").Select("seq, nonce").Where("time < ?", t.UnixMicro()).Order("time DESC, seq DESC").Take(&cursor).Error
+	earlier := s.read(ctx).Table("changes").Select("seq, nonce").Where("time < ?", t.UnixMicro())
+	err = earlier.Order("time DESC, seq DESC").Take(&cursor).Error
 	if errors.Is(err, gorm.ErrRecordNotFound) {
 		return s.cursorAt(ctx, 0)
 	}
@@ -100,8 +102,10 @@ func (s *Store) Changes(ctx context.Context, after queries.Cursor, filter querie
 		return page, queries.ErrGone
 	}
 	return s.pages.share(ctx, head, pageKey{after, filter.Key(), limit}, func(ctx context.Context) (queries.Page, error) {
-		rows, err := scanChanges(ctx, s.selectChanges(ctx, filter).Where("c.seq > ? AND c.seq <= ?", after.Seq, head.Seq).Order("c.seq").Limit(limit+1))
-		if page.More = len(rows) > limit; page.More {
+		selected := s.selectChanges(ctx, filter).Where("c.seq > ? AND c.seq <= ?", after.Seq, head.Seq)
+		rows, err := scanChanges(ctx, selected.Order("c.seq").Limit(limit+1))
+		page.More = len(rows) > limit
+		if page.More {
 			rows = rows[:limit]
 			page.Cursor = queries.Cursor{Seq: rows[limit-1].Seq, Nonce: rows[limit-1].nonce}
 		}
@@ -205,7 +209,8 @@ func scanChanges(ctx context.Context, db *gorm.DB) ([]entry, error) {
 		if err := rows.Scan(&e.Seq, &e.nonce, &at, &e.Kind, &e.ID, &e.Op, &fields, &e.Breaking, &e.Level, &e.Author, &data); err != nil {
 			return nil, err
 		}
-		if e.Time = at.time(); fields != "" {
+		e.Time = at.time()
+		if fields != "" {
 			e.Fields = strings.Split(fields, ",")
 		}
 		if err := json.Unmarshal(data, &e.Data); err != nil {

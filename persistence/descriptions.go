@@ -50,7 +50,8 @@ var (
 func (s *Store) Description(ctx context.Context, digest catalog.Digest) (documents.Document, error) {
 	db := s.read(ctx).Where("digest = ?", digest)
 	if !access.From(ctx).Whole(access.Descriptions) {
-		db = db.Where("EXISTS (SELECT 1 FROM changes c WHERE c.description = digest AND c.description <> '' AND ?)", covered(ctx, access.Descriptions, "c.id"))
+		const usedByCovered = "EXISTS (SELECT 1 FROM changes c WHERE c.description = digest AND c.description <> '' AND ?)"
+		db = db.Where(usedByCovered, covered(ctx, access.Descriptions, "c.id"))
 	}
 	var row descriptionRow
 	err := db.Take(&row).Error
@@ -73,15 +74,18 @@ func (s *Store) Documents(ctx context.Context, digests []catalog.Digest) ([]docu
 	return docs, failed("read descriptions", err)
 }
 
-// pack compresses documents, which is best done before the head is held.
+// pack compresses documents. Callers do it before they lock the head, so that other writers do not wait for it.
 func pack(docs []documents.Document) []descriptionRow {
 	docs = lastOfEach(docs, func(d documents.Document) catalog.Digest { return d.Digest })
 	return convert(docs, func(d documents.Document) descriptionRow {
-		return descriptionRow{d.Digest, d.MediaType, d.Fingerprint, d.Rules, d.Covers, d.Variant, compressor().EncodeAll(d.Body, nil), d.Index}
+		return descriptionRow{
+			Digest: d.Digest, MediaType: d.MediaType, Fingerprint: d.Fingerprint, Rules: d.Rules, Covers: d.Covers, Variant: d.Variant,
+			Body: compressor().EncodeAll(d.Body, nil), index: d.Index,
+		}
 	})
 }
 
-// saveDescriptions stores and indexes those that are new. The head must be held.
+// saveDescriptions stores and indexes the rows that are new, and updates the fingerprints in reread. The head must be locked.
 func saveDescriptions(tx *gorm.DB, rows []descriptionRow, reread []documents.Document) error {
 	// One that is stored already may have been erased from the index, and must stay out.
 	var unindexed []descriptionRow

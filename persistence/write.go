@@ -73,7 +73,7 @@ func (s *Store) Settle(ctx context.Context) error {
 	return failed("wait for commits", db.Transaction(func(*gorm.DB) error { return nil }))
 }
 
-// log numbers changes, appends them, points their records at them, and indexes those for search.
+// log numbers the changes and appends them. It also points each record at its latest entry, and updates search.
 func (w *writer) log(changes []catalog.Change) error {
 	if len(changes) == 0 {
 		return nil
@@ -82,7 +82,8 @@ func (w *writer) log(changes []catalog.Change) error {
 		return err
 	}
 	w.head.Nonce = rand.Int64()
-	entries, records := make([]changeRow, len(changes)), make([]recordRow, len(changes))
+	entries := make([]changeRow, len(changes))
+	records := make([]recordRow, len(changes))
 	states := make([]*catalog.Record, len(changes))
 	for i := range changes {
 		w.head.Seq++
@@ -98,7 +99,8 @@ func (w *writer) log(changes []catalog.Change) error {
 			Fields: strings.Join(c.Fields, ","), Breaking: c.Breaking, Level: c.Level, Author: c.Author,
 			Active: r.Active(), Type: r.Type, Description: r.Description, Data: string(data),
 		}
-		records[i], states[i] = recordRow{c.ID, c.Kind, r.Source.Call, r.Source.Subject, c.Seq, r.Active()}, r
+		records[i] = recordRow{c.ID, c.Kind, r.Source.Call, r.Source.Subject, c.Seq, r.Active()}
+		states[i] = r
 	}
 	if err := w.Create(entries).Error; err != nil {
 		return err
@@ -134,8 +136,8 @@ func (w *writer) compare(seen catalog.Seen) ([]catalog.Change, error) {
 	return changes, nil
 }
 
-// concerned loads the records that seen can change: those of its sources, those it holds,
-// and the services of subsystems that it lacks.
+// concerned loads the stored records that seen can change: those of its complete sources, those that it lists,
+// and the services of the subsystems that it no longer lists.
 func (w *writer) concerned(seen catalog.Seen) ([]catalog.Record, error) {
 	var stored []catalog.Record
 	loaded := map[catalog.ID]bool{}
@@ -144,7 +146,8 @@ func (w *writer) concerned(seen catalog.Seen) ([]catalog.Record, error) {
 		return inBatches(slices.Compact(ids), func(batch []catalog.ID) error {
 			return scanRecords(selectRecords(w.DB, query(batch)), func(r catalog.Record) error {
 				if !loaded[r.ID] {
-					loaded[r.ID], stored = true, append(stored, r)
+					loaded[r.ID] = true
+					stored = append(stored, r)
 				}
 				return nil
 			})
@@ -157,7 +160,8 @@ func (w *writer) concerned(seen catalog.Seen) ([]catalog.Record, error) {
 	var others, absent []catalog.ID
 	present := make(map[catalog.ID]bool, len(seen.Records))
 	for _, r := range seen.Records {
-		if present[r.ID] = true; !loaded[r.ID] {
+		present[r.ID] = true
+		if !loaded[r.ID] {
 			others = append(others, r.ID)
 		}
 	}

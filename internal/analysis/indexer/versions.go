@@ -6,14 +6,13 @@ import (
 	"github.com/xrcat/xrcat/internal/analysis/contract"
 )
 
-// The most versions in a WSDL that are told apart, and the most of them times its terms. The
-// rest share their operation's terms.
+// Versions past these limits are not told apart in search: they share their operation's terms.
 const (
-	maxVersions = 200
-	maxUses     = 2_000_000
+	maxVersions = 200       // versions in one WSDL
+	maxUses     = 2_000_000 // its versions times its terms
 )
 
-// A version is one of several of a SOAP operation, with the texts that it reaches.
+// A version is one version of a SOAP operation that has several, with the texts of its messages and documentation.
 type version struct {
 	name  string // code:version
 	texts map[string]bool
@@ -22,7 +21,8 @@ type version struct {
 // splitVersions tells apart the versions of an operation, which are services of their own. It
 // gives the names of the operations, and rewrites the terms to use them.
 func splitVersions(c *contract.Contract, terms []contract.Term) (names []string) {
-	split, room := map[string][]version{}, min(maxVersions, maxUses/(len(terms)+1))
+	split := map[string][]version{}
+	room := min(maxVersions, maxUses/(len(terms)+1))
 	for _, operation := range c.Operations {
 		if len(operation.Versions) < 2 || len(operation.Versions) > room {
 			names = append(names, operation.Name)
@@ -40,7 +40,8 @@ func splitVersions(c *contract.Contract, terms []contract.Term) (names []string)
 				v.add(messages.Input)
 				v.add(messages.Output)
 			}
-			names, split[operation.Name] = append(names, v.name), append(split[operation.Name], v)
+			names = append(names, v.name)
+			split[operation.Name] = append(split[operation.Name], v)
 		}
 	}
 	for i := 0; len(split) > 0 && i < len(terms); i++ {
@@ -49,7 +50,7 @@ func splitVersions(c *contract.Contract, terms []contract.Term) (names []string)
 			if split[name] == nil {
 				users = append(users, name)
 			}
-			// What no version shows is the operation's name, or lies deeper than trees are expanded.
+			// A term that no version has goes to them all: it is the operation's name, or lies too deep to be listed.
 			shown := slices.ContainsFunc(split[name], func(v version) bool { return v.texts[terms[i].Text] })
 			for _, v := range split[name] {
 				if !shown || v.texts[terms[i].Text] {

@@ -14,7 +14,8 @@ import (
 // maxBadFetches is how many transient faults in a row end a subsystem's fetches. One timeout does.
 const maxBadFetches = 3
 
-// A sight is one server's services in one protocol. Those in faults have their last good description.
+// A sight holds the services that one server lists in one protocol.
+// If the fetch of a description failed, faults says why, and the service keeps its last good description.
 type sight struct {
 	services map[catalog.ID]catalog.Record
 	faults   map[catalog.ID]*faults.Fault
@@ -52,7 +53,8 @@ func (s *survey) describe(ctx context.Context, listing runstate.Question, servic
 				}
 			}
 		}
-		if bad++; !fault.Silences() {
+		bad++
+		if !fault.Silences() {
 			bad = 0
 		} else if bad == maxBadFetches || fault.Reason == faults.TimedOut || fault.Class == faults.Down {
 			giveUp = notAsked("the subsystem's other descriptions fail", fault)
@@ -61,9 +63,8 @@ func (s *survey) describe(ctx context.Context, listing runstate.Question, servic
 	return seen, nil
 }
 
-// inTurn orders services whatever their order in the listing: those with a description
-// first, so that new ones can share it, and last those that failed, with another in front in
-// each run, so that one that hangs cannot starve the rest.
+// inTurn gives the order of the fetches. Services that have a description come first, so that new ones can share it.
+// Those that failed last time come last. They rotate from run to run, so that one that hangs cannot starve the others.
 func (s *survey) inTurn(call catalog.Call, services []catalog.Record) []*catalog.Record {
 	sorted := make([]*catalog.Record, len(services))
 	for i := range services {
@@ -92,8 +93,8 @@ func (s *survey) fetch(ctx context.Context, q runstate.Question) (documents.Docu
 	return s.shelf.identify(ctx, q.Call, reply.Body, s.stored[q.Subject].Description)
 }
 
-// shares reports whether the WSDL fetched for one service, or the failure to, holds for
-// another. A service that has had a WSDL of its own is always asked for it.
+// shares reports whether the outcome of fetching one service's WSDL also holds for another service.
+// A service that has had a WSDL of its own is always asked for it.
 func (s *survey) shares(asked, other catalog.ID, doc documents.Document, fault *faults.Fault) bool {
 	had := s.stored[other].Description
 	together := had != "" && had == s.stored[asked].Description
@@ -104,7 +105,7 @@ func (s *survey) shares(asked, other catalog.ID, doc documents.Document, fault *
 	return (together || had == "") && slices.Contains(doc.Covers, documents.Covering(service.Code, service.Version))
 }
 
-// settle completes a listed service with its description, and with what only earlier runs know.
+// settle adds a listed service to seen. It fills in the description, and takes from the stored record what this run did not learn.
 func (s *survey) settle(seen sight, call catalog.Call, r catalog.Record, digest catalog.Digest, fault *faults.Fault) {
 	old := s.stored[r.ID]
 	sameProtocol := old.Source.Call == call
@@ -113,7 +114,8 @@ func (s *survey) settle(seen sight, call catalog.Call, r catalog.Record, digest 
 	}
 	switch {
 	case fault == nil:
-		if r.Description = digest; r.Type == catalog.Unknown {
+		r.Description = digest
+		if r.Type == catalog.Unknown {
 			r.Type = catalog.OpenAPI
 		}
 	case fault.Reason == faults.PlainREST:

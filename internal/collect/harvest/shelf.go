@@ -18,14 +18,17 @@ import (
 type shelf struct {
 	h *Harvest
 	// docs holds a Body only for those that are not stored yet.
-	docs   map[catalog.Digest]documents.Document
+	docs map[catalog.Digest]documents.Document
+	// reread marks the stored documents whose fingerprint or variant is to be updated.
 	reread map[catalog.Digest]bool
 	// cutOff marks pairs of a stored document and one that is only its beginning.
 	cutOff map[[2]catalog.Digest]bool
 }
 
 func (h *Harvest) newShelf(ctx context.Context, services []catalog.Record) (*shelf, error) {
-	s := &shelf{h, map[catalog.Digest]documents.Document{}, map[catalog.Digest]bool{}, map[[2]catalog.Digest]bool{}}
+	s := &shelf{
+		h: h, docs: map[catalog.Digest]documents.Document{}, reread: map[catalog.Digest]bool{}, cutOff: map[[2]catalog.Digest]bool{},
+	}
 	var digests []catalog.Digest
 	for _, r := range services {
 		if r.Description != "" && !slices.Contains(digests, r.Description) {
@@ -43,25 +46,20 @@ func (s *shelf) load(ctx context.Context, digests ...catalog.Digest) error {
 	return err
 }
 
-// identify gives the document that a fetched body stands for: the stored one if they differ
-// only by noise. A body that is no description gives a fault.
-func (s *shelf) identify(ctx context.Context, call catalog.Call, body []byte, stored catalog.Digest) (documents.Document, *faults.Fault, error) {
+// identify gives the document that a fetched body stands for. That is the stored one if they differ only by noise.
+// A body that is no description gives a fault.
+func (s *shelf) identify(
+	ctx context.Context, call catalog.Call, body []byte, stored catalog.Digest,
+) (documents.Document, *faults.Fault, error) {
 	digest := catalog.DigestOf(body)
 	doc := s.docs[stored]
 	if digest != stored && digest != doc.Variant {
-		var err error
-		if _, known := s.docs[digest]; !known {
-			if err := s.load(ctx, digest); err != nil {
-				return doc, nil, err
-			}
+		fault, err := s.shelve(ctx, digest, body)
+		if fault != nil || err != nil {
+			return documents.Document{}, fault, err
 		}
-		if _, known := s.docs[digest]; !known {
-			if s.docs[digest], err = s.h.read(body, s.novel); err != nil {
-				delete(s.docs, digest)
-				return documents.Document{}, noDescription(err.Error()), nil
-			}
-		}
-		if doc, err = s.unlessNoise(ctx, digest, stored, body); err != nil {
+		doc, err = s.unlessNoise(ctx, digest, stored, body)
+		if err != nil {
 			return doc, nil, err
 		}
 	}
@@ -71,8 +69,27 @@ func (s *shelf) identify(ctx context.Context, call catalog.Call, body []byte, st
 	return doc, nil, nil
 }
 
-// novel reports whether no document on the shelf has a meaning. Bytes that differ from a stored
-// document only by noise are seldom stored, so they are not analysed.
+// shelve puts a fetched body on the shelf. It parses the body only if neither the shelf nor the store knows it.
+func (s *shelf) shelve(ctx context.Context, digest catalog.Digest, body []byte) (*faults.Fault, error) {
+	if _, known := s.docs[digest]; known {
+		return nil, nil
+	}
+	if err := s.load(ctx, digest); err != nil {
+		return nil, err
+	}
+	if _, known := s.docs[digest]; known {
+		return nil, nil
+	}
+	doc, err := s.h.read(body, s.novel)
+	if err != nil {
+		return noDescription(err.Error()), nil
+	}
+	s.docs[digest] = doc
+	return nil, nil
+}
+
+// novel reports whether a fingerprint is new to the shelf. Only then is a body indexed for search,
+// since one that differs from a stored document only by noise is seldom stored.
 func (s *shelf) novel(fingerprint string) bool {
 	for _, doc := range s.docs {
 		if doc.Fingerprint == fingerprint {
@@ -102,7 +119,8 @@ func (s *shelf) unlessNoise(ctx context.Context, fetched, stored catalog.Digest,
 	doc, old := s.docs[fetched], s.docs[stored]
 	if doc.Fingerprint == old.Fingerprint {
 		old.Variant = fetched
-		s.docs[stored], s.reread[stored] = old, true
+		s.docs[stored] = old
+		s.reread[stored] = true
 		return old, nil
 	}
 	if doc.MediaType != "application/yaml" { // the other formats do not parse when cut off
@@ -121,15 +139,21 @@ func (s *shelf) refresh(ctx context.Context, digest catalog.Digest) error {
 		return nil
 	}
 	body, err := s.body(ctx, digest)
-	if again, unreadable := s.h.read(body, func(string) bool { return false }); err == nil && unreadable == nil {
-		doc.Fingerprint, doc.Rules, doc.Variant = again.Fingerprint, again.Rules, ""
-		s.docs[digest], s.reread[digest] = doc, true
+	if err != nil {
+		return err
 	}
-	return err
+	again, unreadable := s.h.read(body, func(string) bool { return false })
+	if unreadable == nil {
+		doc.Fingerprint, doc.Rules, doc.Variant = again.Fingerprint, again.Rules, ""
+		s.docs[digest] = doc
+		s.reread[digest] = true
+	}
+	return nil
 }
 
 func (s *shelf) body(ctx context.Context, digest catalog.Digest) ([]byte, error) {
-	if body := s.docs[digest].Body; body != nil {
+	body := s.docs[digest].Body
+	if body != nil {
 		return body, nil
 	}
 	doc, err := s.h.store.Description(ctx, digest)
@@ -140,7 +164,9 @@ func (s *shelf) body(ctx context.Context, digest catalog.Digest) ([]byte, error)
 }
 
 // handOver adds to u the documents that the changes need, and the verdicts on them.
-func (s *shelf) handOver(ctx context.Context, changes []catalog.Change, stored map[catalog.ID]catalog.Record, u *runstate.Update) (err error) {
+func (s *shelf) handOver(
+	ctx context.Context, changes []catalog.Change, stored map[catalog.ID]catalog.Record, u *runstate.Update,
+) (err error) {
 	for digest := range s.reread {
 		u.Reread = append(u.Reread, s.docs[digest])
 	}
@@ -149,7 +175,8 @@ func (s *shelf) handOver(ctx context.Context, changes []catalog.Change, stored m
 			continue
 		}
 		if doc.Index == nil { // it looked like noise, but is another service's first
-			if doc, err = s.h.read(doc.Body, always); err != nil {
+			doc, err = s.h.read(doc.Body, always)
+			if err != nil {
 				return err
 			}
 		}

@@ -190,7 +190,8 @@ var declaredEncoding = regexp.MustCompile(`^\s*<\?xml[^>]*\sencoding\s*=\s*["'](
 func Unicode(body []byte) (string, error) {
 	if !utf8.Valid(body) {
 		contentType := "text/plain"
-		if match := declaredEncoding.FindSubmatch(body[:min(len(body), 256)]); match != nil {
+		match := declaredEncoding.FindSubmatch(body[:min(len(body), 256)])
+		if match != nil {
 			contentType += "; charset=" + string(match[1])
 		}
 		encoding, _, _ := charset.DetermineEncoding(body, contentType)

@@ -27,7 +27,7 @@ func (h *hasher) text(text string) {
 	h.out = append(binary.AppendUvarint(h.out, uint64(len(text))), text...)
 }
 
-// squeeze keeps the buffer small, by putting a digest in place of what was written since start.
+// squeeze replaces a long run of bytes, written since start, with its digest. That keeps the buffer small.
 func (h *hasher) squeeze(start int) {
 	if len(h.out)-start > 4096 {
 		sum := sha256.Sum256(h.out[start:])
@@ -35,7 +35,7 @@ func (h *hasher) squeeze(start int) {
 	}
 }
 
-// A bag is the sum of its members' digests, which is the same in any order.
+// A bag stands for items whose order has no meaning. It is the sum of their digests, which is the same in any order.
 type bag [4]uint64
 
 // collect moves what was written since start into the bag.
@@ -65,10 +65,11 @@ func Prose(text string) string {
 	done := 0
 	// The pattern is slow, so it is tried only where one of its words starts.
 	for i := 0; i+5 < len(text); i++ {
-		if c := text[i] | 0x20; c != 'g' && c != 'c' || !strings.EqualFold(text[i:i+5], "gener") && !strings.EqualFold(text[i:i+5], "curre") {
+		if !startsTimeWord(text[i : i+5]) {
 			continue
 		}
-		if match := generationTime.FindString(text[i:min(len(text), i+80)]); match != "" {
+		match := generationTime.FindString(text[i:min(len(text), i+80)])
+		if match != "" {
 			kept.WriteString(text[done:i])
 			done = i + len(match)
 			i = done - 1
@@ -80,7 +81,13 @@ func Prose(text string) string {
 	return Fold(kept.String() + text[done:])
 }
 
-// quiet drops what the administrator's patterns match.
+// startsTimeWord reports whether five letters can be the first of a match of generationTime.
+func startsTimeWord(letters string) bool {
+	first := letters[0] | 0x20 // in lower case
+	return first == 'g' && strings.EqualFold(letters, "gener") || first == 'c' && strings.EqualFold(letters, "curre")
+}
+
+// quiet removes from a text what the --noise patterns match.
 func (h *hasher) quiet(text string) string {
 	for _, pattern := range h.noise {
 		if pattern.MatchString(text) {
@@ -96,7 +103,8 @@ func WithoutHost(url string) string {
 	if !found || scheme != "" && !strings.HasSuffix(scheme, ":") || strings.ContainsAny(scheme, "/?#") {
 		return url
 	}
-	if end := strings.IndexAny(rest, "/?#"); end >= 0 {
+	end := strings.IndexAny(rest, "/?#")
+	if end >= 0 {
 		return rest[end:]
 	}
 	return ""

@@ -120,7 +120,8 @@ func (h *hasher) array(n *Node, as role) {
 	h.mark('[')
 	start := len(h.out)
 	for item := n.first; item != nil; item = item.next {
-		if h.value(item, itemRole); anyOrder {
+		h.value(item, itemRole)
+		if anyOrder {
 			h.collect(&items, start)
 		} else {
 			h.squeeze(start)
@@ -153,7 +154,8 @@ func canonicalNumber(text string) string {
 	if err != nil {
 		return text
 	}
-	if size := math.Abs(number); size >= 1e40 || size > 0 && size < 1e-9 {
+	size := math.Abs(number)
+	if size >= 1e40 || size > 0 && size < 1e-9 {
 		return strconv.FormatFloat(number, 'e', -1, 64)
 	}
 	return strconv.FormatFloat(number, 'f', -1, 64)

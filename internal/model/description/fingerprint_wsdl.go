@@ -36,13 +36,13 @@ func (h *hasher) element(n, parent *Node) {
 	}
 
 	var children bag
-	start, anyOrder := len(h.out), child != nil && child.next != nil && unordered(n, parent)
+	start := len(h.out)
+	anyOrder := child != nil && child.next != nil && unordered(n, parent)
 	for ; child != nil; child = child.next {
 		if child.Kind == Element {
 			h.element(child, n)
-		} else if text := h.quiet(Prose(child.Text)); text != "" {
-			h.mark('"')
-			h.text(text)
+		} else {
+			h.prose(child.Text)
 		}
 		if anyOrder {
 			h.collect(&children, start)
@@ -54,6 +54,15 @@ func (h *hasher) element(n, parent *Node) {
 		h.bag(&children)
 	}
 	h.mark('>')
+}
+
+// prose writes an element's text, unless only noise is in it.
+func (h *hasher) prose(text string) {
+	text = h.quiet(Prose(text))
+	if text != "" {
+		h.mark('"')
+		h.text(text)
+	}
 }
 
 func (h *hasher) attribute(element, a *Node) {
@@ -74,7 +83,7 @@ func (h *hasher) attribute(element, a *Node) {
 	}
 }
 
-// saysNothing reports an endpoint's address, or an attribute that only spells out its default.
+// saysNothing reports whether an attribute is an endpoint's address, or only spells out its default.
 func saysNothing(element, a *Node) bool {
 	if a.space != nil {
 		return false

@@ -34,7 +34,8 @@ func (p *jsonParser) fail(problem string) error {
 }
 
 func (p *jsonParser) take(c byte) bool {
-	if p.at = afterSpace(p.source, p.at); p.at < len(p.source) && p.source[p.at] == c {
+	p.at = afterSpace(p.source, p.at)
+	if p.at < len(p.source) && p.source[p.at] == c {
 		p.at++
 		return true
 	}
@@ -62,7 +63,8 @@ func (p *jsonParser) value(depth int) (n *Node, err error) {
 		p.at++
 	}
 	n = p.node(Number)
-	switch n.Text = p.source[start:p.at]; {
+	n.Text = p.source[start:p.at]
+	switch {
 	case n.Text == "true" || n.Text == "false":
 		n.Kind = Bool
 	case n.Text == "null":
@@ -77,7 +79,8 @@ func (p *jsonParser) collection(kind Kind, closing byte, depth int) (*Node, erro
 	if depth > p.maxDepth {
 		return nil, errTooDeep(p.maxDepth)
 	}
-	members, count := family{parent: p.node(kind)}, 0
+	members := family{parent: p.node(kind)}
+	count := 0
 	for ; !p.take(closing); count++ {
 		if count > 0 && !p.take(',') {
 			return nil, p.fail("a missing comma or bracket")
@@ -88,7 +91,8 @@ func (p *jsonParser) collection(kind Kind, closing byte, depth int) (*Node, erro
 				return nil, p.fail("a missing key")
 			}
 			var err error
-			if key, err = p.text(); err != nil {
+			key, err = p.text()
+			if err != nil {
 				return nil, err
 			}
 			if !p.take(':') {
@@ -117,7 +121,8 @@ func (p *jsonParser) text() (string, error) {
 	for at := start; at < len(p.source); at++ {
 		switch p.source[at] {
 		case '\\':
-			at, escaped = at+1, true
+			at++
+			escaped = true
 		case '"':
 			text := p.source[start:at]
 			if escaped && json.Unmarshal([]byte(rawControls.Replace(p.source[start-1:at+1])), &text) != nil {
@@ -167,7 +172,8 @@ func (n *Node) AppendJSON(out []byte) []byte {
 func appendQuoted(out []byte, text string) []byte {
 	out = append(out, '"')
 	for i := range len(text) {
-		switch c := text[i]; {
+		c := text[i]
+		switch {
 		case c == '"' || c == '\\':
 			out = append(out, '\\', c)
 		case c == '\n':

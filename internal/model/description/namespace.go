@@ -98,7 +98,8 @@ func (s *scope) split(name string, useDefault bool) (*namespace, string) {
 		return s.bound[""], name
 	}
 	if colon > 0 {
-		if space := s.bound[name[:colon]]; space != nil {
+		space := s.bound[name[:colon]]
+		if space != nil {
 			return space, name[colon+1:]
 		}
 	}

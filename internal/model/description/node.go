@@ -98,7 +98,8 @@ func (n *Node) Attribute(space, name string) *Node {
 
 // Attr gives the value of an attribute without a namespace, or "".
 func (n *Node) Attr(name string) string {
-	if a := n.Attribute("", name); a != nil {
+	a := n.Attribute("", name)
+	if a != nil {
 		return a.Text
 	}
 	return ""
@@ -144,7 +145,8 @@ func (n *Node) Get(key string) *Node {
 
 // Value gives the text of an object's scalar member, or "".
 func (n *Node) Value(key string) string {
-	if member := n.Get(key); member != nil && member.Kind != Null {
+	member := n.Get(key)
+	if member != nil && member.Kind != Null {
 		return member.Text
 	}
 	return ""
@@ -155,7 +157,8 @@ const whiteSpace = " \t\r\n"
 // Fold trims text and turns each run of white space and control characters into one space.
 func Fold(text string) string {
 	for i := 0; i < len(text); i++ {
-		if c := text[i]; c < ' ' || c == ' ' && (i == 0 || i == len(text)-1 || text[i+1] == ' ') {
+		c := text[i]
+		if c < ' ' || c == ' ' && (i == 0 || i == len(text)-1 || text[i+1] == ' ') {
 			return refold(text)
 		}
 	}
@@ -203,7 +206,8 @@ func (a *arena) node(kind Kind) *Node {
 		a.free = make([]Node, 112) // just under 8 KiB
 	}
 	n := &a.free[0]
-	n.Kind, a.free = kind, a.free[1:]
+	n.Kind = kind
+	a.free = a.free[1:]
 	a.count++
 	return n
 }
@@ -220,7 +224,7 @@ func (f *family) add(child *Node) {
 	f.last = child
 }
 
-// dropRepeats leaves an object with one member for each key: the last value, in the first's place.
+// dropRepeats leaves an object with one member for each key. A repeated key keeps its first place and its last value.
 func dropRepeats(object *Node, members int) {
 	var index map[string]*Node
 	if members > 48 {
@@ -228,11 +232,12 @@ func dropRepeats(object *Node, members int) {
 	}
 	var previous *Node
 	for member := object.first; member != nil; member = member.next {
-		var original *Node
+		original := index[member.Name]
 		if index == nil {
 			original = object.Get(member.Name)
-		} else if original = index[member.Name]; original == nil {
-			index[member.Name], original = member, member
+		} else if original == nil {
+			original = member
+			index[member.Name] = member
 		}
 		if original == member {
 			previous = member

@@ -59,7 +59,8 @@ func parseXML(source string, maxDepth int, check func(root *Node) error) (*Node,
 		case len(rest) >= 5 && strings.EqualFold(rest[:5], "<html"):
 			err = errHTML // before its attributes, which need not be XML
 		default:
-			if root, err = p.startTag(); err == nil {
+			root, err = p.startTag()
+			if err == nil {
 				err = check(root)
 			}
 		}
@@ -141,14 +142,17 @@ func (p *xmlParser) addText(text string) {
 		p.text = text
 		return
 	}
-	p.texts, p.text = append(append(p.texts, p.text...), text...), ""
+	p.texts = append(append(p.texts, p.text...), text...)
+	p.text = ""
 }
 
 func (p *xmlParser) flushText() {
 	if len(p.texts) > 0 {
-		p.text, p.texts = string(p.texts), p.texts[:0]
+		p.text = string(p.texts)
+		p.texts = p.texts[:0]
 	}
-	if text := Fold(p.text); text != "" {
+	text := Fold(p.text)
+	if text != "" {
 		n := p.node(Text)
 		n.Text = text
 		p.open[len(p.open)-1].add(n)
@@ -289,7 +293,8 @@ func (p *xmlParser) attribute(element *family, name string) error {
 	if !literal {
 		value = Fold(value)
 	}
-	if prefix, declares := strings.CutPrefix(name, "xmlns"); declares && (prefix == "" || prefix[0] == ':' && prefix != ":") {
+	prefix, declares := strings.CutPrefix(name, "xmlns")
+	if declares && (prefix == "" || prefix[0] == ':' && prefix != ":") {
 		p.count += 4 // a namespace costs as much as that many nodes
 		p.bind(strings.TrimPrefix(prefix, ":"), value)
 		return err

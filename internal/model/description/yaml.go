@@ -28,7 +28,8 @@ func parseYAML(source string, maxDepth int) (*Node, error) {
 		source = withoutIdleTabs(source)
 	}
 	var document yaml.Node
-	if err := yaml.NewDecoder(strings.NewReader(source)).Decode(&document); err != nil || len(document.Content) == 0 {
+	err := yaml.NewDecoder(strings.NewReader(source)).Decode(&document)
+	if err != nil || len(document.Content) == 0 {
 		return nil, yamlError(err, maxDepth)
 	}
 	c := yamlConverter{maxDepth: maxDepth, allowance: min(1<<20+10*len(source), 16<<20)}
@@ -54,7 +55,8 @@ func yamlError(err error, maxDepth int) error {
 	if strings.Contains(message, "exceeded max depth") {
 		return errTooDeep(maxDepth)
 	}
-	if match := errorLine.FindStringSubmatch(message); match != nil {
+	match := errorLine.FindStringSubmatch(message)
+	if match != nil {
 		return fmt.Errorf("%w YAML, or is cut off: see %s", errMalformed, match[1])
 	}
 	return fmt.Errorf("%w XML, JSON or YAML", errMalformed)
@@ -89,7 +91,8 @@ type yamlConverter struct {
 }
 
 func (c *yamlConverter) spend(text string) error {
-	if c.allowance -= 32 + len(text); c.allowance < 0 {
+	c.allowance -= 32 + len(text)
+	if c.allowance < 0 {
 		return errAliases
 	}
 	return nil
@@ -154,7 +157,8 @@ func (c *yamlConverter) mapping(from *yaml.Node, depth int, aliased bool) (*Node
 		}
 	}
 	// Of repeated keys the last wins, and an earlier merge outranks a later one.
-	members, count := family{parent: c.node(Object)}, len(own)
+	members := family{parent: c.node(Object)}
+	count := len(own)
 	for i := len(merged) - 1; i >= 0; i-- {
 		for member := merged[i].first; member != nil && merged[i].Kind == Object; member = member.next {
 			members.add(member)
@@ -177,7 +181,8 @@ func scalar(from *yaml.Node) (Kind, string) {
 	case "!!null":
 		return Null, "null"
 	case "!!bool":
-		if word := strings.ToLower(text); word == "true" || word == "false" {
+		word := strings.ToLower(text)
+		if word == "true" || word == "false" {
 			return Bool, word
 		}
 	case "!!int", "!!float":
@@ -185,11 +190,13 @@ func scalar(from *yaml.Node) (Kind, string) {
 			return Number, text
 		}
 		if strings.HasPrefix(text, "0x") || strings.HasPrefix(text, "0o") {
-			if whole, err := strconv.ParseInt(text, 0, 64); err == nil {
+			whole, err := strconv.ParseInt(text, 0, 64)
+			if err == nil {
 				return Number, strconv.FormatInt(whole, 10)
 			}
 		}
-		if number, _ := strconv.ParseFloat(text, 64); yamlNumber.MatchString(text) && !math.IsInf(number, 0) {
+		number, _ := strconv.ParseFloat(text, 64)
+		if yamlNumber.MatchString(text) && !math.IsInf(number, 0) {
 			return Number, strconv.FormatFloat(number, 'g', -1, 64)
 		}
 	}
