@@ -66,7 +66,7 @@ func TestIntegratorFollowsAtom(t *testing.T) {
 			t.Fatalf("%d entries, then %v", len(first.Items), all)
 		}
 		breaking := readFeed(s, "/v1/changes.atom?breaking=true&under=ZZ/GOV").Items
-		if len(breaking) != 1 || breaking[0].GUID != all.Items[0].GUID || breaking[0].Link != s.URL+"/services/"+parcel ||
+		if len(breaking) != 1 || breaking[0].GUID != all.Items[0].GUID || breaking[0].Link != s.URL+"/changes/9" ||
 			!strings.Contains(breaking[0].Content, "owner") || !slices.Contains(breaking[0].Categories, "breaking") {
 			t.Errorf("breaking = %+v", breaking[0])
 		}
