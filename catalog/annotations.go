@@ -9,6 +9,10 @@ type Annotations struct {
 	Contact   string   `json:"contact,omitempty"`
 	Tags      []string `json:"tags,omitempty"`
 	Lifecycle string   `json:"lifecycle,omitempty"`
+	// Sunset is the day on which the record is to end, written as 2031-04-05.
+	Sunset string `json:"sunset,omitempty"`
+	// Successor is the service that takes its place.
+	Successor ID `json:"successor,omitempty"`
 	// Changed moves in place of the record's own stamp, which speaks of X-Road alone.
 	Changed time.Time `json:"changed,omitzero"`
 }

@@ -52,6 +52,9 @@ func (s *Store) Annotate(ctx context.Context, id catalog.ID, edit annotation.Edi
 		if err != nil {
 			return err
 		}
+		if edited.Successor == id {
+			return annotation.Refusal{"successor": "a service cannot succeed itself: name the one that takes its place"}
+		}
 		if err := w.log(w.annotate(&record, edited, edit.By(access.From(ctx).Client))); err != nil {
 			return err
 		}
@@ -133,8 +136,8 @@ func (w *writer) notify(id catalog.ID, notices []annotation.Notice) error {
 	return upsert(w.DB, lastOfEach(rows, func(r noticeRow) catalog.Digest { return r.Digest }))
 }
 
-// eraseNotices blanks the secret values in a record's notices. They are stored anew, since the
-// old digest could be guessed.
+// eraseNotices blanks the secret values in a record's notices. Each is stored under a new digest,
+// because the erased value could be guessed from the old one.
 func (w *writer) eraseNotices(id catalog.ID, secret func(string) bool) error {
 	var (
 		rows    []noticeRow

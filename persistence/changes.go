@@ -5,12 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"gorm.io/gorm"
-	"gorm.io/gorm/clause"
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/errkind"
@@ -145,46 +143,9 @@ func (s *Store) selectChanges(ctx context.Context, f queries.Filter) *gorm.DB {
 	if isNarrow(f) && !s.engine.types().Postgres {
 		table += " INDEXED BY changes_id" // SQLite does not know how few entries a member has
 	}
-	db := s.read(ctx).Table(table).
-		Select("c.seq, c.nonce, c.time, c.kind, c.id, c.op, c.fields, c.breaking, c.level, c.author, c.data").Where(visible(ctx, "c"))
-	if f.Kind != "" {
-		db = db.Where("c.kind = ?", f.Kind)
-	}
-	if named := namedBy(f); len(named) > 0 {
-		db = db.Where(anyOf(named))
-	}
-	switch {
-	case f.Breaking || f.Level == catalog.LevelBreaking:
-		db = db.Where("c.breaking")
-	case f.Level == catalog.LevelWarning:
-		db = db.Where("c.level IN ('warning', 'breaking')") // written as in the index changes_grave
-	case f.Level == catalog.LevelInfo:
-		db = db.Where("c.level <> 'none'")
-	}
-	return db
-}
-
-// namedBy gives a condition for each way in which a filter names records. An entry needs to meet one of them.
-func namedBy(f queries.Filter) []clause.Expr {
-	var named []clause.Expr
-	if len(f.IDs) > 0 {
-		named = append(named, gorm.Expr("c.id IN ?", f.IDs))
-	}
-	if len(f.Under) > 0 {
-		named = append(named, under("c.id", f.Under...))
-	}
-	return named
-}
-
-func anyOf(conditions []clause.Expr) clause.Expr {
-	placeholders := slices.Repeat([]string{"?"}, len(conditions))
-	return gorm.Expr("("+strings.Join(placeholders, " OR ")+")", convert(conditions, func(c clause.Expr) any { return c })...)
-}
-
-// isNarrow reports whether a filter names records, and nothing wider than a member.
-func isNarrow(f queries.Filter) bool {
-	wide := slices.ContainsFunc(f.Under, func(root catalog.ID) bool { return root.Kind() == "" })
-	return len(f.IDs)+len(f.Under) > 0 && !wide
+	return s.read(ctx).Table(table).
+		Select("c.seq, c.nonce, c.time, c.kind, c.id, c.op, c.fields, c.breaking, c.level, c.author, c.data").
+		Where(visible(ctx, "c")).Where(selectedBy(f))
 }
 
 type entry struct {

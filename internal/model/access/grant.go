@@ -20,6 +20,7 @@ const (
 	Overview     Scope = "overview"
 	Annotate     Scope = "annotate"
 	Replicate    Scope = "replicate"
+	Watch        Scope = "watch"
 )
 
 // Everything is the root that covers the whole catalogue.

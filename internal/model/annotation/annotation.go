@@ -30,7 +30,7 @@ const (
 // States are the lifecycle states that a record can be given.
 var States = []string{"planned", "experimental", "active", "deprecated", "retired"}
 
-// Why an edit is not made, beside a Refusal.
+// The reasons, other than a Refusal, for which an edit is not made.
 var (
 	ErrForbidden = errors.New("this needs the annotate scope over the record")
 	ErrKind      = errors.New("only members, subsystems and services take annotations")
@@ -56,6 +56,8 @@ type Edit struct {
 	Contact   *string   `json:"contact,omitempty"`
 	Tags      *[]string `json:"tags,omitempty"`
 	Lifecycle *string   `json:"lifecycle,omitempty"`
+	Sunset    *string   `json:"sunset,omitempty" doc:"The day on which it is to end, such as 2031-04-05"`
+	Successor *string   `json:"successor,omitempty" doc:"The identifier of the service that takes its place"`
 	// Author is the person for whom the caller writes. The log names both.
 	Author string `json:"on_behalf_of,omitempty"`
 	// IfMatch, unless empty, is an If-Match header: the ETag that the editor saw.
@@ -88,7 +90,7 @@ func Takes(kind catalog.Kind) bool {
 	return kind == catalog.KindMember || kind == catalog.KindSubsystem || kind == catalog.KindService
 }
 
-// ETag changes with every edit, and with no harvest. It has its quotes.
+// ETag identifies a state of the annotations, in quotation marks as HTTP wants it. An edit changes it, and a harvest does not.
 func ETag(a catalog.Annotations) string {
 	text, _ := json.Marshal(a) // plain data
 	sum := sha256.Sum256(text)
@@ -101,7 +103,7 @@ func (e Edit) Matches(a catalog.Annotations) bool {
 	return e.IfMatch == "" || e.IfMatch == "*" || strings.Contains(e.IfMatch, strings.Trim(ETag(a), `"`))
 }
 
-// By names the author for the log. The client is always named, so that none can pass for another.
+// By names the author for the log. The client is always named, so that no client can pose as another.
 func (e Edit) By(client string) string {
 	author := []rune(line(e.Author))
 	if len(author) == 0 {
@@ -113,37 +115,27 @@ func (e Edit) By(client string) string {
 // Apply gives the annotations after the edit, tidied, or a Refusal.
 func (e Edit) Apply(a catalog.Annotations) (catalog.Annotations, error) {
 	refusal := Refusal{}
-	set := func(field string, to, value *string, tidy func(string) string, limit int) {
-		if value != nil {
-			*to = tidy(*value)
-			if problem := textProblem(*to, limit); problem != "" {
-				refusal[field] = problem
-			}
+	set := func(field string, to, value *string, tidy func(string) string, problemOf func(string) string) {
+		if value == nil {
+			return
+		}
+		*to = tidy(*value)
+		problem := problemOf(*to)
+		if *to != "" && problem != "" {
+			refusal[field] = problem
 		}
 	}
-	set("title", &a.Title, e.Title, line, MaxTitle)
-	set("notes", &a.Notes, e.Notes, paragraphs, MaxNotes)
-	set("contact", &a.Contact, e.Contact, line, MaxContact)
-	if e.Lifecycle != nil {
-		if a.Lifecycle = strings.ToLower(line(*e.Lifecycle)); a.Lifecycle != "" && !slices.Contains(States, a.Lifecycle) {
-			refusal["lifecycle"] = "want " + strings.Join(States, ", ") + ", or nothing"
-		}
-	}
+	set("title", &a.Title, e.Title, line, textWithin(MaxTitle))
+	set("notes", &a.Notes, e.Notes, paragraphs, textWithin(MaxNotes))
+	set("contact", &a.Contact, e.Contact, line, textWithin(MaxContact))
+	set("lifecycle", &a.Lifecycle, e.Lifecycle, lowerLine, lifecycleProblem)
+	set("sunset", &a.Sunset, e.Sunset, line, sunsetProblem)
+	set("successor", (*string)(&a.Successor), e.Successor, strings.TrimSpace, successorProblem)
 	if e.Tags != nil {
-		a.Tags = nil
-		for _, tag := range *e.Tags {
-			if tag = line(tag); tag != "" {
-				a.Tags = append(a.Tags, tag)
-			}
-			if problem := textProblem(tag, MaxTag); problem != "" {
-				refusal["tags"] = "a tag " + problem
-			} else if strings.Contains(tag, ",") {
-				refusal["tags"] = "a tag holds a comma: make it two"
-			}
-		}
-		slices.Sort(a.Tags)
-		if a.Tags = slices.Compact(a.Tags); len(a.Tags) > MaxTags {
-			refusal["tags"] = fmt.Sprintf("there are %d: the limit is %d", len(a.Tags), MaxTags)
+		a.Tags = tidyTags(*e.Tags)
+		problem := tagsProblem(a.Tags)
+		if problem != "" {
+			refusal["tags"] = problem
 		}
 	}
 	if len(refusal) > 0 {
@@ -152,25 +144,81 @@ func (e Edit) Apply(a catalog.Annotations) (catalog.Annotations, error) {
 	return a, nil
 }
 
+func lifecycleProblem(state string) string {
+	if slices.Contains(States, state) {
+		return ""
+	}
+	return "want " + strings.Join(States, ", ") + ", or nothing"
+}
+
+func sunsetProblem(date string) string {
+	if _, err := time.Parse(time.DateOnly, date); err != nil {
+		return "want a date such as 2031-04-05, or nothing"
+	}
+	return ""
+}
+
+func successorProblem(text string) string {
+	id, err := catalog.ParseID(text)
+	if err != nil || id.Kind() != catalog.KindService || string(id) != text {
+		return "want a service's identifier, INSTANCE/CLASS/MEMBER/SUBSYSTEM/SERVICE[:VERSION], or nothing"
+	}
+	return ""
+}
+
+func tidyTags(given []string) (tags []string) {
+	for _, tag := range given {
+		if line(tag) != "" {
+			tags = append(tags, line(tag))
+		}
+	}
+	slices.Sort(tags)
+	return slices.Compact(tags)
+}
+
+func tagsProblem(tags []string) string {
+	if len(tags) > MaxTags {
+		return fmt.Sprintf("there are %d: the limit is %d", len(tags), MaxTags)
+	}
+	for _, tag := range tags {
+		problem := textWithin(MaxTag)(tag)
+		if problem != "" {
+			return "a tag " + problem
+		}
+		if strings.Contains(tag, ",") {
+			return "a tag holds a comma: make it two"
+		}
+	}
+	return ""
+}
+
 // Verbatim reports whether Apply gave a by taking every value as it was written.
 func (e Edit) Verbatim(a catalog.Annotations) bool {
 	same := func(given *string, stored string) bool { return given == nil || *given == stored }
 	return same(e.Title, a.Title) && same(e.Notes, a.Notes) && same(e.Contact, a.Contact) &&
-		same(e.Lifecycle, a.Lifecycle) && (e.Tags == nil || slices.Equal(*e.Tags, a.Tags))
+		same(e.Lifecycle, a.Lifecycle) && same(e.Sunset, a.Sunset) && same(e.Successor, string(a.Successor)) &&
+		(e.Tags == nil || slices.Equal(*e.Tags, a.Tags))
 }
 
 func line(text string) string { return strings.Join(strings.Fields(text), " ") }
 
+func lowerLine(text string) string { return strings.ToLower(line(text)) }
+
 func paragraphs(text string) string { return strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")) }
 
-func textProblem(text string, limit int) string {
-	switch n := utf8.RuneCountInString(text); {
-	case n > limit:
-		return fmt.Sprintf("has %d characters: the limit is %d", n, limit)
-	case !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }):
-		return "holds a control character or is not UTF-8"
+// textWithin gives the check of free text with a limit in characters.
+func textWithin(limit int) func(text string) (problem string) {
+	forbidden := func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
+	return func(text string) string {
+		length := utf8.RuneCountInString(text)
+		switch {
+		case length > limit:
+			return fmt.Sprintf("has %d characters: the limit is %d", length, limit)
+		case !utf8.ValidString(text) || strings.ContainsFunc(text, forbidden):
+			return "holds a control character or is not UTF-8"
+		}
+		return ""
 	}
-	return ""
 }
 
 // Differences names the fields in which two sets of annotations disagree, as the log does.
@@ -181,6 +229,7 @@ func Differences(a, b catalog.Annotations) (fields []string) {
 	}{
 		{"title", a.Title == b.Title}, {"notes", a.Notes == b.Notes}, {"contact", a.Contact == b.Contact},
 		{"tags", slices.Equal(a.Tags, b.Tags)}, {"lifecycle", a.Lifecycle == b.Lifecycle},
+		{"sunset", a.Sunset == b.Sunset}, {"successor", a.Successor == b.Successor},
 	} {
 		if !part.same {
 			fields = append(fields, "annotations."+part.name)
@@ -192,7 +241,8 @@ func Differences(a, b catalog.Annotations) (fields []string) {
 // Fields names those that the edit sets.
 func (e Edit) Fields() (names []string) {
 	for name, set := range map[string]bool{
-		"title": e.Title != nil, "notes": e.Notes != nil, "contact": e.Contact != nil, "tags": e.Tags != nil, "lifecycle": e.Lifecycle != nil,
+		"title": e.Title != nil, "notes": e.Notes != nil, "contact": e.Contact != nil, "tags": e.Tags != nil,
+		"lifecycle": e.Lifecycle != nil, "sunset": e.Sunset != nil, "successor": e.Successor != nil,
 	} {
 		if set {
 			names = append(names, name)

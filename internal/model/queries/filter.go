@@ -18,17 +18,22 @@ type Filter struct {
 	Breaking bool         `json:"breaking,omitempty"`
 	// Level selects the entries of that level and the graver ones.
 	Level catalog.Level `json:"level,omitempty"`
+	// Deprecating selects the edits that deprecate a record, or change its sunset or its successor.
+	Deprecating bool `json:"deprecating,omitempty"`
+	// AnyOf, unless it is nil, selects only what one of these filters selects too.
+	AnyOf []Filter `json:"any_of,omitzero"`
 
 	// The fields below name records. They add up: an entry is selected if any of them names its record.
 
-	// IDs names exactly these records, without a service's other versions.
+	// ID and IDs name exactly these records, without a service's other versions.
+	ID  catalog.ID   `json:"id,omitempty"`
 	IDs []catalog.ID `json:"ids,omitempty"`
 	// Under names these identifiers and all below them.
 	Under Roots `json:"under,omitempty"`
 }
 
 // History selects the entries of exactly one record.
-func History(id catalog.ID) Filter { return Filter{IDs: []catalog.ID{id}} }
+func History(id catalog.ID) Filter { return Filter{ID: id} }
 
 // Key is equal for equal filters, so that a filter can be part of a map's key.
 func (f Filter) Key() string {

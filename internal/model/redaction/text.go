@@ -81,7 +81,7 @@ func Lacks(r catalog.Record) func(string) bool {
 }
 
 // structural are the fields that hold keys and fixed terms, and nobody's words.
-var structural = []string{"Code", "Type", "Language", "Licence", "Lifecycle"}
+var structural = []string{"Code", "Type", "Language", "Licence", "Lifecycle", "Sunset"}
 
 // eachText walks a value, so that no registry's field is forgotten.
 func eachText(v reflect.Value, do func(reflect.Value)) {

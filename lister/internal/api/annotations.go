@@ -82,6 +82,10 @@ func readEdit(body []byte) (edit annotation.Edit, err error) {
 			err = text(&edit.Contact)
 		case "lifecycle":
 			err = text(&edit.Lifecycle)
+		case "sunset":
+			err = text(&edit.Sunset)
+		case "successor":
+			err = text(&edit.Successor)
 		case "tags":
 			edit.Tags, want = new([]string), "a list of strings"
 			err = json.Unmarshal(value, edit.Tags)
@@ -89,7 +93,7 @@ func readEdit(body []byte) (edit annotation.Edit, err error) {
 			err = json.Unmarshal(value, &edit.Author)
 		case "id", "changed", "author", "notices": // so that what GET gave can be sent back
 		default:
-			return edit, web.Bad(fmt.Sprintf("%.40q", key), errors.New("want title, notes, contact, tags or lifecycle: all else is harvested"))
+			return edit, web.Bad(fmt.Sprintf("%.40q", key), errors.New("want title, notes, contact, tags, lifecycle, sunset or successor"))
 		}
 		if err != nil {
 			return edit, web.Bad(key, errors.New("want "+want))

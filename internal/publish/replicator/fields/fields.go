@@ -33,12 +33,14 @@ const (
 	Contact   = "contact"
 	Tags      = "tags"
 	Lifecycle = "lifecycle"
+	Sunset    = "sunset"
+	Successor = "successor"
 )
 
 // Annotation reports whether people write the field. All others, and replicator.Presence,
 // come only from a collector.
 func Annotation(field string) bool {
-	return slices.Contains([]string{Title, Notes, Contact, Tags, Lifecycle}, field)
+	return slices.Contains([]string{Title, Notes, Contact, Tags, Lifecycle, Sunset, Successor}, field)
 }
 
 // Item gives a record as an item.
@@ -48,6 +50,7 @@ func Item(r catalog.Record, version string) replicator.Item {
 		Address: r.Address, Clients: list(r.Clients),
 		Title: r.Annotations.Title, Notes: r.Annotations.Notes, Contact: r.Annotations.Contact,
 		Tags: TagList(r.Annotations.Tags), Lifecycle: r.Annotations.Lifecycle,
+		Sunset: r.Annotations.Sunset, Successor: string(r.Annotations.Successor),
 	}
 	if r.ID.Kind() == catalog.KindOrganization {
 		f[Organization] = string(encode(r.Tidy().Organization))
@@ -65,7 +68,10 @@ func Record(w replicator.Write) (catalog.Record, error) {
 	f, id := w.Fields, catalog.ID(w.Key)
 	r := catalog.Record{Kind: id.Kind(), ID: id, Name: f[Name]}
 	r.Type, r.Description, r.Address = catalog.ServiceType(f[Type]), catalog.Digest(f[Description]), f[Address]
-	r.Annotations = catalog.Annotations{Title: f[Title], Notes: f[Notes], Contact: f[Contact], Lifecycle: f[Lifecycle]}
+	r.Annotations = catalog.Annotations{
+		Title: f[Title], Notes: f[Notes], Contact: f[Contact],
+		Lifecycle: f[Lifecycle], Sunset: f[Sunset], Successor: catalog.ID(f[Successor]),
+	}
 	for _, part := range []struct {
 		name, text string
 		into       any

@@ -102,6 +102,10 @@ func translate(w replicator.Write) (mirror.Write, error) {
 			out.Annotations.Tags = &a.Tags
 		case fields.Lifecycle:
 			out.Annotations.Lifecycle = &a.Lifecycle
+		case fields.Sunset:
+			out.Annotations.Sunset = &a.Sunset
+		case fields.Successor:
+			out.Annotations.Successor = new(string(a.Successor))
 		default:
 			out.Record, out.Removed = &record, w.Removed
 		}
