@@ -129,7 +129,7 @@ func (p *planted) check(t *testing.T, w walker, route web.Route, r request) (ref
 	if want == http.StatusUnauthorized && route.Rule.Refuse != nil && w.name != "revoked" {
 		want = http.StatusSeeOther // to sign in
 	}
-	if want != 0 && status != want || status == http.StatusServiceUnavailable {
+	if want != 0 && status != want || status == http.StatusServiceUnavailable || strings.Contains(reply, "error of its own") {
 		t.Errorf("%s: %s %s gives %d, want %d", w.name, r.method, r.target, status, want)
 	}
 	// What is hidden must look like what does not exist, in status, counts and all.

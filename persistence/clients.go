@@ -106,7 +106,9 @@ func (s *Store) RemoveClient(ctx context.Context, name string) error {
 
 // writeClients gives do every client and the place of the named one, or -1, and then has rosters read anew.
 func (s *Store) writeClients(ctx context.Context, name string, do func(w *writer, all []access.Client, i int) error) error {
-	defer s.roster.outdate()
+	if ctx.Value(transactionKey{}) == nil { // Audited does this after its commit
+		defer s.roster.outdate()
+	}
 	name = access.TidyName(name)
 	return s.write(ctx, func(w *writer) error {
 		all, err := findClients(w.DB)

@@ -97,5 +97,5 @@ func failed(act string, err error) error {
 	if errors.Is(err, gorm.ErrRecordNotFound) {
 		err = errkind.ErrNotFound
 	}
-	return fmt.Errorf("%s: %w", act, err)
+	return fmt.Errorf("%s: %w", act, markOutage(err))
 }

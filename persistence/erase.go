@@ -95,6 +95,8 @@ func (w *writer) followRedactions(old, r catalog.Record) (followed bool, err err
 				return false, err
 			}
 			blank = ban.Blank
+		} else if err := w.eraseActs(r.ID); err != nil {
+			return false, err
 		}
 		if _, _, err := w.blankHistory(r.ID, blank); err != nil {
 			return false, err

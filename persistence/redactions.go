@@ -112,7 +112,7 @@ func (w *writer) redact(act *redaction.Act, ban *redaction.Ban) (err error) {
 		for _, r := range records {
 			marks, entries, err := w.blankHistory(r.ID, ban.Blank)
 			if err == nil && act.Field == redaction.Name {
-				err = w.eraseNotices(r.ID, ban.Phrase.In)
+				err = errors.Join(w.eraseNotices(r.ID, ban.Phrase.In), w.eraseActs(r.ID))
 			}
 			if err != nil {
 				return err
@@ -134,6 +134,9 @@ func (w *writer) redact(act *redaction.Act, ban *redaction.Ban) (err error) {
 		return err
 	}
 	if err := w.Raw("SELECT coalesce(max(number), 0) + 1 FROM redactions").Row().Scan(&act.Number); err != nil {
+		return err
+	}
+	if err := w.audit(act.Audit()); err != nil {
 		return err
 	}
 	return w.Create(&redactionRow{act.Number, *act, ban}).Error

@@ -94,4 +94,10 @@ func (s *Store) Lock(ctx context.Context, name string) (held context.Context, re
 	return s.engine.tryLock(ctx, name)
 }
 
-func (s *Store) read(ctx context.Context) *gorm.DB { return s.reader.WithContext(ctx) }
+// read begins a query. Inside Audited it joins that transaction.
+func (s *Store) read(ctx context.Context) *gorm.DB {
+	if w, ok := ctx.Value(transactionKey{}).(*writer); ok {
+		return w.WithContext(ctx)
+	}
+	return s.reader.WithContext(ctx)
+}

@@ -34,6 +34,9 @@ type writer struct {
 
 // write is the only way to add to the log.
 func (s *Store) write(ctx context.Context, do func(*writer) error) error {
+	if open, ok := ctx.Value(transactionKey{}).(*writer); ok { // inside Audited
+		return do(open)
+	}
 	var before headRow
 	w := &writer{}
 	err := s.writer.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
@@ -60,12 +63,15 @@ func (s *Store) write(ctx context.Context, do func(*writer) error) error {
 			s.writer.WithContext(ctx).Exec("ANALYZE (SKIP_LOCKED)") // it does so by itself if this fails
 		}
 	}
-	return err
+	return markOutage(err)
 }
 
 // Settle waits for any commit in progress, in any process. Whatever a read that follows does
 // not show will be stamped with a time after Settle was called.
 func (s *Store) Settle(ctx context.Context) error {
+	if ctx.Value(transactionKey{}) != nil { // the caller holds the head, so no other commit is in progress
+		return nil
+	}
 	db := s.writer.WithContext(ctx)
 	if s.engine.types().Postgres {
 		return failed("wait for commits", db.Clauses(clause.Locking{Strength: "SHARE"}).Take(&headRow{}).Error)

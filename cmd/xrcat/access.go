@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"os/user"
 	"strings"
 
 	"github.com/xrcat/xrcat/cmd/xrcat/internal/settings"
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/lister"
-	"github.com/xrcat/xrcat/persistence"
 )
 
 type accessFlags struct {
@@ -73,16 +71,4 @@ func readCertificate(text string) (string, error) {
 		return "", errors.Join(err, errors.New("want a certificate's PEM file, or its SHA-256"))
 	}
 	return access.ParseCertificate(pem)
-}
-
-// recordAct notes a change that a command has made, for /admin/audit.
-func (a *app) recordAct(store *persistence.Store, command, object string) error {
-	who := access.Administrator().Client
-	if u, err := user.Current(); err == nil {
-		who = u.Username
-	}
-	if err := store.RecordAct(a.ctx, access.Act{Who: who, From: "command", What: "xrcat " + command, Object: object}); err != nil {
-		return fmt.Errorf("the change was made, but: %w", err)
-	}
-	return nil
 }

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,6 +11,7 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/service/manage"
 	"github.com/xrcat/xrcat/persistence"
 )
 
@@ -28,41 +29,15 @@ type clientsCmd struct {
 	Audit  auditCmd        `cmd:"" help:"List the changes that administrators have made, newest first."`
 }
 
-func (c *clientsCmd) with(a *app, do func(*persistence.Store) error) error {
-	store, err := c.openExisting(a)
-	if err != nil {
-		return err
-	}
-	defer store.Close()
-	if err = do(store); errors.Is(err, access.ErrInvalid) {
-		return wrongCall(err)
-	}
-	return err
-}
-
-// edit changes a client and records it. change gives the id of the token or agreement that it concerned.
-func (c *clientsCmd) edit(a *app, command, name string, change func(*access.Client, time.Time) (string, error)) (client access.Client, err error) {
-	err = c.with(a, func(store *persistence.Store) error {
-		var id string
-		client, err = store.EditClient(a.ctx, name, func(client *access.Client) error {
-			id, err = change(client, store.Now())
-			return err
-		})
+// order gives an order about a client, and prints the client as it then is.
+func (c *clientsCmd) order(a *app, command string, do func(context.Context, *manage.Desk) (access.Client, error)) error {
+	return c.withDesk(a, "clients "+command, func(ctx context.Context, desk *manage.Desk) error {
+		client, err := do(ctx, desk)
 		if err != nil {
 			return err
 		}
-		return a.recordAct(store, "clients "+command, strings.TrimSpace(client.Name+" "+id))
+		return c.show(a, client)
 	})
-	return client, err
-}
-
-// editAndShow is edit, and prints the client as it then is.
-func (c *clientsCmd) editAndShow(a *app, command, name string, change func(*access.Client, time.Time) (string, error)) error {
-	client, err := c.edit(a, command, name, change)
-	if err != nil {
-		return err
-	}
-	return c.show(a, client)
 }
 
 func (c *clientsCmd) show(a *app, client access.Client) error {
@@ -93,7 +68,7 @@ func (c *clientsCmd) show(a *app, client access.Client) error {
 		} else if !g.Expires.IsZero() {
 			end = "; until " + g.Expires.Format(time.RFC3339)
 		}
-		fmt.Fprintf(table, "  agreement %s\t%s over %s%s\n", g.ID, access.Join(g.Scopes), cmp.Or(access.Join(g.Under), "the whole catalogue"), end)
+		fmt.Fprintf(table, "  agreement %s\t%s%s\n", g.ID, g.Gives(), end)
 	}
 	return table.Flush()
 }
@@ -101,7 +76,7 @@ func (c *clientsCmd) show(a *app, client access.Client) error {
 type listClientsCmd struct{}
 
 func (listClientsCmd) Run(a *app, c *clientsCmd) error {
-	return c.with(a, func(store *persistence.Store) error {
+	return c.withStore(a, func(store *persistence.Store) error {
 		clients, err := store.Clients(a.ctx)
 		switch {
 		case err != nil:
@@ -164,16 +139,13 @@ type addClientCmd struct {
 }
 
 func (cmd *addClientCmd) Run(a *app, c *clientsCmd) error {
-	client := access.Client{Name: cmd.Name}
-	if err := cmd.apply(&client.Profile); err != nil {
+	registration := manage.Registration{Name: cmd.Name}
+	if err := cmd.apply(&registration.Profile); err != nil {
 		return err
 	}
-	return c.with(a, func(store *persistence.Store) error {
-		client, err := store.AddClient(a.ctx, client)
-		if err != nil {
-			return err
-		}
-		return errors.Join(a.recordAct(store, "clients add", client.Name), c.show(a, client))
+	return c.order(a, "add", func(ctx context.Context, desk *manage.Desk) (access.Client, error) {
+		client, _, err := desk.AddClient(ctx, registration)
+		return client, err
 	})
 }
 
@@ -183,17 +155,17 @@ type setClientCmd struct {
 }
 
 func (cmd *setClientCmd) Run(a *app, c *clientsCmd) error {
-	return c.editAndShow(a, "set", cmd.Name, func(client *access.Client, _ time.Time) (string, error) { return "", cmd.apply(&client.Profile) })
+	return c.order(a, "set", func(ctx context.Context, desk *manage.Desk) (access.Client, error) {
+		return desk.SetProfile(ctx, cmd.Name, cmd.apply)
+	})
 }
 
 type removeClientCmd struct{ clientArg }
 
 func (cmd *removeClientCmd) Run(a *app, c *clientsCmd) error {
-	return c.with(a, func(store *persistence.Store) error {
-		if err := store.RemoveClient(a.ctx, cmd.Name); err != nil {
-			return err
-		}
-		return a.recordAct(store, "clients remove", access.TidyName(cmd.Name))
+	return c.withDesk(a, "clients remove", func(ctx context.Context, desk *manage.Desk) error {
+		_, err := desk.RemoveClient(ctx, cmd.Name)
+		return err
 	})
 }
 
@@ -201,9 +173,9 @@ type issueTokenCmd struct{ clientArg }
 
 func (cmd *issueTokenCmd) Run(a *app, c *clientsCmd) error {
 	var issued access.IssuedToken
-	_, err := c.edit(a, "token", cmd.Name, func(client *access.Client, now time.Time) (string, error) {
-		issued.Text, issued.Token = client.IssueToken(now)
-		return issued.ID, nil
+	err := c.withDesk(a, "clients token", func(ctx context.Context, desk *manage.Desk) (err error) {
+		issued, err = desk.IssueToken(ctx, cmd.Name)
+		return err
 	})
 	switch {
 	case err != nil:
@@ -222,7 +194,9 @@ type revokeTokenCmd struct {
 }
 
 func (cmd *revokeTokenCmd) Run(a *app, c *clientsCmd) error {
-	return c.editAndShow(a, "revoke", cmd.Name, func(client *access.Client, _ time.Time) (string, error) { return cmd.ID, client.RevokeToken(cmd.ID) })
+	return c.order(a, "revoke", func(ctx context.Context, desk *manage.Desk) (access.Client, error) {
+		return desk.RevokeToken(ctx, cmd.Name, cmd.ID)
+	})
 }
 
 type agreeCmd struct {
@@ -242,9 +216,9 @@ func (cmd *agreeCmd) Run(a *app, c *clientsCmd) (err error) {
 			return wrongCall(fmt.Errorf("--expires: %w", err))
 		}
 	}
-	return c.editAndShow(a, "agree", cmd.Name, func(client *access.Client, now time.Time) (string, error) {
-		agreement, err := client.Agree(terms, now)
-		return agreement.ID, err
+	return c.order(a, "agree", func(ctx context.Context, desk *manage.Desk) (access.Client, error) {
+		client, _, err := desk.Agree(ctx, cmd.Name, terms)
+		return client, err
 	})
 }
 
@@ -254,7 +228,9 @@ type endAgreementCmd struct {
 }
 
 func (cmd *endAgreementCmd) Run(a *app, c *clientsCmd) error {
-	return c.editAndShow(a, "end", cmd.Name, func(client *access.Client, _ time.Time) (string, error) { return cmd.ID, client.EndAgreement(cmd.ID) })
+	return c.order(a, "end", func(ctx context.Context, desk *manage.Desk) (access.Client, error) {
+		return desk.EndAgreement(ctx, cmd.Name, cmd.ID)
+	})
 }
 
 type auditCmd struct {
@@ -265,7 +241,7 @@ func (cmd *auditCmd) Run(a *app, c *clientsCmd) error {
 	if err := atLeast("--limit", cmd.Limit, 1); err != nil {
 		return wrongCall(err)
 	}
-	return c.with(a, func(store *persistence.Store) error {
+	return c.withStore(a, func(store *persistence.Store) error {
 		acts, err := store.Acts(a.ctx, 0, cmd.Limit)
 		switch {
 		case err != nil:
@@ -274,9 +250,18 @@ func (cmd *auditCmd) Run(a *app, c *clientsCmd) error {
 			return a.printJSON(map[string][]access.Act{"items": acts})
 		}
 		table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "TIME\tWHO\tFROM\tWHAT\tOBJECT")
+		fmt.Fprintln(table, "TIME\tWHO\tFROM\tWHAT\tOBJECT\tCHANGES")
 		for _, act := range acts {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%q\n", act.Time.Format(time.RFC3339), act.Who, act.From, act.What, act.Object)
+			who := act.Who
+			if act.Person != "" {
+				who += " (" + printable(act.Person) + ")"
+			}
+			var changes []string
+			for _, change := range act.Changes {
+				changes = append(changes, fmt.Sprintf("%s: %q to %q", change.Field, change.From, change.To))
+			}
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%q\t%s\n",
+				act.Time.Format(time.RFC3339), who, act.From, act.What, act.Object, strings.Join(changes, "; "))
 		}
 		return table.Flush()
 	})

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"text/tabwriter"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/xrcat/xrcat/internal/model/cutoverplan"
 	"github.com/xrcat/xrcat/internal/model/errkind"
+	"github.com/xrcat/xrcat/internal/service/manage"
+	"github.com/xrcat/xrcat/persistence"
 )
 
 type cutoverCmd struct {
@@ -24,29 +27,18 @@ type cutoverShowCmd struct {
 	jsonFlag
 }
 
-func (c *cutoverShowCmd) Run(a *app) error { return c.print(a, "", nil) }
+func (c *cutoverShowCmd) Run(a *app) error {
+	return c.withStore(a, func(store *persistence.Store) error {
+		table, err := store.Routing(a.ctx)
+		if err != nil {
+			return err
+		}
+		return c.print(a, table)
+	})
+}
 
-// print shows the table, after the edit if there is one, which is recorded as act.
-func (c *cutoverShowCmd) print(a *app, act string, edit func(*cutoverplan.Table, time.Time) error) error {
-	store, err := c.openExisting(a)
-	if err != nil {
-		return err
-	}
-	defer store.Close()
-	var table cutoverplan.Table
-	if edit == nil {
-		table, err = store.Routing(a.ctx)
-	} else if table, err = store.EditRouting(a.ctx, func(t *cutoverplan.Table) error { return edit(t, store.Now()) }); err == nil {
-		err = a.recordAct(store, "cutover", act)
-	}
-	switch {
-	case errors.Is(err, cutoverplan.ErrInvalid):
-		return wrongCall(err)
-	case errors.Is(err, errkind.ErrNotFound):
-		return fmt.Errorf("%w; xrcat cutover lists the rows", err)
-	case err != nil:
-		return err
-	case c.JSON:
+func (c *cutoverShowCmd) print(a *app, table cutoverplan.Table) error {
+	if c.JSON {
 		return a.printJSON(map[string][]cutoverplan.Row{"items": table.Rows()})
 	}
 	w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
@@ -68,7 +60,13 @@ type cutoverSetCmd struct {
 }
 
 func (c *cutoverSetCmd) Run(a *app) error {
-	return c.print(a, c.Client+" "+c.Route, func(t *cutoverplan.Table, now time.Time) error { return t.Set(c.Client, c.Route, now) })
+	return c.withDesk(a, "cutover set", func(ctx context.Context, desk *manage.Desk) error {
+		table, err := desk.SetRoute(ctx, c.Client, c.Route)
+		if err != nil {
+			return err
+		}
+		return c.print(a, table)
+	})
 }
 
 type cutoverUnsetCmd struct {
@@ -77,7 +75,16 @@ type cutoverUnsetCmd struct {
 }
 
 func (c *cutoverUnsetCmd) Run(a *app) error {
-	return c.print(a, c.Client+" unset", func(t *cutoverplan.Table, now time.Time) error { return t.Unset(c.Client, now) })
+	return c.withDesk(a, "cutover unset", func(ctx context.Context, desk *manage.Desk) error {
+		table, err := desk.UnsetRoute(ctx, c.Client)
+		if errors.Is(err, errkind.ErrNotFound) {
+			return fmt.Errorf("%w; xrcat cutover lists the rows", err)
+		}
+		if err != nil {
+			return err
+		}
+		return c.print(a, table)
+	})
 }
 
 type cutoverReportCmd struct {
@@ -128,17 +135,7 @@ type cutoverResetCmd struct {
 }
 
 func (c *cutoverResetCmd) Run(a *app) error {
-	client, err := cutoverplan.ParseClient(c.Client)
-	if err != nil && c.Client != "" {
-		return wrongCall(err)
-	}
-	store, err := c.openExisting(a)
-	if err != nil {
-		return err
-	}
-	defer store.Close()
-	if err := store.ResetCutoverReport(a.ctx, client); err != nil {
-		return err
-	}
-	return a.recordAct(store, "cutover reset", c.Client)
+	return c.withDesk(a, "cutover reset", func(ctx context.Context, desk *manage.Desk) error {
+		return desk.ResetCutoverReport(ctx, c.Client)
+	})
 }

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -38,34 +38,28 @@ func (c *poolsCmd) Run(a *app) error {
 	if err != nil {
 		return wrongCall(err)
 	}
-	store, err := c.openExisting(a)
-	if err != nil {
+	return c.withDesk(a, "pools", func(ctx context.Context, desk *manage.Desk) error {
+		if c.Reset {
+			err = desk.Untune(ctx)
+		} else if len(c.Set) > 0 {
+			err = desk.Tune(ctx, tuning)
+		}
+		if err != nil {
+			return err
+		}
+		report, err := desk.Report(ctx)
+		switch {
+		case err != nil:
+			return err
+		case c.JSON:
+			return a.printJSON(report)
+		}
+		err = printPools(a, report)
+		if !c.Reset && len(c.Set) == 0 {
+			fmt.Fprintf(a.stdout, "\n%s\n", strings.Join(report.Advice.Text, "\n"))
+		}
 		return err
-	}
-	defer store.Close()
-	desk := manage.Desk{Store: store}
-	if c.Reset {
-		err = desk.Untune(a.ctx)
-	} else if len(c.Set) > 0 {
-		err = desk.Tune(a.ctx, tuning)
-	}
-	if err == nil && (c.Reset || len(c.Set) > 0) {
-		err = a.recordAct(store, "pools", cmp.Or(strings.Join(c.Set, " "), "--reset"))
-	}
-	if err != nil {
-		return err
-	}
-	report, err := desk.Report(a.ctx)
-	switch {
-	case err != nil:
-		return err
-	case c.JSON:
-		return a.printJSON(report)
-	}
-	if err = printPools(a, report); !c.Reset && len(c.Set) == 0 {
-		fmt.Fprintf(a.stdout, "\n%s\n", strings.Join(report.Advice.Text, "\n"))
-	}
-	return err
+	})
 }
 
 func printPools(a *app, r manage.PoolReport) error {

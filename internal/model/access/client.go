@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -45,6 +46,11 @@ type Agreement struct {
 
 // Expired reports whether the terms have ended.
 func (t Terms) Expired(now time.Time) bool { return !t.Expires.IsZero() && !now.Before(t.Expires) }
+
+// Gives says which scopes the terms give, and over what.
+func (t Terms) Gives() string {
+	return Join(t.Scopes) + " over " + cmp.Or(Join(t.Under), "the whole catalogue")
+}
 
 // A Token is what is kept of one. It does not let anyone in.
 type Token struct {

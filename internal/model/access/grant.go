@@ -33,6 +33,8 @@ const Nobody = "anonymous"
 type Grant struct {
 	// Client is the caller's name. It is empty for an anonymous one.
 	Client string
+	// Person is zero unless the caller signed in through OpenID Connect.
+	Person Person
 	Admin  bool
 	// Roots holds, for each scope, the members and subsystems that it covers, or Everything.
 	Roots map[Scope][]catalog.ID

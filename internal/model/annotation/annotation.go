@@ -5,7 +5,6 @@ package annotation
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/errkind"
 )
 
 // The limits, in characters, and the most tags on a record.
@@ -32,14 +32,17 @@ var States = []string{"planned", "experimental", "active", "deprecated", "retire
 
 // The reasons, other than a Refusal, for which an edit is not made.
 var (
-	ErrForbidden = errors.New("this needs the annotate scope over the record")
-	ErrKind      = errors.New("only members, subsystems and services take annotations")
-	ErrRemoved   = errors.New("the record is removed, and takes no annotations until it comes back")
-	ErrStale     = errors.New("someone else changed the annotations meanwhile: read them again, and repeat the edit")
+	ErrForbidden = errkind.New(errkind.ErrForbidden, "this needs the annotate scope over the record")
+	ErrKind      = errkind.New(errkind.ErrInvalid, "only members, subsystems and services take annotations")
+	ErrRemoved   = errkind.New(errkind.ErrConflict, "the record is removed, and takes no annotations until it comes back")
+	ErrStale     = errkind.New(errkind.ErrStale, "someone else changed the annotations meanwhile: read them again, and repeat the edit")
 )
 
 // A Refusal gives, by field, the rule that an edit breaks.
 type Refusal map[string]string
+
+// Unwrap gives a refusal its kind.
+func (Refusal) Unwrap() error { return errkind.ErrInvalid }
 
 func (r Refusal) Error() string {
 	var reasons []string

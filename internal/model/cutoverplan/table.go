@@ -4,7 +4,6 @@ package cutoverplan
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -39,7 +38,7 @@ const (
 )
 
 // ErrInvalid is the cause of every refused client, route or edit.
-var ErrInvalid = errors.New("cannot route")
+var ErrInvalid = errkind.New(errkind.ErrInvalid, "cannot route")
 
 // ParseRoute reads a route in any letter case.
 func ParseRoute(text string) (Route, error) {
@@ -147,6 +146,14 @@ func (t Table) Rows() []Row {
 	last := cmp.Or(rows[Default], Row{Client: Default, Route: Old})
 	delete(rows, Default)
 	return append(slices.SortedFunc(maps.Values(rows), func(a, b Row) int { return cmp.Compare(a.Client, b.Client) }), last)
+}
+
+// RouteOf gives the route of a client's own row. It is empty if there is no such row.
+func (t Table) RouteOf(client Client) Route {
+	if client == Default {
+		return cmp.Or(t.current()[Default].Route, Old)
+	}
+	return t.current()[client].Route
 }
 
 // Set routes a client. Both are checked as a person typed them.

@@ -18,6 +18,10 @@ var (
 	ErrUnavailable = errors.New("not available") // it may work later
 )
 
+// ErrOutage is how the store marks an error which says that the database cannot be used.
+// Its own text is all that a caller is told.
+var ErrOutage = New(ErrUnavailable, "the database cannot be used just now: try again, and see xrcat's log")
+
 // New makes an error of a kind, as fmt.Errorf would. The kind adds nothing to the text.
 func New(kind error, format string, args ...any) error {
 	return Mark(kind, fmt.Errorf(format, args...))

@@ -3,10 +3,12 @@
 package redaction
 
 import (
-	"errors"
+	"cmp"
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/errkind"
 )
 
 // The fields that can be redacted.
@@ -19,7 +21,7 @@ const (
 const Field = "redacted"
 
 // ErrRefused marks a request that cannot be carried out as it stands.
-var ErrRefused = errors.New("nothing was redacted")
+var ErrRefused = errkind.New(errkind.ErrInvalid, "nothing was redacted")
 
 // A Request names one description, or one record's name.
 type Request struct {
@@ -42,4 +44,12 @@ type Act struct {
 	Entries     int            `json:"entries" doc:"How many entries of the log were blanked"`
 	Documents   int            `json:"documents" doc:"How many stored descriptions were erased"`
 	Warning     string         `json:"warning,omitempty" doc:"What is left for the administrator to do; only in the reply to the request"`
+}
+
+// Audit is the redaction's entry in the audit log.
+func (a Act) Audit() access.Act {
+	return access.Act{
+		Action: "redact", Object: cmp.Or(string(a.ID), string(a.Description)),
+		Changes: []access.ValueChange{{Field: a.Field, From: "stored", To: "erased"}},
+	}
 }

@@ -42,6 +42,9 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return r.Field + ": " + r.Err.Error() }
 
+// Unwrap gives a refusal its kind.
+func (*Refusal) Unwrap() error { return errkind.ErrInvalid }
+
 // Options are the settings. Their zero values are the defaults.
 type Options struct {
 	// AllowPrivate admits receivers at private and loopback addresses.

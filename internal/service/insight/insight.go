@@ -38,16 +38,14 @@ func New(store Store, reader *description.Reader) *Insight { return &Insight{sto
 // Errors beside the store's.
 var (
 	// ErrUnreadable is that of a stored description which cannot be parsed, as after --max-depth was lowered.
-	ErrUnreadable = errors.New("the description cannot be analysed")
+	ErrUnreadable = errkind.New(errkind.ErrInvalid, "the description cannot be analysed")
 	// ErrBadQuestion marks an error that the caller can put right.
-	ErrBadQuestion = errors.New("this cannot be answered")
+	ErrBadQuestion = errkind.New(errkind.ErrInvalid, "this cannot be answered")
 )
 
-type badQuestion struct{ error }
-
-func (badQuestion) Is(target error) bool { return target == ErrBadQuestion }
-
-func badQuestionf(format string, args ...any) error { return badQuestion{fmt.Errorf(format, args...)} }
+func badQuestionf(format string, args ...any) error {
+	return errkind.New(ErrBadQuestion, format, args...)
+}
 
 // Contract gives what a description offers.
 func (in *Insight) Contract(ctx context.Context, digest catalog.Digest) (*contract.Contract, error) {

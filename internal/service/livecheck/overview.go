@@ -6,7 +6,6 @@ package livecheck
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -63,8 +62,9 @@ func New(life context.Context, config Config, store Store, reader *description.R
 }
 
 // ErrNoCollector is the error of a process that cannot ask.
-var ErrNoCollector = errors.New("this xrcat has no Security Server to ask through: " +
-	"call the one that collects, or start this one with --server and --client")
+var ErrNoCollector = errkind.New(errkind.ErrUnavailable,
+	"this xrcat has no Security Server to ask through: "+
+		"call the one that collects, or start this one with --server and --client")
 
 // Available reports whether this process can ask.
 func (s *Service) Available() bool { return s != nil && s.config.Do != nil }

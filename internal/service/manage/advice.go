@@ -210,19 +210,7 @@ func (a *Advice) grow(w workload, workers float64) {
 
 func (a *Advice) suggest(t runstate.Tuning, seconds float64) {
 	a.Suggested, a.ExpectedSeconds = &t, hundredths(seconds)
-	var words []string
-	for _, pool := range runstate.Pools {
-		if size, ok := t.Sizes[pool]; ok {
-			words = append(words, fmt.Sprintf("%s=%d", pool, size))
-		}
-	}
-	if t.MaxCalls != nil {
-		words = append(words, fmt.Sprintf("max-calls=%d", *t.MaxCalls))
-	}
-	if t.MaxRate != nil {
-		words = append(words, fmt.Sprintf("max-rate=%g", *t.MaxRate))
-	}
-	a.say("Expect about %v after: xrcat pools %s", duration(seconds), strings.Join(words, " "))
+	a.say("Expect about %v after: xrcat pools %s", duration(seconds), strings.Join(assignments(t), " "))
 }
 
 func (a *Advice) say(format string, values ...any) {

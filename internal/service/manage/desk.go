@@ -1,27 +1,33 @@
-// Package manage takes an administrator's orders. They go through the database, so the
-// API, the portal and the commands work alike beside the collector or in another process.
+// Package manage has one method for each administrative operation. The command, the API and the
+// portal all call it, and it checks the order, makes the change and writes the audit entry.
+// Orders go through the database, so they work alike beside the collector and in another process.
 package manage
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
+	"time"
 
-	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/description"
 	"github.com/xrcat/xrcat/internal/model/errkind"
 	"github.com/xrcat/xrcat/internal/model/runstate"
+	"github.com/xrcat/xrcat/internal/publish/webhook"
 )
 
-// Store is where orders are kept.
+// Store is where orders are kept. Each file declares the part that it uses.
 type Store interface {
-	Control(context.Context) (runstate.Control, error)
-	EditControl(context.Context, func(*runstate.Control) error) (runstate.Control, error)
-	Runs(ctx context.Context, before int64, limit int) ([]runstate.Run, error)
-	Confirm(ctx context.Context, token string) (runstate.Hold, error)
+	Now() time.Time
+	// Audited commits a change together with the act that it gives. Calls with the change's context join its transaction.
+	Audited(ctx context.Context, change func(context.Context) (access.Act, error)) error
+
+	runStore
+	clientStore
+	cutoverStore
+	recordStore
 }
 
-// Collector is one in this process, which need not wait to read an order.
+// Collector is a collector in this process. It is told of a new tuning at once, while others poll the database.
 type Collector interface {
 	Tune(stored runstate.Tuning)
 	Pools() ([]runstate.PoolMeasures, runstate.Limits)
@@ -32,143 +38,39 @@ type Desk struct {
 	Store Store
 	// Collector is nil in a process that does not collect.
 	Collector Collector
+
+	// The lister sets the rest, which no command needs.
+	Webhooks *webhook.Service
+	Reader   *description.Reader
+	Mirror   bool
 }
 
 // ErrRefused marks an order that cannot be carried out as given.
 var ErrRefused = errkind.New(errkind.ErrInvalid, "refused")
 
-// maxRequests bounds the runs that wait while no collector takes them.
-const maxRequests = 100
-
-// Pools gives the present sizes and limits, with the figures of the present or the last run.
-func (d *Desk) Pools(ctx context.Context) (runstate.Measures, error) {
-	control, err := d.Store.Control(ctx)
-	if err != nil {
-		return runstate.Measures{}, err
-	}
-	runs, err := d.Store.Runs(ctx, 0, 2)
-	if err != nil {
-		return runstate.Measures{}, err
-	}
-	var m runstate.Measures
-	if i := slices.IndexFunc(runs, func(r runstate.Run) bool { return len(r.Measures.Pools) > 0 }); i >= 0 {
-		m = runs[i].Measures
-		for j := range m.Pools {
-			if runs[i].Status != runstate.Running {
-				m.Pools[j].Busy, m.Pools[j].Queue = 0, 0
-			}
-		}
-	}
-	tuning := runstate.DefaultTuning().With(control.Settings).With(control.Tuning)
-	if d.Collector != nil {
-		d.Collector.Tune(control.Tuning)
-		live, limits := d.Collector.Pools()
-		if len(m.Pools) == 0 || slices.ContainsFunc(live, func(p runstate.PoolMeasures) bool { return p.Calls+p.Busy+p.Queue > 0 }) {
-			m.Pools = live
-		}
-		tuning.MaxCalls, tuning.MaxRate = &limits.MaxCalls, &limits.MaxRate
-		for _, p := range live {
-			tuning.Sizes[p.Name] = p.Size
-		}
-	}
-	if len(m.Pools) == 0 {
-		for _, name := range runstate.Pools {
-			m.Pools = append(m.Pools, runstate.PoolMeasures{Name: name})
-		}
-	}
-	for i, p := range m.Pools {
-		m.Pools[i].Size = tuning.Sizes[p.Name]
-	}
-	m.Limits = tuning.Limits()
-	return m, nil
+func refused(format string, values ...any) error {
+	return fmt.Errorf("%w: %w", ErrRefused, fmt.Errorf(format, values...))
 }
 
-// adviceRuns is how many of the latest runs advice looks at.
-const adviceRuns = 50
+var errNotAdministrator = errkind.New(errkind.ErrForbidden, "only the administrator may do this")
 
-// Advice reads the last full runs' measurements.
-func (d *Desk) Advice(ctx context.Context) (Advice, error) {
-	runs, err := d.Store.Runs(ctx, 0, adviceRuns)
-	return advise(runs), err
-}
+// A change does an operation's work, and adds to its act what it learns on the way: the id of
+// something new, and the old and new values. It must put no secret there.
+type change func(ctx context.Context, act *access.Act) error
 
-// Report gives the pools with the advice on them.
-func (d *Desk) Report(ctx context.Context) (PoolReport, error) {
-	m, err1 := d.Pools(ctx)
-	control, err2 := d.Store.Control(ctx)
-	advice, err3 := d.Advice(ctx)
-	return PoolReport{m.Pools, m.Limits, control.Tuning, advice}, cmp.Or(err1, err2, err3)
-}
-
-// Tune changes sizes and limits, all or none. They outrank the settings until Untune.
-func (d *Desk) Tune(ctx context.Context, t runstate.Tuning) error {
-	if err := t.Check(); err != nil {
-		return fmt.Errorf("%w: %w", ErrRefused, err)
+// administer carries out an operation that is the administrator's alone.
+func (d *Desk) administer(ctx context.Context, action, object string, do change) error {
+	if !access.From(ctx).Admin {
+		return errNotAdministrator
 	}
-	return d.edit(ctx, func(c *runstate.Control) error { c.Tuning = c.Tuning.With(t); return nil })
+	return d.audited(ctx, action, object, do)
 }
 
-// Untune goes back to the settings.
-func (d *Desk) Untune(ctx context.Context) error {
-	return d.edit(ctx, func(c *runstate.Control) error { c.Tuning = runstate.Tuning{}; return nil })
-}
-
-// Pause stops or resumes the schedule. Runs on request go on.
-func (d *Desk) Pause(ctx context.Context, paused bool) error {
-	return d.edit(ctx, func(c *runstate.Control) error { c.Paused = paused; return nil })
-}
-
-// Start asks for a run of a member or a subsystem or, with "", of everything. It begins as
-// soon as a serving collector is free.
-func (d *Desk) Start(ctx context.Context, scope catalog.ID) error {
-	if scope != "" {
-		if _, err := catalog.ParseID(string(scope)); err != nil {
-			return fmt.Errorf("%w: %w", ErrRefused, err)
-		}
-		if kind := scope.Kind(); kind != catalog.KindMember && kind != catalog.KindSubsystem {
-			return fmt.Errorf("%w: %q is no member or subsystem: want INSTANCE/CLASS/MEMBER[/SUBSYSTEM], or nothing for all", ErrRefused, scope)
-		}
-	}
-	return d.edit(ctx, func(c *runstate.Control) error {
-		if len(c.Requests) >= maxRequests {
-			return fmt.Errorf("%w: %d runs are waiting already: check that xrcat serve is running with --server", ErrRefused, maxRequests)
-		}
-		if !slices.Contains(c.Requests, scope) {
-			c.Requests = append(c.Requests, scope)
-		}
-		return nil
+// audited carries out an operation that checks its caller's rights itself. If it fails, nothing is changed or recorded.
+func (d *Desk) audited(ctx context.Context, action, object string, do change) error {
+	return d.Store.Audited(ctx, func(ctx context.Context) (access.Act, error) {
+		act := access.Act{Action: action, Object: object}
+		err := do(ctx, &act)
+		return act, err
 	})
-}
-
-// Cancel stops the run that is going on, and drops those that wait. What is finished stays.
-func (d *Desk) Cancel(ctx context.Context) (runstate.Run, error) {
-	runs, err := d.Store.Runs(ctx, 0, 1)
-	if err != nil {
-		return runstate.Run{}, err
-	}
-	if len(runs) == 0 || runs[0].Status != runstate.Running {
-		return runstate.Run{}, fmt.Errorf("no run is going on: %w", errkind.ErrNotFound)
-	}
-	return runs[0], d.edit(ctx, func(c *runstate.Control) error { c.Cancel, c.Requests = runs[0].ID, nil; return nil })
-}
-
-// Confirm believes a held removal, and asks for the run that carries it out if it still sees it.
-func (d *Desk) Confirm(ctx context.Context, token string) (runstate.Hold, error) {
-	hold, err := d.Store.Confirm(ctx, token)
-	if err != nil {
-		return hold, err
-	}
-	var scope catalog.ID
-	if kind := hold.Subject.Kind(); kind == catalog.KindSubsystem || kind == catalog.KindService {
-		scope = hold.Subject.Subsystem().ID()
-	}
-	return hold, d.Start(ctx, scope)
-}
-
-func (d *Desk) edit(ctx context.Context, edit func(*runstate.Control) error) error {
-	control, err := d.Store.EditControl(ctx, edit)
-	if err == nil && d.Collector != nil {
-		d.Collector.Tune(control.Tuning)
-	}
-	return err
 }

@@ -1,7 +1,6 @@
 package manage
 
 import (
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -14,22 +13,23 @@ import (
 // ParseTuning reads numbers by the names of pools, max-calls and max-rate. Names may also be
 // spelled as keys of JSON replies are, with underscores.
 func ParseTuning(values map[string]string) (runstate.Tuning, error) {
-	t, seen := runstate.Tuning{Sizes: map[runstate.Pool]int{}}, map[string]bool{}
+	t := runstate.Tuning{Sizes: map[runstate.Pool]int{}}
+	seen := map[string]bool{}
 	for _, given := range slices.Sorted(maps.Keys(values)) {
 		name := strings.ToLower(strings.ReplaceAll(strings.TrimSpace(given), "_", "-"))
 		number, err := strconv.ParseFloat(strings.TrimSpace(values[given]), 64)
 		switch {
 		case name != "max-rate" && name != "max-calls" && !slices.Contains(runstate.Pools, runstate.Pool(name)):
-			return t, fmt.Errorf("%w: there is no pool %q: use one of %v, max-calls or max-rate", ErrRefused, given, runstate.Pools)
+			return t, refused("there is no pool %q: use one of %v, max-calls or max-rate", given, runstate.Pools)
 		case seen[name]:
-			return t, fmt.Errorf("%w: %s is given twice: keep one", ErrRefused, name)
+			return t, refused("%s is given twice: keep one", name)
 		case err != nil:
-			return t, fmt.Errorf("%w: %s wants a number, such as 16", ErrRefused, name)
+			return t, refused("%s wants a number, such as 16", name)
 		case name == "max-rate":
 			t.MaxRate = &number
 		case number != math.Trunc(number) || math.Abs(number) > math.MaxInt32:
-			return t, fmt.Errorf("%w: %s cannot be %v: use a whole number, up to %d for a pool and %d for max-calls",
-				ErrRefused, name, number, runstate.MaxPoolSize, runstate.MaxMaxCalls)
+			return t, refused("%s cannot be %v: use a whole number, up to %d for a pool and %d for max-calls",
+				name, number, runstate.MaxPoolSize, runstate.MaxMaxCalls)
 		case name == "max-calls":
 			t.MaxCalls = new(int(number))
 		default:
@@ -38,16 +38,7 @@ func ParseTuning(values map[string]string) (runstate.Tuning, error) {
 		seen[name] = true
 	}
 	if err := t.Check(); err != nil {
-		return t, fmt.Errorf("%w: %w", ErrRefused, err)
+		return t, refused("%w", err)
 	}
 	return t, nil
-}
-
-// A PoolReport is the pools as the API and the command show them.
-type PoolReport struct {
-	Items []runstate.PoolMeasures `json:"items"`
-	runstate.Limits
-	// Stored is what administrators have set above the settings.
-	Stored runstate.Tuning `json:"stored"`
-	Advice Advice          `json:"advice"`
 }

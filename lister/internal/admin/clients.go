@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/service/manage"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -45,59 +46,40 @@ func (a admin) clients(ctx context.Context, in *web.Paging) (page web.List[acces
 }
 
 func (a admin) addClient(ctx context.Context, in *struct{ Body NewClient }) (access.Client, error) {
-	client := access.Client{Name: in.Body.Name, Profile: in.Body.Profile}
-	for _, terms := range in.Body.Agreements {
-		if _, err := client.Agree(terms, a.Store.Now()); err != nil {
-			return client, err
-		}
-	}
-	access.Touched(ctx, access.TidyName(client.Name))
-	return a.Store.AddClient(ctx, client)
+	client, _, err := a.Desk.AddClient(ctx, manage.Registration{Name: in.Body.Name, Profile: in.Body.Profile, Agreements: in.Body.Agreements})
+	return client, err
 }
 
 func (a admin) setClient(ctx context.Context, in *struct {
 	ClientPath
 	Body access.Profile
 }) (access.Client, error) {
-	return a.Store.EditClient(ctx, in.Name, func(c *access.Client) error {
-		c.Profile = in.Body
+	return a.Desk.SetProfile(ctx, in.Name, func(profile *access.Profile) error {
+		*profile = in.Body
 		return nil
 	})
 }
 
 func (a admin) removeClient(ctx context.Context, in *ClientPath) (access.Client, error) {
-	client, err := a.Store.Client(ctx, in.Name)
-	if err != nil {
-		return client, err
-	}
-	return client, a.Store.RemoveClient(ctx, in.Name)
+	return a.Desk.RemoveClient(ctx, in.Name)
 }
 
-func (a admin) issueToken(ctx context.Context, in *ClientPath) (issued access.IssuedToken, err error) {
-	_, err = a.Store.EditClient(ctx, in.Name, func(c *access.Client) error {
-		issued.Text, issued.Token = c.IssueToken(a.Store.Now())
-		access.Touched(ctx, c.Name+" "+issued.ID)
-		return nil
-	})
-	return issued, err
+func (a admin) issueToken(ctx context.Context, in *ClientPath) (access.IssuedToken, error) {
+	return a.Desk.IssueToken(ctx, in.Name)
 }
 
 func (a admin) revokeToken(ctx context.Context, in *struct {
 	ClientPath
 	Token string `path:"token" doc:"The token's id, not the token"`
 }) (access.Client, error) {
-	return a.Store.EditClient(ctx, in.Name, func(c *access.Client) error { return c.RevokeToken(in.Token) })
+	return a.Desk.RevokeToken(ctx, in.Name, in.Token)
 }
 
 func (a admin) agree(ctx context.Context, in *struct {
 	ClientPath
 	Body access.Terms
-}) (agreement access.Agreement, err error) {
-	_, err = a.Store.EditClient(ctx, in.Name, func(c *access.Client) error {
-		agreement, err = c.Agree(in.Body, a.Store.Now())
-		access.Touched(ctx, c.Name+" "+agreement.ID)
-		return err
-	})
+}) (access.Agreement, error) {
+	_, agreement, err := a.Desk.Agree(ctx, in.Name, in.Body)
 	return agreement, err
 }
 
@@ -105,7 +87,7 @@ func (a admin) endAgreement(ctx context.Context, in *struct {
 	ClientPath
 	Agreement string `path:"agreement" doc:"The agreement's id"`
 }) (access.Client, error) {
-	return a.Store.EditClient(ctx, in.Name, func(c *access.Client) error { return c.EndAgreement(in.Agreement) })
+	return a.Desk.EndAgreement(ctx, in.Name, in.Agreement)
 }
 
 // Audit is a page of acts.

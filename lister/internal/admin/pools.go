@@ -31,7 +31,6 @@ func (a admin) mountPools() {
 			if err := a.Desk.Untune(ctx); err != nil {
 				return manage.PoolReport{}, err
 			}
-			a.Log.InfoContext(ctx, "an administrator reset the pools")
 			return a.Desk.Report(ctx)
 		})
 	order(a, "get-advice", http.MethodGet, "/admin/advice", http.StatusOK, "Say what held the last run up, and which sizes would help",
@@ -50,6 +49,5 @@ func (a admin) tune(ctx context.Context, in *struct{ Body numbers }) (manage.Poo
 	if err != nil {
 		return manage.PoolReport{}, err
 	}
-	a.Log.InfoContext(ctx, "an administrator tuned the pools", "to", values)
 	return a.Desk.Report(ctx)
 }

@@ -44,11 +44,7 @@ func (a admin) mountRuns() {
 		func(ctx context.Context, in *struct {
 			Token string `path:"token"`
 		}) (runstate.Hold, error) {
-			hold, err := a.Desk.Confirm(ctx, in.Token)
-			if err == nil {
-				a.Log.InfoContext(ctx, "an administrator confirmed a removal", "subject", hold.Subject, "records", len(hold.Records))
-			}
-			return hold, err
+			return a.Desk.Confirm(ctx, in.Token)
 		})
 	order(a, "list-breakers", http.MethodGet, "/admin/breakers", http.StatusOK, "List every server that has been failing", whole(a.Store.Breakers))
 }
@@ -63,7 +59,6 @@ func (a admin) pause(paused bool) func(context.Context, *struct{}) (Schedule, er
 		if err := a.Desk.Pause(ctx, paused); err != nil {
 			return Schedule{}, err
 		}
-		a.Log.InfoContext(ctx, "an administrator set the schedule", "paused", paused)
 		return a.schedule(ctx, nil)
 	}
 }

@@ -62,7 +62,7 @@ func (a *api) annotate(ctx context.Context, in *editInput) (*sheetReply, error) 
 		return nil, err
 	}
 	edit.IfMatch = in.IfMatch
-	return replyWithSheet(a.Store.Annotate(ctx, id, edit))
+	return replyWithSheet(a.Desk.Annotate(ctx, id, edit))
 }
 
 func readEdit(body []byte) (edit annotation.Edit, err error) {
@@ -103,16 +103,5 @@ func readEdit(body []byte) (edit annotation.Edit, err error) {
 }
 
 func replyWithSheet(sheet annotation.Sheet, err error) (*sheetReply, error) {
-	_, refused := errors.AsType[annotation.Refusal](err)
-	switch {
-	case refused, errors.Is(err, annotation.ErrKind):
-		return nil, huma.Error422UnprocessableEntity(err.Error())
-	case errors.Is(err, annotation.ErrForbidden):
-		return nil, huma.Error403Forbidden(err.Error())
-	case errors.Is(err, annotation.ErrRemoved):
-		return nil, huma.Error409Conflict(err.Error())
-	case errors.Is(err, annotation.ErrStale):
-		return nil, huma.Error412PreconditionFailed(err.Error())
-	}
 	return &sheetReply{annotation.ETag(sheet.Annotations), sheet}, err
 }

@@ -55,7 +55,7 @@ func (a *api) operations(ctx context.Context, in *struct {
 	}
 	c, err := a.insight().Contract(ctx, in.Digest)
 	if err != nil {
-		return page, unanswerable(err)
+		return page, err
 	}
 	operations := c.Operations
 	if in.Name != "" {

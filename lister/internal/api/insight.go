@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/service/insight"
@@ -28,14 +26,6 @@ func (a *api) mountInsight() {
 }
 
 func (a *api) insight() *insight.Insight { return insight.New(a.Store, a.Reader) }
-
-// unanswerable gives insight's own errors their status.
-func unanswerable(err error) error {
-	if errors.Is(err, insight.ErrBadQuestion) || errors.Is(err, insight.ErrUnreadable) {
-		return huma.Error422UnprocessableEntity(err.Error())
-	}
-	return err
-}
 
 func (a *api) entry(ctx context.Context, in *struct {
 	Seq int64 `path:"seq" minimum:"1"`
@@ -118,7 +108,7 @@ func (a *api) statistics(ctx context.Context, in *struct {
 		last = beyond
 	}
 	days, err := a.insight().Statistics(ctx, first, last, zone, under)
-	return Statistics{web.PageOf(days, in.Limit, func(d insight.Day) string { return d.Date }), zone.String()}, unanswerable(err)
+	return Statistics{web.PageOf(days, in.Limit, func(d insight.Day) string { return d.Date }), zone.String()}, err
 }
 
 func (a *api) compare(ctx context.Context, in *struct {
@@ -142,5 +132,5 @@ func (a *api) compare(ctx context.Context, in *struct {
 	differences, err := a.insight().Compare(ctx, c)
 	return web.PageOf(differences, in.Limit, func(last insight.Difference) string {
 		return base64.RawURLEncoding.EncodeToString([]byte(last.ID))
-	}), unanswerable(err)
+	}), err
 }

@@ -97,7 +97,15 @@ func (a *api) receive(ctx context.Context, writes []mirror.Write, asMirror bool)
 	if len(writes) > mirror.MaxBatch {
 		return nil, errBatch
 	}
-	results, err := a.Store.Receive(ctx, writes, asMirror)
+	var (
+		results []mirror.Outcome
+		err     error
+	)
+	if asMirror { // what a mirror is fed is no order, and is in the change log alone
+		results, err = a.Store.Receive(ctx, writes, true)
+	} else {
+		results, err = a.Desk.AnnotateMany(ctx, writes)
+	}
 	return &web.Reply[mirror.Outcomes]{Body: mirror.Outcomes{Results: results}}, err
 }
 

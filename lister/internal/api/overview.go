@@ -65,11 +65,10 @@ type liveProblem struct {
 	Cause *livecheck.Error `json:"error"`
 }
 
+// liveError gives a provider's failure the status of a gateway. Other errors are left to web.Problem.
 func liveError(err error) error {
 	var cause *livecheck.Error
-	if errors.Is(err, livecheck.ErrNoCollector) {
-		return huma.Error503ServiceUnavailable(err.Error())
-	} else if !errors.As(err, &cause) {
+	if !errors.As(err, &cause) {
 		return err
 	}
 	status := http.StatusBadGateway

@@ -2,13 +2,11 @@ package api
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"strconv"
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/redaction"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
@@ -22,18 +20,11 @@ func (a *api) mountRedactions() {
 }
 
 func (a *api) redact(ctx context.Context, in *struct{ Body redaction.Request }) (*web.Reply[redaction.Act], error) {
-	if a.Mirror {
-		return nil, huma.Error409Conflict("this is a mirror: redact at its source, and the replicator brings the redaction here")
-	}
 	var err error
 	if in.Body.ID, err = web.OptionalID("id", string(in.Body.ID)); err != nil {
 		return nil, err
 	}
-	act, err := a.Store.Redact(ctx, a.Reader, in.Body)
-	if errors.Is(err, redaction.ErrRefused) {
-		return nil, huma.Error422UnprocessableEntity(err.Error())
-	}
-	access.Touched(ctx, string(act.Description)) // for a name, the reply's id takes its place
+	act, err := a.Desk.Redact(ctx, in.Body)
 	return &web.Reply[redaction.Act]{Body: act}, err
 }
 

@@ -2,7 +2,6 @@ package cutover
 
 import (
 	"context"
-	"errors"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -45,11 +44,11 @@ func (f *front) mountAdmin() {
 	})
 	web.Register(f.Site, web.Admin, operation("set-cutover-route", http.MethodPut, routes+"/{id}", "Route a client"),
 		func(ctx context.Context, in *setInput) (*web.Reply[Routes], error) {
-			return f.edit(ctx, func(t *cutoverplan.Table) error { return t.Set(in.Client, in.Body.Route, f.Store.Now()) })
+			return f.replyWithRoutes(f.Desk.SetRoute(ctx, in.Client, in.Body.Route))
 		})
 	web.Register(f.Site, web.Admin, operation("delete-cutover-route", http.MethodDelete, routes+"/{id}", "Let the next wider row route a client"),
 		func(ctx context.Context, in *ClientPath) (*web.Reply[Routes], error) {
-			return f.edit(ctx, func(t *cutoverplan.Table) error { return t.Unset(in.Client, f.Store.Now()) })
+			return f.replyWithRoutes(f.Desk.UnsetRoute(ctx, in.Client))
 		})
 	web.Get(f.Site, web.Admin, report, tag, "Show what each client uses, and how the answers compared",
 		func(ctx context.Context, _ *struct{}) (list web.List[cutoverplan.Standing], err error) {
@@ -60,11 +59,10 @@ func (f *front) mountAdmin() {
 		})
 	web.Register(f.Site, web.Admin, operation("reset-cutover-report", http.MethodDelete, report, "Start the report afresh"),
 		func(ctx context.Context, in *resetInput) (*struct{}, error) {
-			client, err := cutoverplan.ParseClient(in.Client)
-			if err != nil && in.Client != "" {
-				return nil, web.Bad("client", err)
+			if err := f.tallies.save(ctx); err != nil {
+				return nil, err
 			}
-			return nil, errors.Join(f.tallies.save(ctx), f.Store.ResetCutoverReport(ctx, client))
+			return nil, f.Desk.ResetCutoverReport(ctx, in.Client)
 		})
 }
 
@@ -72,10 +70,6 @@ func (f *front) routes(table cutoverplan.Table) Routes {
 	return Routes{Upstream: f.lister != nil, Adapter: f.adapter != nil, Items: table.Rows()}
 }
 
-func (f *front) edit(ctx context.Context, edit func(*cutoverplan.Table) error) (*web.Reply[Routes], error) {
-	table, err := f.Store.EditRouting(ctx, edit)
-	if errors.Is(err, cutoverplan.ErrInvalid) {
-		err = huma.Error422UnprocessableEntity(err.Error())
-	}
+func (f *front) replyWithRoutes(table cutoverplan.Table, err error) (*web.Reply[Routes], error) {
 	return &web.Reply[Routes]{Body: f.routes(table)}, err
 }

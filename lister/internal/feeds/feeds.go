@@ -35,6 +35,7 @@ type feeds struct {
 // Mount adds the routes, and starts the sender of webhooks.
 func Mount(site *web.Site, options Options) error {
 	site.Webhooks = webhook.New(site.Store, site.Log, site.Version, options.Webhooks)
+	site.Desk.Webhooks = site.Webhooks
 	site.Go(site.Webhooks.Run)
 	// Each consumer calls through a Security Server of its own, so there is no true default.
 	options.EndpointBase = cmp.Or(options.EndpointBase, "https://security-server.invalid")

@@ -2,7 +2,6 @@ package feeds
 
 import (
 	"context"
-	"errors"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -37,7 +36,7 @@ func (f *feeds) mountWebhooks() {
 	create := operation("create-webhook", http.MethodPost, all, "Add a webhook, and get its secret")
 	create.DefaultStatus = http.StatusCreated
 	administer(f.Site, create, func(ctx context.Context, in *struct{ Body webhook.Request }) (webhook.Issued, error) {
-		return hooks.Create(ctx, in.Body)
+		return f.Desk.AddWebhook(ctx, in.Body)
 	})
 	administer(f.Site, operation("list-webhooks", http.MethodGet, all, "List every webhook with its state"),
 		func(ctx context.Context, _ *struct{}) (web.List[webhook.Status], error) {
@@ -45,27 +44,26 @@ func (f *feeds) mountWebhooks() {
 			return web.List[webhook.Status]{Items: list}, err
 		})
 	administer(f.Site, operation("get-webhook", http.MethodGet, one, "Show a webhook's state"), byID(hooks.Get))
-	administer(f.Site, operation("test-webhook", http.MethodPost, one+"/test", "Send a test delivery now"), byID(hooks.Test))
-	administer(f.Site, operation("rotate-webhook", http.MethodPost, one+"/rotate", "Get a new secret; the old one also signs for a day"), byID(hooks.Rotate))
-	administer(f.Site, operation("skip-webhook", http.MethodPost, one+"/skip", "Give up the entry that keeps failing"), byID(hooks.Skip))
+	administer(f.Site, operation("test-webhook", http.MethodPost, one+"/test", "Send a test delivery now"), byID(f.Desk.TestWebhook))
+	administer(f.Site, operation("rotate-webhook", http.MethodPost, one+"/rotate", "Get a new secret; the old one also signs for a day"), byID(f.Desk.RotateWebhook))
+	administer(f.Site, operation("skip-webhook", http.MethodPost, one+"/skip", "Give up the entry that keeps failing"), byID(f.Desk.SkipWebhook))
 	administer(f.Site, operation("resume-webhook", http.MethodPost, one+"/resume", "Try again now, or go on from another place in the log"),
 		func(ctx context.Context, in *resumeInput) (webhook.Status, error) {
 			if in.Body == nil {
-				return hooks.Resume(ctx, in.ID, "")
+				return f.Desk.ResumeWebhook(ctx, in.ID, "")
 			}
-			return hooks.Resume(ctx, in.ID, in.Body.Since)
+			return f.Desk.ResumeWebhook(ctx, in.ID, in.Body.Since)
 		})
 	web.Register(f.Site, web.Admin, operation("delete-webhook", http.MethodDelete, one, "Delete a webhook"),
-		func(ctx context.Context, in *WebhookPath) (*struct{}, error) { return nil, hooks.Delete(ctx, in.ID) })
+		func(ctx context.Context, in *WebhookPath) (*struct{}, error) {
+			return nil, f.Desk.DeleteWebhook(ctx, in.ID)
+		})
 }
 
 // administer mounts an operation whose reply may hold a secret.
 func administer[I, O any](site *web.Site, op huma.Operation, handler func(context.Context, *I) (O, error)) {
 	web.Register(site, web.Admin, op, func(ctx context.Context, in *I) (*webhookReply[O], error) {
 		body, err := handler(ctx, in)
-		if refusal, ok := errors.AsType[*webhook.Refusal](err); ok {
-			err = web.Bad(refusal.Field, refusal.Err)
-		}
 		return &webhookReply[O]{"no-store", body}, err
 	})
 }

@@ -8,8 +8,6 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/annotation"
@@ -51,7 +49,7 @@ func (p *portal) annotate(ctx context.Context, v *visit) (screen, error) {
 	if err != nil {
 		return screen{}, err
 	}
-	_, err = p.Store.Annotate(ctx, id, annotation.Edit{
+	_, err = p.Desk.Annotate(ctx, id, annotation.Edit{
 		Title: new(form.Get("title")), Notes: new(form.Get("notes")), Contact: new(form.Get("contact")),
 		Tags: new(strings.Split(form.Get("tags"), ",")), Lifecycle: new(form.Get("lifecycle")),
 		IfMatch: cmp.Or(form.Get("version"), "none"), // a form without one has seen nothing
@@ -62,10 +60,6 @@ func (p *portal) annotate(ctx context.Context, v *visit) (screen, error) {
 	case err == nil:
 		v.leaveNotice(notice{"good", "The annotations are saved."})
 		return v.redirect(pathOf(id))
-	case errors.Is(err, annotation.ErrForbidden):
-		return screen{}, huma.Error403Forbidden(err.Error())
-	case errors.Is(err, annotation.ErrKind):
-		return screen{}, web.Bad("the identifier", err)
 	case errors.Is(err, annotation.ErrStale):
 		problem = "Someone else changed the annotations meanwhile. Take what you want of theirs into yours, and save again to replace them."
 	case errors.Is(err, annotation.ErrRemoved):

@@ -2,10 +2,7 @@ package portal
 
 import (
 	"context"
-	"errors"
 	"slices"
-
-	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
@@ -35,9 +32,7 @@ func (p *portal) check(ctx context.Context, v *visit) (screen, error) {
 		return screen{}, err
 	}
 	live, err := p.Live.Overview(ctx, id, 0)
-	if errors.Is(err, livecheck.ErrNoCollector) {
-		return screen{}, huma.Error503ServiceUnavailable(err.Error())
-	} else if err != nil {
+	if err != nil {
 		return screen{}, err
 	}
 	stored, err := p.Store.Records(ctx, queries.Query{Under: id})

@@ -9,7 +9,6 @@ import (
 
 	"github.com/a-h/templ"
 
-	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/service/manage"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
@@ -38,7 +37,6 @@ func (p *portal) order(path, back string, carryOut func(context.Context, url.Val
 			done, err = carryOut(ctx, form)
 		}
 		if err != nil {
-			access.Declined(ctx)
 			v.leaveNotice(notice{"bad", p.refusal(ctx, err)})
 		} else {
 			v.leaveNotice(notice{"good", done})

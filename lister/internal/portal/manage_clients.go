@@ -14,6 +14,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/service/manage"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -45,23 +46,21 @@ func (p *portal) mountClients() {
 		return manageScreen(c.Name, clientsTab, clientPage(c, refused{})), err
 	})
 	p.page("POST "+clientsTab+"/{name}/token", web.Admin, func(ctx context.Context, v *visit) (screen, error) {
-		var token string
-		c, err := p.Store.EditClient(ctx, v.r.PathValue("name"), func(c *access.Client) error {
-			token, _ = c.IssueToken(v.now)
-			return nil
-		})
-		return manageScreen(c.Name, clientsTab, tokenPage(c, token)), err
+		name := v.r.PathValue("name")
+		issued, err := p.Desk.IssueToken(ctx, name)
+		return manageScreen(name, clientsTab, tokenPage(access.Client{Name: name}, issued.Text)), err
 	})
-	p.clientOrder("revoke", "The token is revoked, and its sessions have ended.", func(_ *visit, c *access.Client, form url.Values) error {
-		return c.RevokeToken(form.Get("id"))
+	p.clientOrder("revoke", "The token is revoked, and its sessions have ended.", func(ctx context.Context, name string, form url.Values) (access.Client, error) {
+		return p.Desk.RevokeToken(ctx, name, form.Get("id"))
 	})
-	p.clientOrder("agree", "The agreement is added.", (*visit).agree)
-	p.clientOrder("end", "The agreement has ended.", func(_ *visit, c *access.Client, form url.Values) error {
-		return c.EndAgreement(form.Get("id"))
+	p.clientOrder("agree", "The agreement is added.", p.agree)
+	p.clientOrder("end", "The agreement has ended.", func(ctx context.Context, name string, form url.Values) (access.Client, error) {
+		return p.Desk.EndAgreement(ctx, name, form.Get("id"))
 	})
-	p.clientOrder("profile", "The details are saved.", (*visit).setProfile)
+	p.clientOrder("profile", "The details are saved.", p.setProfile)
 	p.order(clientsTab+"/delete", clientsTab, func(ctx context.Context, form url.Values) (string, error) {
-		return "The client is deleted, with its tokens and agreements.", p.Store.RemoveClient(ctx, form.Get("client"))
+		_, err := p.Desk.RemoveClient(ctx, form.Get("client"))
+		return "The client is deleted, with its tokens and agreements.", err
 	})
 }
 
@@ -80,11 +79,10 @@ func (p *portal) register(ctx context.Context, v *visit) (screen, error) {
 	if err != nil {
 		return screen{}, err
 	}
-	c, token := access.Client{Name: form.Get("name"), Profile: access.Profile{Note: form.Get("note")}}, ""
-	if form.Has("token") {
-		token, _ = c.IssueToken(v.now)
-	}
-	if c, err = p.Store.AddClient(ctx, c); err != nil {
+	c, token, err := p.Desk.AddClient(ctx, manage.Registration{
+		Name: form.Get("name"), Profile: access.Profile{Note: form.Get("note")}, WithToken: form.Has("token"),
+	})
+	if err != nil {
 		body, readErr := v.clients(ctx, refused{"register", form, p.refusal(ctx, err)})
 		return p.refusedScreen(ctx, clientsTab, body, err), readErr
 	}
@@ -101,13 +99,13 @@ func (p *portal) refusedScreen(ctx context.Context, tab string, body templ.Compo
 }
 
 // clientOrder mounts a form of a client's page.
-func (p *portal) clientOrder(name, done string, edit func(*visit, *access.Client, url.Values) error) {
+func (p *portal) clientOrder(name, done string, edit func(context.Context, string, url.Values) (access.Client, error)) {
 	p.page("POST "+clientsTab+"/{name}/"+name, web.Admin, func(ctx context.Context, v *visit) (screen, error) {
 		form, err := v.form()
 		if err != nil {
 			return screen{}, err
 		}
-		c, err := p.Store.EditClient(ctx, v.r.PathValue("name"), func(c *access.Client) error { return edit(v, c, form) })
+		c, err := edit(ctx, v.r.PathValue("name"), form)
 		if err != nil {
 			c, readErr := p.Store.Client(ctx, v.r.PathValue("name"))
 			return p.refusedScreen(ctx, clientsTab, clientPage(c, refused{name, form, p.refusal(ctx, err)}), err), readErr
@@ -117,7 +115,7 @@ func (p *portal) clientOrder(name, done string, edit func(*visit, *access.Client
 	})
 }
 
-func (v *visit) agree(c *access.Client, form url.Values) error {
+func (p *portal) agree(ctx context.Context, name string, form url.Values) (access.Client, error) {
 	terms := access.Terms{Scopes: each(form["scope"], func(s string) access.Scope { return access.Scope(s) })}
 	for line := range strings.Lines(form.Get("under")) {
 		if strings.TrimSpace(line) != "" {
@@ -125,29 +123,31 @@ func (v *visit) agree(c *access.Client, form url.Values) error {
 		}
 	}
 	if form.Get("last_day") != "" {
-		day, err := time.ParseInLocation(time.DateOnly, form.Get("last_day"), v.Timezone)
+		day, err := time.ParseInLocation(time.DateOnly, form.Get("last_day"), p.Timezone)
 		if err != nil {
-			return web.Bad("the last day", errors.New("want a date such as 2031-04-05"))
+			return access.Client{}, web.Bad("the last day", errors.New("want a date such as 2031-04-05"))
 		}
 		terms.Expires = day.AddDate(0, 0, 1)
 	}
-	_, err := c.Agree(terms, v.now)
-	return err
+	client, _, err := p.Desk.Agree(ctx, name, terms)
+	return client, err
 }
 
 // certificates finds each in a text: a block of PEM, or a fingerprint on a line.
 var certificates = regexp.MustCompile(`(?s)-----BEGIN .*?-----END [A-Z ]+-----|\S[^\r\n]*`)
 
-func (*visit) setProfile(c *access.Client, form url.Values) error {
+func (p *portal) setProfile(ctx context.Context, name string, form url.Values) (access.Client, error) {
 	rate, err := strconv.Atoi(cmp.Or(form.Get("rate_limit"), "0"))
 	if err != nil {
-		return web.Bad("the rate limit", errors.New("want a whole number of requests a minute"))
+		return access.Client{}, web.Bad("the rate limit", errors.New("want a whole number of requests a minute"))
 	}
-	c.Profile = access.Profile{
-		Note: form.Get("note"), XRoad: catalog.ID(form.Get("xroad_id")), RateLimit: rate,
-		Certificates: certificates.FindAllString(form.Get("certificates"), -1),
-	}
-	return nil
+	return p.Desk.SetProfile(ctx, name, func(profile *access.Profile) error {
+		*profile = access.Profile{
+			Note: form.Get("note"), XRoad: catalog.ID(form.Get("xroad_id")), RateLimit: rate,
+			Certificates: certificates.FindAllString(form.Get("certificates"), -1),
+		}
+		return nil
+	})
 }
 
 func profileForm(c access.Client) url.Values {

@@ -2,14 +2,12 @@ package portal
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 
 	"github.com/a-h/templ"
 
 	"github.com/xrcat/xrcat/internal/model/cutoverplan"
-	"github.com/xrcat/xrcat/internal/service/manage"
 )
 
 var routeChoices = []link{{"Old", string(cutoverplan.Old)}, {"Shadow", string(cutoverplan.Shadow)}, {"New", string(cutoverplan.New)}}
@@ -30,21 +28,14 @@ func (p *portal) mountCutover() {
 	})
 	p.order(tab+"/set", tab, func(ctx context.Context, form url.Values) (string, error) {
 		client, route := form.Get("client"), form.Get("route")
-		return fmt.Sprintf("The route of %s is now %s.", client, route), p.reroute(ctx, func(t *cutoverplan.Table) error { return t.Set(client, route, p.Store.Now()) })
+		_, err := p.Desk.SetRoute(ctx, client, route)
+		return fmt.Sprintf("The route of %s is now %s.", client, route), err
 	})
 	p.order(tab+"/unset", tab, func(ctx context.Context, form url.Values) (string, error) {
-		client := form.Get("client")
-		return "The next wider row now routes " + client + ".", p.reroute(ctx, func(t *cutoverplan.Table) error { return t.Unset(client, p.Store.Now()) })
+		_, err := p.Desk.UnsetRoute(ctx, form.Get("client"))
+		return "The next wider row now routes " + form.Get("client") + ".", err
 	})
 	p.order(tab+"/reset", tab, func(ctx context.Context, form url.Values) (string, error) {
-		return "Counting starts anew.", p.Store.ResetCutoverReport(ctx, cutoverplan.Client(form.Get("client")))
+		return "Counting starts anew.", p.Desk.ResetCutoverReport(ctx, form.Get("client"))
 	})
-}
-
-func (p *portal) reroute(ctx context.Context, edit func(*cutoverplan.Table) error) error {
-	_, err := p.Store.EditRouting(ctx, edit)
-	if errors.Is(err, cutoverplan.ErrInvalid) {
-		return fmt.Errorf("%w: %w", manage.ErrRefused, err)
-	}
-	return err
 }

@@ -2,7 +2,6 @@ package portal
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -12,7 +11,6 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/redaction"
 	"github.com/xrcat/xrcat/internal/service/insight"
 	"github.com/xrcat/xrcat/internal/service/manage"
@@ -52,6 +50,9 @@ func (p *portal) mountRedactions() {
 
 // redactable reads the record as of the visit's date, so that the form offers the name or the description of then.
 func (v *visit) redactable(ctx context.Context) (r redactView, err error) {
+	if err := v.Desk.MayRedact(); err != nil {
+		return r, err
+	}
 	id, err := web.OptionalID("the identifier", v.r.PathValue("id"))
 	if err != nil {
 		return r, err
@@ -85,7 +86,6 @@ func (p *portal) redact(ctx context.Context, v *visit) (screen, error) {
 		r.problem = p.refusal(ctx, err)
 		return p.refusedScreen(ctx, redactionsTab, redactPage(r), err), nil
 	}
-	access.Touched(ctx, joined(" ", string(r.ID), string(act.Description)))
 	if act.Warning != "" {
 		v.leaveNotice(notice{"warn", "It is redacted. " + act.Warning})
 	} else {
@@ -108,10 +108,7 @@ func (r redactView) carryOut(ctx context.Context, v *visit) (act redaction.Act, 
 	case utf8.RuneCountInString(request.Reason) > maxReason:
 		return act, web.Bad("the reason", fmt.Errorf("want at most %d characters", maxReason))
 	}
-	if act, err = v.Store.Redact(ctx, v.Reader, request); errors.Is(err, redaction.ErrRefused) {
-		err = fmt.Errorf("%w: %w", manage.ErrRefused, err)
-	}
-	return act, err
+	return v.Desk.Redact(ctx, request)
 }
 
 // isBlanked reports whether a redaction is why a record has no name or no description.

@@ -79,16 +79,12 @@ func (p *portal) resize(ctx context.Context, form url.Values) (string, error) {
 	return fmt.Sprintf("The pool %s now has %s.", pool, count(size, "worker")), p.Desk.Tune(ctx, runstate.Tuning{Sizes: map[runstate.Pool]int{pool: size}})
 }
 
-// followAdvice applies only the advice that the administrator has read, which is that of one run.
 func (p *portal) followAdvice(ctx context.Context, form url.Values) (string, error) {
-	advice, err := p.Desk.Advice(ctx)
+	run, err := strconv.ParseInt(form.Get("run"), 10, 64)
 	if err != nil {
-		return "", err
+		return "", web.Bad("the run", errors.New("want its number"))
 	}
-	if advice.Suggested == nil || strconv.FormatInt(advice.Run, 10) != form.Get("run") {
-		return "", fmt.Errorf("%w: a later run has changed the advice: read it again", manage.ErrRefused)
-	}
-	return "The advice is applied.", p.Desk.Tune(ctx, *advice.Suggested)
+	return "The advice is applied.", p.Desk.FollowAdvice(ctx, run)
 }
 
 func (p *portal) limit(ctx context.Context, form url.Values) (string, error) {

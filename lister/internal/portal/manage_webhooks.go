@@ -2,7 +2,6 @@ package portal
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -10,7 +9,6 @@ import (
 	"github.com/a-h/templ"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/publish/webhook"
 	"github.com/xrcat/xrcat/internal/service/manage"
 	"github.com/xrcat/xrcat/lister/internal/web"
@@ -24,30 +22,30 @@ func (p *portal) mountWebhooks() {
 		return webhooksPage(hooks, nil, ""), err
 	})
 	p.issue(webhooksTab, func(ctx context.Context, form url.Values) (webhook.Issued, error) {
-		return p.Webhooks.Create(ctx, webhook.Request{
+		return p.Desk.AddWebhook(ctx, webhook.Request{
 			URL: form.Get("url"), Name: form.Get("name"), Kind: catalog.Kind(form.Get("kind")), Under: form.Get("under"), Breaking: form.Has("breaking"),
 		})
 	})
 	p.issue(webhooksTab+"/rotate", func(ctx context.Context, form url.Values) (webhook.Issued, error) {
-		return p.Webhooks.Rotate(ctx, form.Get("id"))
+		return p.Desk.RotateWebhook(ctx, form.Get("id"))
 	})
 	p.order(webhooksTab+"/test", webhooksTab, func(ctx context.Context, form url.Values) (string, error) {
-		attempt, err := p.Webhooks.Test(ctx, form.Get("id"))
+		attempt, err := p.Desk.TestWebhook(ctx, form.Get("id"))
 		if err == nil && !attempt.Delivered {
 			err = fmt.Errorf("%w: the test was not delivered: %s", manage.ErrRefused, attempt.Error)
 		}
 		return fmt.Sprintf("The receiver accepted the test with status %d.", attempt.Status), err
 	})
 	p.order(webhooksTab+"/resume", webhooksTab, func(ctx context.Context, form url.Values) (string, error) {
-		_, err := p.Webhooks.Resume(ctx, form.Get("id"), "")
-		return "The webhook tries again now.", webhookRefusal(err)
+		_, err := p.Desk.ResumeWebhook(ctx, form.Get("id"), "")
+		return "The webhook tries again now.", err
 	})
 	p.order(webhooksTab+"/skip", webhooksTab, func(ctx context.Context, form url.Values) (string, error) {
-		_, err := p.Webhooks.Skip(ctx, form.Get("id"))
-		return "The entry is skipped.", webhookRefusal(err)
+		_, err := p.Desk.SkipWebhook(ctx, form.Get("id"))
+		return "The entry is skipped.", err
 	})
 	p.order(webhooksTab+"/delete", webhooksTab, func(ctx context.Context, form url.Values) (string, error) {
-		return "The webhook is deleted.", p.Webhooks.Delete(ctx, form.Get("id"))
+		return "The webhook is deleted.", p.Desk.DeleteWebhook(ctx, form.Get("id"))
 	})
 }
 
@@ -60,21 +58,13 @@ func (p *portal) issue(path string, carryOut func(context.Context, url.Values) (
 		}
 		issued, refused := carryOut(ctx, form)
 		if refused == nil {
-			access.Touched(ctx, issued.ID)
 			return manageScreen("Webhooks", webhooksTab, secretPage(issued)), nil
 		}
 		hooks, err := p.Webhooks.List(ctx)
-		s := manageScreen("Webhooks", webhooksTab, webhooksPage(hooks, form, p.refusal(ctx, webhookRefusal(refused))))
+		s := manageScreen("Webhooks", webhooksTab, webhooksPage(hooks, form, p.refusal(ctx, refused)))
 		s.status = http.StatusUnprocessableEntity
 		return s, err
 	})
-}
-
-func webhookRefusal(err error) error {
-	if refusal, ok := errors.AsType[*webhook.Refusal](err); ok {
-		return web.Bad(refusal.Field, refusal.Err)
-	}
-	return err
 }
 
 func webhookFilter(h webhook.Status) string {

@@ -27,9 +27,9 @@ type exchange struct {
 	status int
 
 	// The guard sets these.
-	request        *http.Request
-	client         string
-	quiet, audited bool
+	request *http.Request
+	client  string
+	quiet   bool
 }
 
 func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -50,9 +50,6 @@ func isQuiet(pattern string) bool {
 func (e *exchange) WriteHeader(status int) {
 	if e.status == 0 && status >= http.StatusOK {
 		e.status = status
-		if e.audited && status < http.StatusBadRequest {
-			e.audit()
-		}
 		if status == http.StatusUnauthorized {
 			e.Header().Set("WWW-Authenticate", "Bearer")
 		}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -60,11 +61,15 @@ func (s *Site) guard(pattern string, rule Rule, next http.Handler) http.Handler 
 		panic("a route needs a rule")
 	}
 	var origins http.CrossOriginProtection
-	quiet, audited := isQuiet(pattern), isAudited(pattern, rule)
+	quiet := isQuiet(pattern)
+	route := strings.ReplaceAll(pattern, "...}", "}")
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		p := pass{rule, s.credentials(r, rule)}
 		who, problem := s.identify(r.Context(), p.credentials, rosterAge)
-		r = r.WithContext(context.WithValue(access.With(r.Context(), who.Grant), passKey{}, p))
+		e := w.(*exchange)
+		ctx := access.With(r.Context(), who.Grant)
+		ctx = access.Through(ctx, access.Origin{From: addressOf(r).String(), What: route, Request: e.id})
+		r = r.WithContext(context.WithValue(ctx, passKey{}, p))
 		// A browser sends a cookie or a certificate whichever site made the form.
 		if problem == nil && (rule.Refuse != nil || p.credentials.certificate != "") && origins.Check(r) != nil {
 			problem = huma.Error403Forbidden("this form was sent from another site: open the page here and send it again")
@@ -79,12 +84,10 @@ func (s *Site) guard(pattern string, rule Rule, next http.Handler) http.Handler 
 			w.Header().Set("Cache-Control", "private, no-cache")
 			w.Header().Add("Vary", "Authorization, Cookie, X-Road-Client")
 		}
-		e := w.(*exchange)
 		e.request, e.client, e.quiet = r, who.Client, quiet
 		access.Spent(r.Context(), "access", time.Since(e.began))
 		switch {
 		case problem == nil:
-			e.audited = audited && r.Method != http.MethodGet && r.Method != http.MethodHead
 			// The server's own writer is told to close the connection after too long a body.
 			r.Body = http.MaxBytesReader(e.ResponseWriter, r.Body, cmp.Or(rule.MaxBody, s.MaxRequest)+1)
 			next.ServeHTTP(w, r)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/errkind"
 	"github.com/xrcat/xrcat/internal/model/queries"
 )
@@ -29,9 +28,8 @@ var statuses = []struct {
 	{errkind.ErrUnavailable, http.StatusServiceUnavailable},
 }
 
-// Problem gives an error its status. The text of an unforeseen one is logged, and not sent.
+// Problem gives an error its status. The text of an outage or of an unforeseen error is logged, and not sent.
 func (s *Site) Problem(ctx context.Context, err error) huma.StatusError {
-	access.Declined(ctx) // a form is refused with a redirect
 	var problem huma.StatusError
 	switch {
 	case errors.As(err, &problem):
@@ -40,16 +38,20 @@ func (s *Site) Problem(ctx context.Context, err error) huma.StatusError {
 		err = queries.ErrGone
 	case errors.Is(err, queries.ErrBadCursor):
 		return Bad("since", err)
+	case errors.Is(err, errkind.ErrOutage):
+		s.Log.ErrorContext(ctx, "a request failed", "error", err)
+		err = errkind.ErrOutage
 	}
 	for _, row := range statuses {
 		if errors.Is(err, row.kind) {
 			return huma.NewError(row.status, err.Error())
 		}
 	}
-	if ctx.Err() == nil {
-		s.Log.ErrorContext(ctx, "a request failed", "error", err)
+	if ctx.Err() != nil {
+		return huma.Error503ServiceUnavailable("the request was ended before it could be answered: try again")
 	}
-	return huma.Error503ServiceUnavailable("the database cannot be used just now: try again, and see xrcat's log")
+	s.Log.ErrorContext(ctx, "a request failed", "error", err)
+	return huma.Error500InternalServerError("xrcat has met an error of its own: its log has the cause")
 }
 
 // Bad is the problem of a parameter's value.

@@ -83,6 +83,13 @@ func NewSite(life context.Context, options Options) *Site {
 	if options.AnonymousScopes == nil {
 		options.AnonymousScopes = access.Public
 	}
+	// Each lister has a desk of its own, which knows what the lister knows.
+	var desk manage.Desk
+	if options.Desk != nil {
+		desk = *options.Desk
+	}
+	desk.Store, desk.Reader, desk.Mirror = options.Store, options.Reader, options.Mirror
+	options.Desk = &desk
 	s := &Site{Options: options, Life: access.AsAdministrator(life), mux: http.NewServeMux(), anonymous: access.Anonymous(options.AnonymousScopes...)}
 	s.API = huma.NewAPI(huma.Config{
 		OpenAPI: &huma.OpenAPI{
@@ -123,9 +130,6 @@ func Register[I, O any](s *Site, rule Rule, op huma.Operation, handler func(cont
 		if err != nil {
 			return nil, s.Problem(ctx, err)
 		}
-		if rule.Admin && op.Method == http.MethodPost && !strings.Contains(op.Path, "{") {
-			touchedByReply(ctx, output)
-		}
 		return output, nil
 	})
 }
@@ -143,6 +147,19 @@ func Get[I, O any](s *Site, rule Rule, path, tag, summary string, handler func(c
 
 // A Reply is a response that is only a body.
 type Reply[T any] struct{ Body T }
+
+// GrantOf gives the present rights of a named caller, for work that is done later on their behalf.
+// It gives errkind.ErrNotFound for a client that has been removed.
+func (s *Site) GrantOf(ctx context.Context, name string) (access.Grant, error) {
+	if name == access.Administrator().Client {
+		return access.Administrator(), nil
+	}
+	client, err := s.Store.Client(access.AsAdministrator(ctx), name)
+	if err != nil {
+		return access.Grant{}, err
+	}
+	return client.Grant(s.AnonymousScopes, s.Store.Now()), nil
+}
 
 // Origin is what makes a path of ours absolute: the public URL, or else the host that a request named.
 func (s *Site) Origin(host string) string {
