@@ -60,10 +60,10 @@ func (s *Store) Since(ctx context.Context, since string) (queries.Cursor, error)
 		return given, err
 	}
 	stored, err := s.cursorAt(ctx, given.Seq)
-	if errors.Is(err, errkind.ErrNotFound) || err == nil && stored != given {
+	if errors.Is(err, errkind.ErrNotFound) || err == nil && stored != given.Entry() {
 		return given, queries.ErrGone
 	}
-	return stored, err
+	return given, err
 }
 
 func (s *Store) cursorAt(ctx context.Context, seq int64) (cursor queries.Cursor, err error) {
@@ -90,6 +90,10 @@ func (s *Store) cursorBefore(ctx context.Context, t time.Time) (cursor queries.C
 
 // Changes gives up to limit entries after a cursor that Since or an earlier page gave.
 func (s *Store) Changes(ctx context.Context, after queries.Cursor, filter queries.Filter, limit int) (queries.Page, error) {
+	if len(filter.UsedBy) > 0 {
+		return s.changesUsedBy(ctx, after, filter, limit)
+	}
+	after = after.Entry()
 	// Entries up to the head are committed and stay, so no snapshot is needed.
 	head, err := s.Head(ctx)
 	page := queries.Page{Changes: []catalog.Change{}, Cursor: head}
@@ -114,6 +118,9 @@ func (s *Store) Changes(ctx context.Context, after queries.Cursor, filter querie
 
 // Latest gives up to limit entries, newest first, from before a seq or, with 0, from the end.
 func (s *Store) Latest(ctx context.Context, before int64, filter queries.Filter, limit int) ([]catalog.Change, error) {
+	if err := s.CheckUsedBy(ctx, filter.UsedBy); err != nil {
+		return nil, err
+	}
 	db := s.selectChanges(ctx, filter).Order("c.seq DESC").Limit(limit)
 	if before > 0 {
 		db = db.Where("c.seq < ?", before)
@@ -145,7 +152,7 @@ func (s *Store) selectChanges(ctx context.Context, f queries.Filter) *gorm.DB {
 	}
 	return s.read(ctx).Table(table).
 		Select("c.seq, c.nonce, c.time, c.kind, c.id, c.op, c.fields, c.breaking, c.level, c.author, c.data").
-		Where(visible(ctx, "c")).Where(selectedBy(f))
+		Where(visible(ctx, "c")).Where(selectedBy(ctx, f))
 }
 
 type entry struct {

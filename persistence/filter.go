@@ -1,6 +1,7 @@
 package persistence
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -16,12 +17,12 @@ const deprecating = `(c.fields LIKE '%annotations.sunset%' OR c.fields LIKE '%an
 	OR c.fields LIKE '%annotations.lifecycle%' AND (c.data LIKE '%"lifecycle":"deprecated"%' OR c.data LIKE '%"lifecycle":"retired"%'))`
 
 // selectedBy is the condition that a filter selects an entry, aliased as c.
-func selectedBy(f queries.Filter) clause.Expr {
+func selectedBy(ctx context.Context, f queries.Filter) clause.Expr {
 	var all []clause.Expr
 	if f.Kind != "" {
 		all = append(all, gorm.Expr("c.kind = ?", f.Kind))
 	}
-	if named := namedBy(f); len(named) > 0 {
+	if named := namedBy(ctx, f); len(named) > 0 {
 		all = append(all, anyOf(named))
 	}
 	switch {
@@ -36,13 +37,14 @@ func selectedBy(f queries.Filter) clause.Expr {
 		all = append(all, gorm.Expr(deprecating))
 	}
 	if f.AnyOf != nil {
-		all = append(all, anyOf(convert(f.AnyOf, selectedBy)))
+		parts := convert(f.AnyOf, func(part queries.Filter) clause.Expr { return selectedBy(ctx, part) })
+		all = append(all, anyOf(parts))
 	}
 	return joinConditions(all, " AND ", "1 = 1")
 }
 
 // namedBy gives a condition for each way in which a filter names records. An entry needs to meet one of them.
-func namedBy(f queries.Filter) []clause.Expr {
+func namedBy(ctx context.Context, f queries.Filter) []clause.Expr {
 	var named []clause.Expr
 	if f.ID != "" {
 		named = append(named, gorm.Expr("c.id = ?", f.ID))
@@ -52,6 +54,9 @@ func namedBy(f queries.Filter) []clause.Expr {
 	}
 	if len(f.Under) > 0 {
 		named = append(named, under("c.id", f.Under...))
+	}
+	if len(f.UsedBy) > 0 {
+		named = append(named, gorm.Expr("c.id IN (SELECT id FROM (?) used)", usedBy(ctx, f.UsedBy)))
 	}
 	return named
 }
@@ -72,5 +77,5 @@ func isNarrow(f queries.Filter) bool {
 		return true
 	}
 	wide := slices.ContainsFunc(f.Under, func(root catalog.ID) bool { return root.Kind() == "" })
-	return (f.ID != "" || len(f.IDs)+len(f.Under) > 0) && !wide
+	return (f.ID != "" || len(f.IDs)+len(f.Under)+len(f.UsedBy) > 0) && !wide
 }

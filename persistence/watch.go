@@ -15,6 +15,7 @@ const pollInterval = 200 * time.Millisecond
 type watch struct {
 	mu      sync.Mutex
 	seq     int64
+	learnt  micros // when a consumer was last found to call a new service
 	moved   chan struct{}
 	waiters int
 	polling bool
@@ -23,14 +24,34 @@ type watch struct {
 func (w *watch) advance(seq int64) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if seq != w.seq && w.moved != nil {
+	if seq != w.seq {
+		w.seq = seq
+		w.wake()
+	}
+}
+
+func (w *watch) learn(learnt micros) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if learnt != w.learnt {
+		w.learnt = learnt
+		w.wake()
+	}
+}
+
+func (w *watch) wake() {
+	if w.moved != nil {
 		close(w.moved)
 		w.moved = nil
 	}
-	w.seq = seq
 }
 
-// Await returns once the log has gone past a cursor, or ctx has ended.
+// passed reports whether there is news for the reader of a cursor.
+func (w *watch) passed(after queries.Cursor) bool {
+	return w.seq > after.Seq || after.Learnt != 0 && int64(w.learnt) >= after.Learnt
+}
+
+// Await returns once the log has gone past a cursor, or ctx has ended. A cursor of used_by also wakes when usage brings news.
 func (s *Store) Await(ctx context.Context, after queries.Cursor) {
 	w := &s.watch
 	w.mu.Lock()
@@ -40,7 +61,7 @@ func (s *Store) Await(ctx context.Context, after queries.Cursor) {
 		w.polling = true
 		go s.poll()
 	}
-	for w.seq <= after.Seq && ctx.Err() == nil {
+	for !w.passed(after) && ctx.Err() == nil {
 		if w.moved == nil {
 			w.moved = make(chan struct{})
 		}
@@ -60,6 +81,9 @@ func (s *Store) poll() {
 		ctx, cancel := context.WithTimeout(context.Background(), lease)
 		if head, err := s.Head(ctx); err == nil { // in an outage, waiters run to their own limit
 			w.advance(head.Seq)
+		}
+		if learnt, err := lastLearnt(s.read(ctx)); err == nil {
+			w.learn(learnt)
 		}
 		cancel()
 		time.Sleep(pollInterval)

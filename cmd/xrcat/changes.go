@@ -24,6 +24,7 @@ type changesCmd struct {
 	Kind       string   `enum:",member,subsystem,service,server,organization" default:"" placeholder:"KIND" help:"Only member, subsystem, service, server or organization."`
 	Under      []string `sep:"none" placeholder:"ID" help:"Only this identifier and all below it. Repeatable."`
 	ID         []string `local:"" sep:"none" placeholder:"ID" help:"Only exactly this record. Repeatable, and adds to --under."`
+	UsedBy     []string `local:"" sep:"none" placeholder:"ID" help:"Only the services that this member or subsystem calls. Repeatable, and adds to --under."`
 	Breaking   bool     `help:"Only what can break a service's clients."`
 	Level      string   `placeholder:"LEVEL" help:"Only this level and graver ones: info, warning or breaking."`
 	JSON       bool     `help:"Print JSON, an entry a line."`
@@ -38,11 +39,15 @@ func (c *changesCmd) Run(a *app) error {
 	if err != nil {
 		return wrongCall(fmt.Errorf("--id: %w", err))
 	}
+	usedBy, err := queries.ParseConsumers(c.UsedBy)
+	if err != nil {
+		return wrongCall(fmt.Errorf("--used-by: %w", err))
+	}
 	level, err := catalog.ParseLevel(c.Level)
 	if err != nil {
 		return wrongCall(fmt.Errorf("--level: %w", err))
 	}
-	filter := queries.Filter{Kind: catalog.Kind(c.Kind), IDs: ids, Under: under, Breaking: c.Breaking, Level: level}
+	filter := queries.Filter{Kind: catalog.Kind(c.Kind), IDs: ids, Under: under, UsedBy: usedBy, Breaking: c.Breaking, Level: level}
 	reader, err := c.reader()
 	if err != nil {
 		return err

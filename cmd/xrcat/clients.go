@@ -201,7 +201,7 @@ func (cmd *revokeTokenCmd) Run(a *app, c *clientsCmd) error {
 
 type agreeCmd struct {
 	clientArg
-	Scopes  []string     `arg:"" name:"scope" help:"catalog, descriptions, operations, overview, annotate, replicate or watch."`
+	Scopes  []string     `arg:"" name:"scope" help:"catalog, descriptions, operations, usage, overview, annotate, replicate or watch."`
 	Under   []catalog.ID `local:"" sep:"none" placeholder:"ID" help:"A member or subsystem that it covers. Repeatable. Without one, the whole catalogue."`
 	Expires string       `local:"" placeholder:"TIME" help:"When it ends: a time, or a date as it begins in UTC. Without one, never."`
 }

@@ -28,7 +28,7 @@ const (
 )
 
 // Scopes lists them all.
-var Scopes = []Scope{Catalog, Descriptions, Operations, Overview, Annotate, Replicate, Watch}
+var Scopes = []Scope{Catalog, Descriptions, Operations, Usage, Overview, Annotate, Replicate, Watch}
 
 // Public are the scopes for reading, which anonymous callers have by default.
 var Public = []Scope{Catalog, Descriptions, Operations}

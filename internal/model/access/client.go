@@ -32,7 +32,7 @@ type Profile struct {
 
 // Terms are what an agreement gives.
 type Terms struct {
-	Scopes  []Scope      `json:"scopes" enum:"catalog,descriptions,operations,overview,annotate,replicate,watch"`
+	Scopes  []Scope      `json:"scopes" enum:"catalog,descriptions,operations,usage,overview,annotate,replicate,watch"`
 	Under   []catalog.ID `json:"under,omitempty" doc:"Members and subsystems; the whole catalogue if absent"`
 	Expires time.Time    `json:"expires,omitzero" required:"false" doc:"The first moment at which it no longer holds; never if absent"`
 }

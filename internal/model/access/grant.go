@@ -17,6 +17,7 @@ const (
 	Catalog      Scope = "catalog"
 	Descriptions Scope = "descriptions"
 	Operations   Scope = "operations"
+	Usage        Scope = "usage"
 	Overview     Scope = "overview"
 	Annotate     Scope = "annotate"
 	Replicate    Scope = "replicate"

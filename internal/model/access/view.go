@@ -20,7 +20,7 @@ const markLength = 8
 // ErrWidened refuses a cursor that has passed what its caller may now see.
 var ErrWidened = errkind.New(errkind.ErrGone, "you may now see more than when this cursor was given, and it has passed that by: read again from the start")
 
-var markedForm = regexp.MustCompile(`^([0-9]+-[0-9a-f]{16})\.((?:[\w-]{8})+)$`)
+var markedForm = regexp.MustCompile(`^([0-9]+-[0-9a-f]{16}[-0-9]*)\.((?:[\w-]{8})+)$`)
 
 func mark(scope Scope, root catalog.ID) string {
 	sum := sha256.Sum256([]byte(string(scope) + " " + string(root)))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/usage"
 )
 
 // MaxNamed is the most identifiers that a caller may put in each list of a filter.
@@ -30,6 +31,8 @@ type Filter struct {
 	IDs []catalog.ID `json:"ids,omitempty"`
 	// Under names these identifiers and all below them.
 	Under Roots `json:"under,omitempty"`
+	// UsedBy names the services that these members and subsystems call.
+	UsedBy []catalog.ID `json:"used_by,omitempty"`
 }
 
 // History selects the entries of exactly one record.
@@ -81,6 +84,17 @@ func ParseRecordIDs(texts []string) ([]catalog.ID, error) {
 	for _, id := range ids {
 		if id.Kind() == "" {
 			return nil, fmt.Errorf("%q is only the beginning of an identifier: give it as under", id)
+		}
+	}
+	return ids, err
+}
+
+// ParseConsumers is ParseIDs for identifiers that must each name a member or a subsystem.
+func ParseConsumers(texts []string) ([]catalog.ID, error) {
+	ids, err := ParseIDs(texts)
+	for _, id := range ids {
+		if err := usage.CheckConsumer(id); err != nil {
+			return nil, err
 		}
 	}
 	return ids, err

@@ -49,7 +49,20 @@ type FailureQuery struct {
 type Cursor struct {
 	Seq   int64
 	Nonce int64
+
+	// The fields below are set in the cursors that a filter with UsedBy gives. Its reader is owed the entries
+	// that it passed before xrcat learnt that their service is called.
+
+	// Start is the Seq at which the reader began to follow.
+	Start int64
+	// Learnt is a time in microseconds. The reader is owed nothing about services that were learnt before it.
+	Learnt int64
+	// Late is the last Seq that the reader has had of the services that were learnt at exactly that time.
+	Late int64
 }
+
+// Entry gives the cursor of the same entry, without what UsedBy adds.
+func (c Cursor) Entry() Cursor { return Cursor{Seq: c.Seq, Nonce: c.Nonce} }
 
 // Errors of cursors.
 var (
@@ -57,9 +70,14 @@ var (
 	ErrGone      = errkind.New(errkind.ErrGone, "this cursor is from another database, or from a history that a restored backup has replaced: read again from the start")
 )
 
-var cursorForm = regexp.MustCompile(`^([0-9]{1,18})-([0-7][0-9a-f]{15})$`)
+var cursorForm = regexp.MustCompile(`^([0-9]{1,18})-([0-7][0-9a-f]{15})(?:-([0-9]{1,18})-([0-9]{1,18})-([0-9]{1,18}))?$`)
 
-func (c Cursor) String() string { return fmt.Sprintf("%d-%016x", c.Seq, c.Nonce) }
+func (c Cursor) String() string {
+	if c.Learnt == 0 {
+		return fmt.Sprintf("%d-%016x", c.Seq, c.Nonce)
+	}
+	return fmt.Sprintf("%s-%d-%d-%d", c.Entry(), c.Start, c.Learnt, c.Late)
+}
 
 // ParseCursor reads what String wrote.
 func ParseCursor(text string) (Cursor, error) {
@@ -67,9 +85,11 @@ func ParseCursor(text string) (Cursor, error) {
 	if match == nil {
 		return Cursor{}, ErrBadCursor
 	}
-	seq, _ := strconv.ParseInt(match[1], 10, 64) // the pattern bounds both
-	nonce, _ := strconv.ParseInt(match[2], 16, 64)
-	return Cursor{seq, nonce}, nil
+	number := func(part, base int) int64 {
+		n, _ := strconv.ParseInt(match[part], base, 64) // the pattern bounds each part, and an absent one is 0
+		return n
+	}
+	return Cursor{Seq: number(1, 10), Nonce: number(2, 16), Start: number(3, 10), Learnt: number(4, 10), Late: number(5, 10)}, nil
 }
 
 // ParseTime reads an RFC 3339 time, or a date as its first moment in UTC.

@@ -47,6 +47,7 @@ type Filters struct {
 	Kind     catalog.Kind  `query:"kind" enum:"member,subsystem,service,server,organization"`
 	IDs      []string      `query:"id,explode" doc:"Exactly this record. Repeatable, and adds to under"`
 	Under    []string      `query:"under,explode" doc:"An identifier, and all below it. Repeatable"`
+	UsedBy   []string      `query:"used_by,explode" doc:"The services that this member or subsystem calls. Repeatable, and needs the scope usage"`
 	Breaking bool          `query:"breaking" doc:"Only what can break a service's clients"`
 	Level    catalog.Level `query:"level" enum:"breaking,warning,info,none" doc:"Only this level and graver ones"`
 }
@@ -61,7 +62,11 @@ func (f Filters) Filter() (queries.Filter, error) {
 	if err != nil {
 		return queries.Filter{}, Bad("under", err)
 	}
-	return queries.Filter{Kind: f.Kind, IDs: ids, Under: under, Breaking: f.Breaking, Level: f.Level}, nil
+	usedBy, err := queries.ParseConsumers(f.UsedBy)
+	if err != nil {
+		return queries.Filter{}, Bad("used_by", err)
+	}
+	return queries.Filter{Kind: f.Kind, IDs: ids, Under: under, UsedBy: usedBy, Breaking: f.Breaking, Level: f.Level}, nil
 }
 
 // FilterQuery writes a filter as the parameters that Filters reads.
@@ -75,6 +80,9 @@ func FilterQuery(filter queries.Filter) url.Values {
 	}
 	for _, root := range filter.Under {
 		query.Add("under", string(root))
+	}
+	for _, consumer := range filter.UsedBy {
+		query.Add("used_by", string(consumer))
 	}
 	if filter.Breaking {
 		query.Set("breaking", "true")
