@@ -136,15 +136,11 @@ func changeText(op catalog.Op, r catalog.Record, fields []string, findings contr
 		text.WriteString("  BREAKING")
 	}
 	text.WriteString("\n")
-	for _, f := range findings {
-		if f.Level == contract.Info {
-			continue
+	for _, cause := range findings.Causes() {
+		if cause.Level.AtLeast(catalog.LevelWarning) {
+			place := spaced(" ", operationsOf(cause), cause.Path)
+			fmt.Fprintf(&text, "    %-9s %s [%s]\n", cause.Level, printable(spaced(": ", place, cause.Message)), cause.Rule)
 		}
-		place := strings.TrimSpace(findingOperation(f) + " " + f.Path)
-		if place != "" {
-			place += ": "
-		}
-		fmt.Fprintf(&text, "    %-9s %s [%s]\n", f.Level, printable(place+f.Message), f.Rule)
 	}
 	return text.String()
 }

@@ -1,18 +1,18 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
 
+	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/cmd/xrcat/internal/settings"
 	"github.com/xrcat/xrcat/internal/analysis/contract"
-	"github.com/xrcat/xrcat/internal/model/description"
+	"github.com/xrcat/xrcat/internal/model/verdict"
 )
 
 type diffCmd struct {
@@ -20,96 +20,130 @@ type diffCmd struct {
 	New string `arg:"" optional:"" help:"The file that is to replace it."`
 	jsonFlag
 	Markdown bool     `help:"Print Markdown, for a comment on a pull request."`
+	Findings bool     `local:"" help:"List every finding below the causes, as waivers name them."`
+	FailOn   string   `default:"breaking" placeholder:"LEVEL" help:"Least level that gives exit status 1: warning or breaking."`
+	Waivers  string   `placeholder:"FILE" help:"TOML file of findings to accept, each with a reason and an optional last day."`
 	Mute     []string `placeholder:"RULE" help:"Leave out the findings of a rule. Repeatable."`
 	Rules    bool     `local:"" help:"List the rules instead."`
+	Root     []string `local:"" sep:"none" placeholder:"DIR" help:"A folder above a file, inside which its relative imports may be read. Repeatable."`
+	schemasFlag
 	readerFlags
 	MaxDescription settings.Size `default:"32MiB" help:"Largest description."`
 }
 
-// A verdict is what diff prints as JSON.
-type verdict struct {
-	Breaking bool              `json:"breaking"`
-	Findings contract.Findings `json:"findings"`
-	Muted    int               `json:"muted"`
-}
-
 func (c *diffCmd) Help() string {
-	return "Exit status: 0 if nothing breaks, 1 if something does, 2 if a file cannot be read."
+	return `Imports are read from the files beside each description, and from where --schemas says.
+
+Exit status: 0 if nothing reaches --fail-on, 1 if something does, 2 if a file cannot be read.`
 }
 
 func (c *diffCmd) Run(app *app) error {
 	if c.Rules {
 		return c.listRules(app)
 	}
-	v, err := c.compare()
+	failOn, err := c.check()
 	if err != nil {
 		return wrongCall(err)
 	}
+	report, err := c.compare(app)
+	if err != nil {
+		return wrongCall(err)
+	}
+	if err := c.print(app, report); err != nil {
+		return wrongCall(err) // status 1 would say that something breaks
+	}
 	switch {
-	case c.JSON:
-		err = app.printJSON(v)
-	case c.Markdown:
-		_, err = io.WriteString(app.stdout, v.markdown())
-	default:
-		_, err = io.WriteString(app.stdout, v.text())
-	}
-	if err == nil && v.Breaking {
+	case report.Level.AtLeast(failOn):
 		return exitError{code: 1}
+	case app.ctx.Err() != nil:
+		return wrongCall(errors.New("interrupted: the comparison is not complete"))
 	}
-	return wrongCall(err) // status 1 would say that something breaks
+	return nil
 }
 
-func (c *diffCmd) compare() (verdict, error) {
+// check refuses a wrong call, and gives the level of --fail-on.
+func (c *diffCmd) check() (catalog.Level, error) {
 	if c.New == "" {
-		return verdict{}, errors.New("name two files: xrcat diff OLD NEW")
+		return "", errors.New("name two files: xrcat diff OLD NEW")
 	}
 	if c.JSON && c.Markdown {
-		return verdict{}, errors.New("--json and --markdown exclude each other: choose one")
+		return "", errors.New("--json and --markdown exclude each other: choose one")
 	}
 	for i, name := range c.Mute {
-		c.Mute[i] = strings.ToLower(strings.TrimSpace(name))
-		if !slices.ContainsFunc(contract.Rules(), func(r contract.Rule) bool { return r.Name == c.Mute[i] }) {
-			return verdict{}, fmt.Errorf("--mute: there is no rule %q; xrcat diff --rules lists them", name)
+		rule, err := ruleNamed(name)
+		if err != nil {
+			return "", fmt.Errorf("--mute: %w", err)
 		}
+		c.Mute[i] = rule
 	}
-	old, err := c.read(c.Old)
-	if err != nil {
-		return verdict{}, err
+	failOn, err := catalog.ParseLevel(c.FailOn)
+	if err != nil || !failOn.AtLeast(catalog.LevelWarning) {
+		return "", fmt.Errorf("--fail-on cannot be %q: use warning or breaking", c.FailOn)
 	}
-	changed, err := c.read(c.New)
-	if err != nil {
-		return verdict{}, err
-	}
-	all, err := contract.Compare(context.Background(), old, changed)
-	if err != nil {
-		return verdict{}, err
-	}
-	findings := all.Without(c.Mute...)
-	return verdict{findings.Breaking(), findings, len(all) - len(findings)}, nil
+	return failOn, nil
 }
 
-func (c *diffCmd) read(path string) (*description.Document, error) {
-	reader, err := c.reader()
+// ruleNamed gives a rule's name as findings have it.
+func ruleNamed(text string) (string, error) {
+	name := strings.ToLower(strings.TrimSpace(text))
+	if !slices.ContainsFunc(contract.Rules(), func(r contract.Rule) bool { return r.Name == name }) {
+		return "", fmt.Errorf("there is no rule %q; xrcat diff --rules lists them", text)
+	}
+	return name, nil
+}
+
+func (c *diffCmd) compare(app *app) (diffReport, error) {
+	waivers, err := readWaivers(c.Waivers)
 	if err != nil {
-		return nil, err
+		return diffReport{}, fmt.Errorf("--waivers: %w", err)
 	}
-	file, err := os.Open(path)
+	old, oldUnread, err := c.load(app.ctx, c.Old)
 	if err != nil {
-		return nil, err
+		return diffReport{}, err
 	}
-	defer file.Close()
-	body, err := io.ReadAll(io.LimitReader(file, int64(c.MaxDescription)+1))
+	changed, newUnread, err := c.load(app.ctx, c.New)
 	if err != nil {
-		return nil, err
+		return diffReport{}, err
 	}
-	if int64(len(body)) > int64(c.MaxDescription) {
-		return nil, fmt.Errorf("%s is larger than %d bytes: raise --max-description", path, int64(c.MaxDescription))
+	all, _ := contract.Compare(app.ctx, old, changed) // an interrupted comparison still gives what it has found
+	report := newDiffReport(all, c.Mute, waivers, time.Now().UTC().Format(time.DateOnly))
+	report.Unread = append(append(report.Unread, oldUnread...), newUnread...)
+	return report, nil
+}
+
+// A diffReport is the outcome of diff, and its JSON.
+type diffReport struct {
+	Breaking bool          `json:"breaking"`
+	Level    catalog.Level `json:"level"`
+	// Report leaves out the findings that are muted or waived. Its unjudged parts are all there.
+	verdict.Report
+	Muted   int              `json:"muted"`
+	Waived  int              `json:"waived"`
+	Waivers []verdict.Waived `json:"waivers"`
+	Unread  []unreadImport   `json:"unread"`
+}
+
+func newDiffReport(all verdict.Findings, muted []string, waivers []verdict.Waiver, today string) diffReport {
+	heard := all.Without(muted...)
+	standing, outcomes := heard.Waive(waivers, today)
+	report := diffReport{
+		Breaking: standing.Breaking(), Level: standing.Level(), Report: standing.Report(),
+		Muted: len(all) - len(heard), Waived: len(heard) - len(standing), Waivers: outcomes, Unread: []unreadImport{},
 	}
-	document, err := reader.Read(body)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	report.Unjudged = all.Unjudged()
+	return report
+}
+
+func (c *diffCmd) print(app *app, report diffReport) error {
+	if c.JSON {
+		return app.printJSON(report)
 	}
-	return document, nil
+	format := report.text
+	if c.Markdown {
+		format = report.markdown
+	}
+	_, err := io.WriteString(app.stdout, format(c.Findings))
+	return err
 }
 
 func (c *diffCmd) listRules(app *app) error {
@@ -121,55 +155,4 @@ func (c *diffCmd) listRules(app *app) error {
 		fmt.Fprintf(table, "%s\t%s\t%s\n", rule.Level, rule.Name, rule.Meaning)
 	}
 	return table.Flush()
-}
-
-func (v verdict) summary() string {
-	if len(v.Findings)+v.Muted == 0 {
-		return "No change."
-	}
-	counts := map[contract.Level]int{}
-	for _, finding := range v.Findings {
-		counts[finding.Level]++
-	}
-	text := fmt.Sprintf("%d breaking, %d warning, %d info", counts[contract.Breaking], counts[contract.Warning], counts[contract.Info])
-	if v.Muted > 0 {
-		text += fmt.Sprintf(", %d muted", v.Muted)
-	}
-	switch {
-	case v.Breaking:
-		return "Clients can break: " + text + "."
-	case counts[contract.Warning] > 0:
-		return "Nothing is known to break, but check the warnings: " + text + "."
-	}
-	return "Nothing breaks: " + text + "."
-}
-
-func findingOperation(f contract.Finding) string {
-	return strings.TrimSuffix(f.Operation+":"+f.Version, ":")
-}
-
-func (v verdict) text() string {
-	var out strings.Builder
-	for _, f := range v.Findings {
-		heading := slices.DeleteFunc([]string{findingOperation(f), f.Path, "[" + f.Rule + "]"}, func(part string) bool { return part == "" })
-		fmt.Fprintf(&out, "%-9s %s\n          %s\n", f.Level, strings.Join(heading, "  "), f.Message)
-	}
-	return out.String() + v.summary() + "\n"
-}
-
-// markdownText keeps a document's names from becoming markup.
-var markdownText = strings.NewReplacer(
-	`\`, `\\`, "|", `\|`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "~", `\~`, "<", "&lt;", "&", "&amp;",
-).Replace
-
-func (v verdict) markdown() string {
-	var out strings.Builder
-	out.WriteString("**" + v.summary() + "**\n")
-	if len(v.Findings) > 0 {
-		out.WriteString("\n| Level | Operation | Field | Change | Rule |\n|---|---|---|---|---|\n")
-	}
-	for _, f := range v.Findings {
-		fmt.Fprintf(&out, "| %s | %s | %s | %s | `%s` |\n", f.Level, markdownText(findingOperation(f)), markdownText(f.Path), markdownText(f.Message), f.Rule)
-	}
-	return out.String()
 }

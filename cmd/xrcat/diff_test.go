@@ -23,7 +23,7 @@ func TestDiffInAProvidersCI(t *testing.T) {
 		want   string
 	}{
 		{"@old @saved", 0, "No change."},
-		{"@old @saved --json", 0, `{"breaking":false,"findings":[],"muted":0}`},
+		{"@old @saved --json", 0, `{"breaking":false,"level":"none","causes":[],"findings":[],"unjudged":[],"muted":0,`},
 		{"@new @old", 0, "Nothing breaks: 0 breaking, 0 warning, 1 info."},
 		{"@old @new", 1, "breaking  GET /a|<b>  q  [request-parameter-became-required]"},
 		{"@old @new --json", 1, `{"rule":"request-parameter-became-required","level":"breaking","operation":"GET /a|<b>","path":"q",`},

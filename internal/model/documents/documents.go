@@ -16,6 +16,12 @@ type Document struct {
 	Covers []string
 	// Variant is the last other bytes seen with the same meaning, which need no reading again.
 	Variant catalog.Digest
+	// Locations are those of the files that a description itself imports. It is nil if that is not known yet.
+	Locations []string
+	// Unread lists the imports, direct or not, that the latest run could not read. It is nil if no run has tried.
+	Unread []Unread
+	// ImportedBy is set if the document is no description, but the copy of that description's [Imports].
+	ImportedBy catalog.Digest
 	// Body is left out where only the rest is asked for.
 	Body []byte
 	// Index is what search finds it by. Only a document on its way to be stored has one.
