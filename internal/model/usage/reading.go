@@ -77,9 +77,12 @@ type Page struct {
 	Records int
 	Oldest  time.Time
 	// TooEarly is true if the source does not serve that time yet. The page is then empty.
-	TooEarly       bool
-	Sight          Sight
-	Fields         []string
+	TooEarly bool
+	// AskAgain is true if the source refused some fields. The page is then empty, and Fields holds the others.
+	AskAgain bool
+	Fields   []string
+	Sight    Sight
+	// FailuresHidden is true if the source does not say which calls failed.
 	FailuresHidden bool
 }
 

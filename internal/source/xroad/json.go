@@ -9,7 +9,12 @@ import (
 // readJSONList hands each entry of the array under key to add, and counts those of the wrong
 // shape. It fails unless the document is whole and has that array.
 func readJSONList[T any](r *reply, key string, add func(*T)) (odd int, err error) {
-	source := &guard{ctx: r.ctx, source: r.open()}
+	return readJSONListIn(r, r.open(), key, add)
+}
+
+// readJSONListIn is readJSONList for a part of a reply.
+func readJSONListIn[T any](r *reply, part io.Reader, key string, add func(*T)) (odd int, err error) {
+	source := &guard{ctx: r.ctx, source: part}
 	decoder := json.NewDecoder(&nesting{source: source, room: r.maxDepth})
 	expect := func(want json.Delim) {
 		var token json.Token

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/usage"
 )
 
 // maxWrapping is the room that a getWsdl reply has for everything but the WSDL.
@@ -38,6 +39,10 @@ func soapStart(client catalog.SubsystemID) string {
 }
 
 func (c *Client) soapRequest(ctx context.Context, call catalog.Call, sub catalog.SubsystemID, via catalog.ServerID, method, content string) request {
+	body := `<xrd:` + method + `>` + content + `</xrd:` + method + `>`
+	if method == string(usage.MonitoringCall) {
+		body = `<om:` + method + ` xmlns:om="` + nsMonitoring + `">` + content + `</om:` + method + `>`
+	}
 	id, server := messageID(ctx), ""
 	if via != (catalog.ServerID{}) {
 		server = `<xrd:securityServer id:objectType="SERVER">` + clientElements(catalog.SubsystemID{Member: via.Owner}) +
@@ -48,7 +53,7 @@ func (c *Client) soapRequest(ctx context.Context, call catalog.Call, sub catalog
 		header: http.Header{"Content-Type": {"text/xml; charset=UTF-8"}, "SOAPAction": {`""`}},
 		envelope: c.soapStart + `<xrd:service id:objectType="SERVICE">` + clientElements(sub) + element("id:serviceCode", method) + `</xrd:service>` +
 			server + element("xrd:id", id) + `<xrd:protocolVersion>4.0</xrd:protocolVersion></s:Header>` +
-			`<s:Body><xrd:` + method + `>` + content + `</xrd:` + method + `></s:Body></s:Envelope>`,
+			`<s:Body>` + body + `</s:Body></s:Envelope>`,
 	}
 }
 
@@ -98,7 +103,7 @@ func (w *walker) envelope(root xml.Name, response string, read func()) {
 			switch child.Name {
 			case xml.Name{Space: nsEnvelope, Local: "Fault"}:
 				w.fail(w.refusal())
-			case xml.Name{Space: nsXRoad, Local: response}:
+			case xml.Name{Space: nsXRoad, Local: response}, xml.Name{Space: nsMonitoring, Local: response}:
 				found = true
 				read()
 			}
