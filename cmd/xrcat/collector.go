@@ -38,6 +38,7 @@ type collectorFlags struct {
 	Grace           time.Duration `group:"Collecting" default:"168h" help:"How long a subsystem may be on no server, or one of its servers silent, before services are removed."`
 	Retries         int           `group:"Collecting" default:"2" help:"Further tries after a transient fault. A timeout gets none."`
 	RetryPause      time.Duration `group:"Collecting" default:"200ms" help:"Pause before the first of them. It doubles, with jitter."`
+	BusyWait        time.Duration `group:"Collecting" default:"1m" help:"Longest that a call waits while our Security Server answers with Retry-After."`
 	BreakerFailures int           `group:"Collecting" default:"2" help:"Failures in a row after which a provider's server is left alone."`
 	BreakerRest     time.Duration `group:"Collecting" default:"10m" help:"How long it is left alone. Every run probes it once all the same."`
 	RunTimeout      time.Duration `group:"Collecting" default:"12h" help:"Longest that a run may take."`
@@ -133,7 +134,7 @@ func poolSizes(pairs []string) (map[runstate.Pool]int, error) {
 
 func (f *collectorFlags) rules() (rules harvest.Config, err error) {
 	rules = harvest.Config{
-		Grace: f.Grace, Retries: f.Retries, Backoff: f.RetryPause, RegistryMaxAge: f.RegistryMaxAge,
+		Grace: f.Grace, Retries: f.Retries, Backoff: f.RetryPause, BusyWait: f.BusyWait, RegistryMaxAge: f.RegistryMaxAge,
 		Breaker: faults.BreakerPolicy{Failures: f.BreakerFailures, Rest: f.BreakerRest},
 	}
 	for _, text := range f.Instance {
@@ -180,7 +181,7 @@ func (f *collectorFlags) registries() (sources []registry.Source, err error) {
 func (f *collectorFlags) checkRanges() error {
 	return cmp.Or(
 		atLeast("--timeout", f.Timeout, time.Millisecond), atLeast("--grace", f.Grace, 0),
-		atLeast("--retries", f.Retries, 0), atLeast("--retry-pause", f.RetryPause, 0),
+		atLeast("--retries", f.Retries, 0), atLeast("--retry-pause", f.RetryPause, 0), atLeast("--busy-wait", f.BusyWait, 0),
 		atLeast("--breaker-failures", f.BreakerFailures, 1), atLeast("--breaker-rest", f.BreakerRest, time.Second),
 		atLeast("--run-timeout", f.RunTimeout, time.Second), atLeast("--retention", f.Retention, time.Second),
 		atLeast("--registry-rate", f.RegistryRate, 0), atLeast("--registry-max-age", f.RegistryMaxAge, 0))

@@ -12,8 +12,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/description"
 	"github.com/xrcat/xrcat/internal/model/documents"
@@ -35,7 +33,9 @@ type Config struct {
 	// Retries follow a transient fault, the first after about Backoff.
 	Retries int
 	Backoff time.Duration
-	Reader  *description.Reader
+	// BusyWait is the longest that one call waits, in all, while our server asks us to come back later.
+	BusyWait time.Duration
+	Reader   *description.Reader
 
 	Registries     []registry.Source
 	RegistryMaxAge time.Duration
@@ -63,6 +63,8 @@ type Harvest struct {
 	// cpu bounds the descriptions being parsed, and so the memory of their trees.
 	cpu   chan struct{}
 	calls atomic.Int64
+	// turnedAway counts the latest calls in a row that were given up because our server stayed busy.
+	turnedAway atomic.Int64
 	// witnesses holds a *witness for each server that has been asked by name.
 	witnesses sync.Map
 }
@@ -97,27 +99,6 @@ func subsystemOf(subject catalog.ID) catalog.ID {
 
 // Calls counts the calls made so far, retries included.
 func (h *Harvest) Calls() int { return int(h.calls.Load()) }
-
-// ask makes a call, and again after a transient fault. No worker is held in between.
-func (h *Harvest) ask(ctx context.Context, job Job) Reply {
-	job.Run = h.run.ID
-	pauses := backoff.ExponentialBackOff{InitialInterval: h.Backoff, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: time.Minute}
-	for try := 0; ; try++ {
-		reply := h.submit(ctx, job)
-		if ctx.Err() != nil {
-			return reply
-		}
-		h.calls.Add(1)
-		if f := reply.Fault; f == nil || f.Class != faults.Transient || f.Reason == faults.TimedOut || try == h.Retries {
-			return reply
-		}
-		select {
-		case <-ctx.Done():
-			return reply
-		case <-time.After(pauses.NextBackOff()):
-		}
-	}
-}
 
 // askProvider is ask for a metaservice. Its error ends the run: the run was stopped, or the
 // fault is one that every call would meet.

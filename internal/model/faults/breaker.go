@@ -45,5 +45,8 @@ func (b *Breaker) Succeed() { *b = Breaker{Key: b.Key} }
 
 // Silences reports whether a fault in a listing speaks of the whole server, and not of one subsystem.
 func (f *Fault) Silences() bool {
-	return f != nil && f.Reason != NotHosted && (f.Class == Down || f.Class == Transient)
+	if f == nil || f.Reason == NotHosted || f.Reason == NoCertificate || f.Reason == Busy {
+		return false
+	}
+	return f.Class == Down || f.Class == Transient
 }

@@ -43,6 +43,9 @@ const (
 	NotOffered    Reason = "not_offered"     // our server lacks the add-on that serves the global configuration
 	InvalidReply  Reason = "invalid_reply"   // something answered, but not with what was asked for
 	BreakerIsOpen Reason = "circuit_open"    // not asked, because its server keeps failing
+	Busy          Reason = "busy"            // something before our Security Server asks us to come back later
+	NoCertificate Reason = "no_certificate"  // one member cannot sign, which says nothing of the others on its server
+	TokenInactive Reason = "token_inactive"  // a signing token is out of use; it may be one member's or the whole server's
 )
 
 // A Fault is why a call failed. No fault ever means that something is gone.

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"maps"
 	"net/http"
@@ -13,6 +12,8 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/xrcat/xrcat/internal/model/faults"
 )
 
 const (
@@ -71,13 +72,7 @@ func (c *client) turn(ctx context.Context) error {
 
 // holdBack keeps all requests waiting for as long as a Retry-After header asks, and says how long that is.
 func (c *client) holdBack(retryAfter string) time.Duration {
-	var wait time.Duration
-	if seconds, err := strconv.ParseUint(retryAfter, 10, 31); err == nil || errors.Is(err, strconv.ErrRange) {
-		wait = time.Duration(seconds) * time.Second
-	} else if at, err := http.ParseTime(retryAfter); err == nil {
-		wait = time.Until(at)
-	}
-	wait = min(max(wait, 0), maxRetryAfter)
+	wait := min(faults.ParseRetryAfter(retryAfter, time.Now()), maxRetryAfter)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if until := time.Now().Add(wait); until.After(c.next) {

@@ -90,14 +90,19 @@ func readError(ctx context.Context, resp *http.Response, maxDepth int) error {
 	if err != nil {
 		return &cutOffError{err} // the missing text could change what the code means
 	}
-	var found *refusal
-	_ = errors.As(walk(ctx, bytes.NewReader(body), maxDepth, func(w *walker, root xml.Name) {
-		if root.Local == "error" && resp.Header.Get("X-Road-Error") != "" {
-			w.fail(w.refusal())
-		}
-		w.refused(root)
-	}), &found)
-	if code := resp.Header.Get("X-Road-Error"); code != "" {
+	code := resp.Header.Get("X-Road-Error")
+	r := &reply{ReaderAt: bytes.NewReader(body), size: int64(len(body)), contentType: resp.Header.Get("Content-Type")}
+	message, err := r.envelope()
+	if err == nil {
+		err = walk(ctx, message, maxDepth, func(w *walker, root xml.Name) {
+			if root.Local == "error" && code != "" {
+				w.fail(w.refusal())
+			}
+			w.refused(root)
+		})
+	}
+	found, _ := errors.AsType[*refusal](err)
+	if code != "" {
 		if found == nil {
 			found = new(refusal)
 			_ = json.Unmarshal(body, found) // without a message, the code still says much
@@ -107,8 +112,12 @@ func readError(ctx context.Context, resp *http.Response, maxDepth int) error {
 	if found != nil {
 		return found
 	}
-	seconds, _ := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 16)
-	return &statusError{resp.StatusCode, time.Duration(seconds) * time.Second}
+	return &statusError{resp.StatusCode, faults.ParseRetryAfter(resp.Header.Get("Retry-After"), time.Now())}
+}
+
+// busy reports whether the status asks us to come back later. A 503 without a time is an outage.
+func (e *statusError) busy() bool {
+	return e.status == http.StatusTooManyRequests || e.status == http.StatusServiceUnavailable && e.retryAfter > 0
 }
 
 // explain turns whatever went wrong in a call into a fault.
@@ -119,7 +128,7 @@ func (c *Client) explain(call catalog.Call, err error) *faults.Fault {
 	)
 	switch {
 	case errors.As(err, &refused):
-		return classify(call, refused)
+		return classify(call, c.cfg.Client.Member, refused)
 	case errors.As(err, new(*brokenError)):
 		fault = connectionFault(err)
 	case errors.As(err, new(*fs.PathError)):
@@ -166,7 +175,8 @@ func connectionFault(err error) *faults.Fault {
 		fault.Remedy = "Check --client-cert and --client-key, and that the server offers TLS 1.2 or later."
 	case errors.As(err, new(*connectError)):
 		fault.Class, fault.Cause = faults.Transient, "our Security Server could not be reached"
-		fault.Remedy = "Check the host and port in --server, that the server is running, and that no firewall is in the way."
+		fault.Remedy = "Check the host and port in --server, that the server is running, and that no firewall is in the way. " +
+			"A server whose connector-host is 127.0.0.1, as Estonia's package sets it, refuses every other machine."
 	default:
 		fault = &faults.Fault{
 			Class: faults.Transient, Blame: faults.BlameUnknown, Cause: "the connection to our Security Server broke before an answer came",
@@ -198,8 +208,12 @@ func (c *Client) replyFault(call catalog.Call, err error) *faults.Fault {
 		overLimit(fmt.Sprintf("the reply is nested deeper than the limit of %d (--max-depth)", c.cfg.MaxDepth), "If it is meant to be that deep, raise --max-depth.")
 	case errors.Is(err, errHugeValue):
 		overLimit("the reply holds a single entry too large to be real", "Whoever runs the server that answered should check what it sends.")
+	case errors.As(err, &status) && status.busy():
+		fault.Blame, fault.Reason, fault.RetryAfter = faults.BlameUs, faults.Busy, status.retryAfter
+		fault.Cause = fmt.Sprintf("our Security Server, or a load balancer before it, is too busy (HTTP status %d)", status.status)
+		fault.Remedy = "Lower --max-rate or --max-calls, collect at a quieter hour, or raise --busy-wait."
 	case errors.As(err, &status):
-		fault.Cause, fault.RetryAfter = fmt.Sprintf("the reply has HTTP status %d and is no X-Road message", status.status), status.retryAfter
+		fault.Cause = fmt.Sprintf("the reply has HTTP status %d and is no X-Road message", status.status)
 		if status.status/100 == 3 {
 			fault.Remedy = "Redirects are never followed: set --server to the Security Server's own address."
 		}

@@ -39,7 +39,15 @@ func TestFaultsAreSortedInBothSpellings(t *testing.T) {
 		{rest, cp + "InvalidCertPath.CertValidation", "", faults.Down, ""},
 		{catalog.ListClients, cp + "OutdatedGlobalConf", "Global configuration is expired", faults.Ours, faults.Setup},
 		{soap, cp + "GlobalConfOutdated", "Global configuration is expired", faults.Ours, faults.Setup},
-		{soap, cp + "CannotCreateSignature.Signer.TokenNotActive", "", faults.Ours, faults.Setup},
+		{soap, cp + "CannotCreateSignature.Signer.TokenNotActive", "", faults.Transient, faults.Setup},
+		{rest, cp + "IOError", "CannotCreateSignature.InternalError: Signature creation timed out", faults.Transient, faults.Setup},
+		{soap, cp + "InternalError", "Member 'SUBSYSTEM:ZZ/GOV/0001/catalog' has no suitable certificates", faults.Ours, faults.Setup},
+		{rest, cp + "IOError", "Member 'MEMBER:ZZ/GOV/0001' has no suitable certificates", faults.Ours, faults.Setup},
+		{rest, cp + "IOError", "Member 'MEMBER:ZZ/GOV/00012' has no suitable certificates", faults.Down, faults.NoCertificate},
+		{soap, sp + "ServiceFailed.InternalError", "Member 'MEMBER:ZZ/GOV/0001' has no suitable certificates", faults.Down, faults.NoCertificate},
+		{soap, sp + "ServiceFailed.CannotCreateSignature", "Signature creation timed out", faults.Transient, ""},
+		{soap, cp + "InternalError", "Connection refused", faults.Down, ""},
+		{catalog.ListClients, cp + "InternalError", "Connection refused", faults.Transient, ""},
 		{soap, cp + "LoggingFailed.TimestamperFailed", "", faults.Ours, faults.Setup},
 		{rest, cp + "DatabaseError", "", faults.Ours, faults.Setup},
 		{rest, cp + "NetworkError", "Could not connect to any target host", faults.Down, ""},
@@ -51,7 +59,7 @@ func TestFaultsAreSortedInBothSpellings(t *testing.T) {
 		{catalog.ListClients, cp + "InternalError", "Invalid instance identifier: XX", faults.Ours, ""},
 		{soap, cp + "InternalError", "No OCSP response", faults.Transient, ""},
 		{soap, sp + "ServiceFailed.UnknownMember", "Client 'x' not found", faults.Down, faults.NotHosted},
-		{rest, sp + "ServiceFailed.CannotCreateSignature", "", faults.Down, ""},
+		{rest, sp + "ServiceFailed.CannotCreateSignature", "", faults.Down, faults.TokenInactive},
 		{soap, sp + "OutdatedGlobalConf", "expired", faults.Down, ""},
 		{soap, sp + "LoggingFailed.TimestamperFailed", "", faults.Down, ""},
 		{wsdl, sp + "ServiceFailed.SslAuthenticationFailed", "", faults.Down, ""},
@@ -122,14 +130,15 @@ func TestGatewayErrorKeepsItsRetryAfter(t *testing.T) {
 		w.WriteHeader(http.StatusServiceUnavailable)
 		_, _ = io.WriteString(w, soapList(""))
 	})
-	if fault := wantFault(t, 503, ask(t.Context(), c, catalog.ListSOAP), faults.Transient, faults.InvalidReply); fault.RetryAfter != 7*time.Second {
+	fault := wantFault(t, 503, ask(t.Context(), c, catalog.ListSOAP), faults.Transient, faults.Busy)
+	if fault.RetryAfter != 7*time.Second {
 		t.Errorf("RetryAfter = %v", fault.RetryAfter)
 	}
 }
 
 func TestForeignTextIsFitToStore(t *testing.T) {
 	text := "a\x00\xff\x1b" + strings.Repeat("ä", 5000)
-	fault := classify(catalog.ListREST, &refusal{Code: text, Message: text})
+	fault := classify(catalog.ListREST, catalog.MemberID{}, &refusal{Code: text, Message: text})
 	if all := fault.Code + fault.Detail; !utf8.ValidString(all) || strings.ContainsAny(all, "\x00\x1b") || utf8.RuneCountInString(all) > maxCode+maxDetail {
 		t.Errorf("fault = %+v", *fault)
 	}

@@ -1,14 +1,9 @@
 package xroad
 
 import (
-	"bytes"
 	"context"
 	"encoding/xml"
-	"errors"
 	"html"
-	"io"
-	"mime"
-	"mime/multipart"
 	"net/http"
 	"strings"
 
@@ -72,7 +67,11 @@ func element(name, text string) string {
 
 func parseSOAPList(r *reply, provider catalog.SubsystemID) (Listing, error) {
 	var list Listing
-	err := walk(r.ctx, r.open(), r.maxDepth, func(w *walker, root xml.Name) {
+	envelope, err := r.envelope()
+	if err != nil {
+		return list, err
+	}
+	err = walk(r.ctx, envelope, r.maxDepth, func(w *walker, root xml.Name) {
 		w.envelope(root, "listMethodsResponse", func() {
 			for child := range w.children {
 				if child.Name.Local == "service" {
@@ -116,40 +115,3 @@ func (w *walker) envelope(root xml.Name, response string, read func()) {
 
 // refused fails the walk of a document that is not the one asked for, with its fault if it is one.
 func (w *walker) refused(root xml.Name) { w.envelope(root, "", nil) }
-
-// parseAttachment takes the second part, since nothing in the envelope points at it.
-func parseAttachment(r *reply, limit int64) ([]byte, error) {
-	kind, params, _ := mime.ParseMediaType(r.contentType)
-	if !strings.HasPrefix(kind, "multipart/") || params["boundary"] == "" || r.size == 0 {
-		return nil, r.unexpected()
-	}
-	parts := multipart.NewReader(r.open(), params["boundary"])
-	part, err := parts.NextRawPart()
-	if err != nil {
-		return nil, &cutOffError{err}
-	}
-	envelope, err := io.ReadAll(io.LimitReader(part, maxWrapping))
-	if err != nil {
-		return nil, &cutOffError{err}
-	}
-	if part, err = parts.NextRawPart(); err != nil {
-		if fault := walk(r.ctx, bytes.NewReader(envelope), r.maxDepth, (*walker).refused); errors.As(fault, new(*refusal)) {
-			return nil, fault
-		}
-		return nil, &cutOffError{err}
-	}
-	wsdl := bytes.NewBuffer(make([]byte, 0, r.size-int64(len(envelope))+bytes.MinRead))
-	if _, err := wsdl.ReadFrom(part); err != nil {
-		return nil, &cutOffError{err}
-	}
-	if int64(wsdl.Len()) > limit {
-		return nil, errTooLarge
-	}
-	for err == nil {
-		_, err = parts.NextRawPart()
-	}
-	if err != io.EOF { //nolint:errorlint // a wrapped EOF means that the closing boundary is missing
-		return nil, &cutOffError{err}
-	}
-	return wsdl.Bytes(), nil
-}

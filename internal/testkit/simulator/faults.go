@@ -24,6 +24,10 @@ const (
 	ClientUnregistered Fault = "client-unregistered" // our own set-up
 	ConfExpired        Fault = "conf-expired"        // our own server's global configuration
 	IOError            Fault = "io-error"            // transient
+	NoCertificate      Fault = "no-certificate"      // the provider's member cannot sign, though its server works
+	OwnNoCertificate   Fault = "own-no-certificate"  // our member cannot sign
+	SignerTimeout      Fault = "signer-timeout"      // our server's signer is overloaded
+	OCSPClosed         Fault = "ocsp-closed"         // the provider's port 5577 is closed
 )
 
 // Faults of networks, proxies and broken software.
@@ -36,6 +40,7 @@ const (
 	Empty      Fault = "empty"       // 200 without a body
 	HTML       Fault = "html"        // a web page with 200
 	BadGateway Fault = "bad-gateway" // a web page with 502
+	Busy       Fault = "busy"        // a load balancer's 503, which asks for a second's wait
 	OtherJSON  Fault = "other-json"  // 200 with JSON that is no answer
 	Oversize   Fault = "oversize"    // a body padded until the caller hangs up, or to 1 GiB
 	// OddEntry adds an entry without its code to a listing that is otherwise right. Other calls it leaves alone.
@@ -45,6 +50,7 @@ const (
 // Faults lists every fault, for table tests.
 var Faults = []Fault{
 	Down, Maintenance, CannotSign, Description404, Description503, UnknownService, ClientUnregistered, ConfExpired, IOError,
+	NoCertificate, OwnNoCertificate, SignerTimeout, OCSPClosed, Busy,
 	Hang, Stall, Reset, Dropped, Truncated, Empty, HTML, BadGateway, OtherJSON, Oversize, OddEntry,
 }
 
@@ -116,7 +122,15 @@ func (f Fault) problem(req *request) *problem {
 	case Maintenance:
 		return &problem{ours + "MaintenanceMode", "Security server at " + address(req.server) + " is in maintenance mode"}
 	case CannotSign:
-		return &problem{theirs + "ServiceFailed.CannotCreateSignature", "Member has no suitable certificates"}
+		return &problem{theirs + "ServiceFailed.CannotCreateSignature", "Token is not active"}
+	case NoCertificate:
+		return &problem{theirs + "ServiceFailed.InternalError", noCertificate(req.target.Subsystem)}
+	case OwnNoCertificate:
+		return ourSigningError(req, "InternalError", noCertificate(req.client.id().Subsystem))
+	case SignerTimeout:
+		return ourSigningError(req, "CannotCreateSignature.InternalError", "Signature creation timed out")
+	case OCSPClosed:
+		return &problem{ours + "InternalError", "Connection refused"}
 	case Description404, Description503:
 		status := strings.TrimPrefix(string(f), "description-")
 		if req.rest {
@@ -141,6 +155,18 @@ func (f Fault) problem(req *request) *problem {
 	return nil
 }
 
+func noCertificate(signer catalog.SubsystemID) string {
+	return "Member 'MEMBER:" + string(signer.Member.ID()) + "' has no suitable certificates"
+}
+
+// ourSigningError is a fault of our own signer. In a REST call, X-Road wraps every such fault in IOError.
+func ourSigningError(req *request, code, message string) *problem {
+	if req.rest {
+		return &problem{ours + "IOError", code + ": " + message}
+	}
+	return &problem{ours + code, message}
+}
+
 // A reply is a whole answer, before a fault spoils its delivery.
 type reply struct {
 	status int
@@ -158,6 +184,17 @@ func (r reply) send(w http.ResponseWriter) {
 	}
 	w.WriteHeader(r.status)
 	_, _ = w.Write(r.body) // a caller that left needs no answer
+}
+
+// asOnlyPart wraps a SOAP message in a multipart body, as some Security Servers do. Other replies stay as they are.
+func (r reply) asOnlyPart() reply {
+	contentType := r.header.Get("Content-Type")
+	if !strings.HasPrefix(contentType, "text/xml") {
+		return r
+	}
+	r.header.Set("Content-Type", `multipart/related; type="text/xml"; boundary=only`)
+	r.body = slices.Concat([]byte("--only\r\nContent-Type: "+contentType+"\r\n\r\n"), r.body, []byte("\r\n--only--\r\n"))
+	return r
 }
 
 const webPage = "<!DOCTYPE html>\n<html><head><title>Service break</title></head><body><p>Please try again later.<br></body></html>\n"
@@ -188,6 +225,10 @@ func (r reply) deliver(ctx context.Context, w http.ResponseWriter, fault Fault) 
 	case BadGateway:
 		r = success("text/html", []byte(webPage))
 		r.status = http.StatusBadGateway
+	case Busy:
+		r = success("text/html", []byte(webPage))
+		r.status = http.StatusServiceUnavailable
+		r.header.Set("Retry-After", "1")
 	case OtherJSON:
 		r = success(jsonType, []byte(`{"status":"UP"}`))
 	}

@@ -23,6 +23,7 @@ type Server struct {
 	release    release
 	order      *rand.Rand // nil until Shuffle
 	preferred  string
+	multipart  bool
 	rules      []*Rule
 	latency    time.Duration
 	capacity   int
@@ -108,6 +109,9 @@ func (s *Server) Records() []catalog.Record {
 // as in "7.7-slim", it lacks the add-on that serves /verificationconf.
 func (s *Server) SetRelease(version string) { s.locked(func() { s.release = release(version) }) }
 
+// UseMultipart sends every SOAP reply and fault as the only part of a multipart body from now on.
+func (s *Server) UseMultipart() { s.locked(func() { s.multipart = true }) }
+
 // SetLatency delays every call to a provider.
 func (s *Server) SetLatency(latency time.Duration) { s.locked(func() { s.latency = latency }) }
 
@@ -185,7 +189,12 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	var answer reply
-	s.locked(func() { answer = s.answer(req) })
+	s.locked(func() {
+		answer = s.answer(req)
+		if s.multipart && !req.local() && !req.rest {
+			answer = answer.asOnlyPart()
+		}
+	})
 	if req.fault == Hang || req.fault == Stall {
 		s.locked(func() { s.stats.Hung++ })
 	} else {

@@ -2,8 +2,6 @@ package xroad
 
 import (
 	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/faults"
@@ -43,15 +41,26 @@ const (
 	hostStatus = `(Received HTTP error|Failed reading service description.*Status): *`
 	xmlParser  = `SAXParse|DOCTYPE|in prolog|Premature end|XML document structures|well-formed|element type|The entity|entity (name|reference)|UTF-8 sequence|invalid XML char|trailing section`
 
-	readProxyLog  = "If this lasts, look up the message id in the proxy logs of both Security Servers."
-	checkRequest  = "Check --client, and that nothing between xrcat and the Security Server alters requests."
-	mendDocument  = "The provider should correct the description and refresh it on its Security Server."
-	checkDocURL   = "The provider should check the description's URL on its Security Server, and the host that serves it."
-	checkServices = "The provider should check that all its Security Servers offer the same services, and refresh their descriptions."
-	upgrade       = "The provider should upgrade its Security Server."
+	noCertificate = `has no suitable certificates`
+	// signingError is how a failure to sign reads inside IOError, which wraps it in every REST call.
+	signingError = `cannot_?create_?signature|signature creation|\bsigner\b|token.* not (active|available|found)`
+	// javaCannotConnect is Java's bare text, which names no host or port.
+	javaCannotConnect = `^(java\.net\.\w+: )?(Connection refused|Connect(ion)? timed out|No route to host|Read timed out)`
+
+	checkOurSigning = "Log in to its token, and check our member's signing certificate and its OCSP status."
+	readProxyLog    = "If this lasts, look up the message id in the proxy logs of both Security Servers."
+	checkRequest    = "Check --client, and that nothing between xrcat and the Security Server alters requests."
+	mendDocument    = "The provider should correct the description and refresh it on its Security Server."
+	checkDocURL     = "The provider should check the description's URL on its Security Server, and the host that serves it."
+	checkServices   = "The provider should check that all its Security Servers offer the same services, and refresh their descriptions."
+	upgrade         = "The provider should upgrade its Security Server."
 )
 
-var descriptions = on(catalog.GetWSDL, catalog.GetOpenAPI)
+var (
+	descriptions = on(catalog.GetWSDL, catalog.GetOpenAPI)
+	// relayed are the calls that our server passes on to a provider.
+	relayed = on(catalog.ListSOAP, catalog.ListREST, catalog.GetWSDL, catalog.GetOpenAPI)
+)
 
 // rules are tried in order, and the last takes everything. HTTP statuses play no part: the
 // same fault comes as 200, 400 or 500, depending on the protocol and the servers' versions.
@@ -124,9 +133,17 @@ var rules = []rule{
 		remedy: "Check that its configuration client is running and can reach the Central Server.",
 	},
 	{
-		origin: ourServer, causes: "cannotcreatesignature", class: faults.Ours, blame: us, reason: faults.Setup,
-		cause:  "our Security Server cannot sign messages",
-		remedy: "Log in to its token, and check our member's signing certificate and its OCSP status.",
+		origin: ourServer, text: saying(noCertificate), class: faults.Ours, blame: us, reason: faults.Setup,
+		cause: "our member has no usable signing certificate on our Security Server", remedy: checkOurSigning,
+	},
+	// A signer under load can fail one call and sign the next, so these two end a run only after their retries.
+	{
+		origin: ourServer, causes: "cannotcreatesignature", class: faults.Transient, blame: us, reason: faults.Setup,
+		cause: "our Security Server cannot sign messages", remedy: checkOurSigning,
+	},
+	{
+		origin: ourServer, causes: "ioerror", text: saying(signingError), class: faults.Transient, blame: us, reason: faults.Setup,
+		cause: "our Security Server cannot sign messages", remedy: checkOurSigning,
 	},
 	{
 		origin: ourServer, causes: "loggingfailed databaseerror", class: faults.Ours, blame: us, reason: faults.Setup,
@@ -137,6 +154,12 @@ var rules = []rule{
 		origin: ourServer, causes: "networkerror unknownhost", text: saying(`Could not connect to any target host`), class: faults.Down, blame: provider,
 		cause:  "the provider's Security Server could not be reached",
 		remedy: "The provider should check that its server is running, and open to ours on ports 5500 and 5577.",
+	},
+	// Before a first call, our server fetches the provider's OCSP response from the provider's own port 5577.
+	{
+		origin: ourServer, causes: "internalerror", text: saying(javaCannotConnect), calls: relayed, class: faults.Down, blame: provider,
+		cause:  "our Security Server could not fetch the certificate status from the provider's server",
+		remedy: "The provider should open port 5577 of its Security Server to ours. Our own firewall must let that connection out.",
 	},
 	{
 		origin: ourServer, causes: "maintenancemode", class: faults.Down, blame: provider,
@@ -164,7 +187,17 @@ var rules = []rule{
 		remedy: "The provider should enable the subsystem there, or unregister it from that server.",
 	},
 	{
-		origin: theirServer, causes: "cannotcreatesignature", class: faults.Down, blame: provider,
+		origin: theirServer, text: saying(noCertificate), class: faults.Down, blame: provider, reason: faults.NoCertificate,
+		cause:  "the provider has no usable signing certificate on its Security Server",
+		remedy: "The provider should renew or activate its member's signing certificate, and check its OCSP status.",
+	},
+	{
+		origin: theirServer, causes: "cannotcreatesignature", text: saying(`timed out`), class: faults.Transient, blame: provider,
+		cause:  "the signer of the provider's Security Server timed out",
+		remedy: "If this lasts, the provider should check the load on its server and on its signing device.",
+	},
+	{
+		origin: theirServer, causes: "cannotcreatesignature", class: faults.Down, blame: provider, reason: faults.TokenInactive,
 		cause:  "the provider's Security Server cannot sign messages",
 		remedy: "The provider should log in to its token, and check its signing certificate.",
 	},
@@ -249,39 +282,4 @@ var rules = []rule{
 	{origin: theirServer, class: faults.Transient, blame: provider, cause: "the provider's Security Server reported an error", remedy: readProxyLog},
 	{origin: ourServer, class: faults.Transient, blame: faults.BlameUnknown, cause: "our Security Server could not complete the call", remedy: readProxyLog},
 	{class: faults.Transient, blame: faults.BlameUnknown, cause: "the call was refused with a fault that xrcat does not know", remedy: readProxyLog},
-}
-
-// classify sorts X-Road's fault. Codes are CamelCase up to 7.7 and snake_case from 7.8, and
-// one run meets both.
-func classify(call catalog.Call, r *refusal) *faults.Fault {
-	fault := &faults.Fault{Code: foreign(r.Code, maxCode), Detail: foreign(r.Message, maxDetail)}
-	code := strings.ReplaceAll(strings.ToLower(fault.Code), "_", "")
-	code = "." + code[strings.IndexByte(code, ':')+1:] + "." // a SOAP fault code may have a prefix
-	from := anyone
-	switch {
-	case strings.HasPrefix(code, ".client."):
-		from = ourRequest
-	case strings.HasPrefix(code, ".server.serverproxy."):
-		from = theirServer
-	case strings.HasPrefix(code, ".server.clientproxy."), isLocal(call):
-		from = ourServer
-	}
-	found := rules[slices.IndexFunc(rules, func(rule rule) bool { return rule.holds(call, from, code, fault.Detail) })]
-	fault.Class, fault.Blame, fault.Reason = found.class, found.blame, found.reason
-	fault.Cause, fault.Remedy = found.cause, found.remedy
-	if reference := foreign(r.Reference, maxCode); reference != "" {
-		fault.Detail = strings.TrimSpace(fault.Detail + " (log reference " + reference + ")")
-	}
-	return fault
-}
-
-func (r rule) holds(call catalog.Call, from origin, code, message string) bool {
-	if r.origin != anyone && r.origin != from || r.calls != nil && !slices.Contains(r.calls, call) {
-		return false
-	}
-	named := r.causes == ""
-	for cause := range strings.FieldsSeq(r.causes) {
-		named = named || strings.Contains(code, "."+cause+".")
-	}
-	return named && (r.text == nil || r.text.MatchString(message))
 }
