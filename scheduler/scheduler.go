@@ -31,11 +31,14 @@ func Parse(spec string) (s Schedule, err error) {
 	if fields == "" { // the library panics on a zone alone
 		return s, fmt.Errorf("%q has no times: %s", spec, remedy)
 	}
-	if s.cron, err = cron.ParseStandard(line); err != nil {
+	parsed, err := cron.ParseStandard(line)
+	if err != nil {
 		return Schedule{}, fmt.Errorf("%q: %w: %s", spec, err, remedy)
 	}
+	s.cron = acrossClockChanges(parsed)
 	if every, ok := strings.CutPrefix(strings.TrimSpace(fields), "@every "); ok {
-		if interval, _ := time.ParseDuration(every); interval < time.Second {
+		interval, _ := time.ParseDuration(every)
+		if interval < time.Second {
 			return Schedule{}, errors.New("@every needs an interval of at least 1s")
 		}
 	}
@@ -46,6 +49,7 @@ func Parse(spec string) (s Schedule, err error) {
 }
 
 // Next is the first time after t. It is zero if the schedule is off.
+// A time that a clock change skips fires at the first moment after it, and one that is repeated fires once.
 func (s Schedule) Next(t time.Time) time.Time {
 	if s.cron == nil {
 		return time.Time{}

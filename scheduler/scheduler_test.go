@@ -2,6 +2,7 @@ package scheduler_test
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -17,6 +18,42 @@ func TestAScheduleIsInUTCUnlessItNamesAZone(t *testing.T) {
 		if got := schedule.Next(from).UTC().Format(time.RFC3339); err != nil || !strings.HasPrefix(got, want) {
 			t.Errorf("%q fires at %s, %v; want %s", spec, got, err, want)
 		}
+	}
+}
+
+func TestADailyScheduleFiresOnceOnEveryDayOfTheYear(t *testing.T) {
+	for _, name := range []string{"Europe/Helsinki", "America/Santiago", "Australia/Lord_Howe"} {
+		zone, _ := time.LoadLocation(name)
+		for hour := range 24 {
+			for _, minute := range []int{0, 15, 59} {
+				schedule, err := scheduler.Parse(fmt.Sprintf("CRON_TZ=%s %d %d * * *", name, minute, hour))
+				if err != nil {
+					t.Fatal(err)
+				}
+				fired := time.Date(2031, 1, 1, 0, 0, 0, 0, zone).Add(-time.Second)
+				for day := 1; day <= 365; day++ {
+					fired = schedule.Next(fired)
+					_, offset := fired.Zone()
+					_, offsetBefore := fired.Add(-time.Second).Zone()
+					onTime := fired.Hour() == hour && fired.Minute() == minute
+					if fired.YearDay() != day || !onTime && offset <= offsetBefore {
+						t.Fatalf("%02d:%02d in %s: firing %d is at %v", hour, minute, name, day, fired)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestAnHourlyScheduleKeepsItsPaceWhenTheClocksGoBack(t *testing.T) {
+	schedule, _ := scheduler.Parse("CRON_TZ=Europe/Helsinki 0 * * * *")
+	fired := time.Date(2031, 10, 25, 22, 0, 0, 0, time.UTC)
+	for range 6 {
+		next := schedule.Next(fired)
+		if next.Sub(fired) != time.Hour {
+			t.Fatalf("after %v it fires at %v", fired, next)
+		}
+		fired = next
 	}
 }
 
