@@ -1,18 +1,14 @@
 package persistence
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 	"gorm.io/driver/postgres"
 	"gorm.io/gorm"
-
-	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 // lease is how long a frozen or vanished process keeps its locks. A killed one loses them at once.
@@ -30,7 +26,7 @@ func newPostgres(url string) (engine, error) {
 	}
 	config.RuntimeParams["application_name"] = "xrcat"
 	// A process that freezes in mid-commit must not hold up the one that takes over.
-	config.RuntimeParams["idle_in_transaction_session_timeout"] = strconv.FormatInt(lease.Milliseconds(), 10)
+	config.AfterConnect = setToLease("idle_in_transaction_session_timeout")
 	// Statements differ in the length of their lists, so a cache of them would only grow.
 	config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	config.DescriptionCacheCapacity = 128
@@ -38,6 +34,13 @@ func newPostgres(url string) (engine, error) {
 }
 
 func (e postgresEngine) open(config *gorm.Config) (reader, writer *gorm.DB, err error) {
+	err = e.refuseSharedSessions()
+	if errors.Is(err, errSharedSessions) {
+		return nil, nil, err
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("%w; check --db, and that PostgreSQL is running", err)
+	}
 	pool := stdlib.OpenDB(*e.config)
 	pool.SetMaxOpenConns(16)
 	pool.SetMaxIdleConns(16)
@@ -45,7 +48,7 @@ func (e postgresEngine) open(config *gorm.Config) (reader, writer *gorm.DB, err 
 	db, err := gorm.Open(postgres.New(postgres.Config{Conn: pool}), config)
 	if err != nil {
 		_ = pool.Close()
-		return nil, nil, fmt.Errorf("%w; check --db, and that PostgreSQL is running", err)
+		return nil, nil, err
 	}
 	return db, db, nil
 }
@@ -57,70 +60,4 @@ func (postgresEngine) types() columnTypes {
 		// Room on each page lets a row's new version take the place of an old one.
 		Rewritten: "WITH (fillfactor = 40)",
 	}
-}
-
-// tryLock holds an advisory lock on a connection of its own, which PostgreSQL ends if it
-// hears nothing on it for a lease.
-func (e postgresEngine) tryLock(ctx context.Context, name string) (context.Context, func(), error) {
-	config := e.config.Copy()
-	config.RuntimeParams["idle_session_timeout"] = strconv.FormatInt(lease.Milliseconds(), 10)
-	conn, err := pgx.ConnectConfig(ctx, config)
-	if err != nil {
-		return nil, nil, fmt.Errorf("lock the database: %w", err)
-	}
-	var locked bool
-	err = conn.QueryRow(ctx, "SELECT pg_try_advisory_lock(hashtext('xrcat ' || coalesce(current_schema(), '')), hashtext($1))", name).Scan(&locked)
-	if err != nil || !locked {
-		_ = conn.Close(ctx)
-		if err != nil {
-			return nil, nil, fmt.Errorf("lock the database: %w", err)
-		}
-		return nil, nil, runstate.ErrBusy
-	}
-	held, lose := context.WithCancelCause(context.WithValue(ctx, holderKey{}, conn.PgConn().PID()))
-	stop, stopped := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(stopped)
-		lose(keepAlive(conn, stop))
-	}()
-	return held, func() { close(stop); <-stopped }, nil
-}
-
-func keepAlive(conn *pgx.Conn, stop <-chan struct{}) error {
-	exec := func(sql string) error {
-		ctx, cancel := context.WithTimeout(context.Background(), lease/2)
-		defer cancel()
-		_, err := conn.Exec(ctx, sql)
-		return err
-	}
-	defer conn.Close(context.Background())
-	for {
-		select {
-		case <-stop:
-			// Closing alone frees the lock a moment later, when the next run may have found it taken.
-			return exec("SELECT pg_advisory_unlock_all()")
-		case <-time.After(lease / 10):
-			if err := exec("SELECT 1"); err != nil {
-				return fmt.Errorf("%w: %w", runstate.ErrLockLost, err)
-			}
-		}
-	}
-}
-
-// holderKey finds, in the context of a lock, the server process that holds it.
-type holderKey struct{}
-
-// checkLock refuses a write on behalf of a lock that has been lost, as by a process that was
-// frozen past its lease. It is called with the head held, so no successor can write in between.
-func checkLock(ctx context.Context, tx *gorm.DB) error {
-	holder, locked := ctx.Value(holderKey{}).(uint32)
-	if !locked {
-		return nil
-	}
-	var held bool
-	err := tx.Raw("SELECT EXISTS (SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND pid = ?)", holder).Scan(&held).Error
-	if err == nil && !held {
-		return runstate.ErrLockLost
-	}
-	return err
 }
