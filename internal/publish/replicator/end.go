@@ -159,6 +159,8 @@ type Result struct {
 	Refused map[string]string
 	// Err is ErrStale, or any other cause for trying this item again later.
 	Err error
+	// Warning tells the administrator of something that the end left out of a write, and how to mend that.
+	Warning string
 }
 
 // A Translation reduces what the ends say to what both can hold.

@@ -55,6 +55,8 @@ type Report struct {
 	// Waiting counts the items to be tried again, and Failures gives the first few.
 	Waiting  int       `json:"waiting"`
 	Failures []Failure `json:"failures,omitempty"`
+	// Warnings say what an end left out of the writes that it made. Each is given once.
+	Warnings []string `json:"warnings,omitempty"`
 	// Planned lists the writes of a dry run.
 	Planned []Step `json:"planned,omitempty"`
 	// Error says why the poll could not finish.

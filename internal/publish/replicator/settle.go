@@ -219,9 +219,18 @@ func (p *poll) apply(ctx context.Context, s Side, merges []*merge) error {
 		default:
 			m.made(s, result.Version)
 			p.count(s, writes[i])
+			p.warn(s, result.Warning)
 		}
 	}
 	return nil
+}
+
+func (p *poll) warn(s Side, warning string) {
+	if warning == "" || slices.Contains(p.report.Warnings, warning) {
+		return
+	}
+	p.report.Warnings = append(p.report.Warnings, warning)
+	p.Log.Warn(warning, "pair", p.Name, "end", s)
 }
 
 // count tallies a write. The values in its notices are for their authors, and not for the log.

@@ -1,6 +1,7 @@
 package ckan_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -185,6 +186,38 @@ var stories = map[string]func(*scene){
 		s.do("resource_patch", object{"id": s.resource(parcel)["id"], "url": "http://example.org/other"})
 		s.same("refused", s.poll().Right.Refused, 2)
 		s.says(s.resource(parcel).Text("url"), ".wsdl")
+	},
+	"a resource that a script has stripped of its marks is marked again": func(s *scene) {
+		s.poll()
+		before := s.resource(parcel)
+		s.do("resource_update", object{"id": before["id"], "name": "Parcels", "description": "By script"})
+		// CKAN chose the ids of the resources that the first release made.
+		s.do("resource_delete", object{"id": s.resource(owner)["id"]})
+		older := s.do("resource_create", object{"package_id": dataset, "name": "getOwner", "url": before["url"]})
+		s.try(s.url, sim.Token)
+		s.poll()
+		s.same("resources", len(s.dataset().List("resources")), 2)
+		s.same("ids", []any{s.resource(parcel)["id"], s.resource(owner)["id"]}, []any{before["id"], older["id"]})
+		s.same("file", s.resource(parcel)["url"], before["url"])
+		s.same("notices", s.resource(parcel).Text("xrcat_notices"), "")
+		s.same("the script's edit", s.records[parcel].Annotations.Notes, "By script")
+	},
+	"a site that stores no files is reported": func(s *scene) {
+		s.site.NoStorage = true
+		report := s.poll()
+		s.same("warnings", len(report.Warnings), 1)
+		s.says(strings.Join(report.Warnings, ""), "ckan.storage_path")
+		s.same("file", s.resource(parcel).Text("xrcat_file")+s.resource(owner).Text("xrcat_file"), "")
+	},
+	"long values are kept within what Solr takes": func(s *scene) {
+		s.records[land].Name = strings.Repeat("ä", 20_000)
+		for i := range 2000 {
+			s.records[owner].Endpoints = append(s.records[owner].Endpoints, catalog.Endpoint{Method: "GET", Path: fmt.Sprint("/plots/", i)})
+		}
+		s.same("written", s.poll().Right.Written, 4)
+		var endpoints []catalog.Endpoint
+		s.same("error", json.Unmarshal([]byte(s.resource(owner).Text("rest_endpoints")), &endpoints), nil)
+		s.same("first endpoints", endpoints[:500], s.records[owner].Endpoints[:500])
 	},
 	"names clash and pages are cut": func(s *scene) {
 		s.site.RowsMax = 2

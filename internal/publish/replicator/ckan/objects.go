@@ -3,8 +3,11 @@ package ckan
 import (
 	"cmp"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/google/uuid"
 
 	"github.com/xrcat/xrcat/catalog"
 )
@@ -96,17 +99,43 @@ func checked(text string, kind catalog.Kind) catalog.ID {
 
 // resource finds a service among a dataset's resources: the one that xrcat keeps, or else one to adopt.
 func (o *object) resource(id catalog.ID, adopt bool) *object {
-	i := slices.IndexFunc(o.Resources, func(r object) bool { return r.get(keyID) == string(id) })
-	if service := id.Service(); i < 0 && adopt {
-		i = slices.IndexFunc(o.Resources, func(r object) bool {
-			return r.get(keyID) == "" && r.get(keyService) == service.Code && r.get(keyVersion) == service.Version
-		})
+	kept := o.findResource(func(r object) bool { return r.get(keyID) == string(id) })
+	if kept != nil || !adopt {
+		return kept
 	}
+	return o.findResource(func(r object) bool { return r.get(keyID) == "" && r.hasCodesOf(id) && !r.madeByUs(o, id) })
+}
+
+// stripped finds a service's resource that has lost its mark. resource_update erases every field that a script does not send back.
+func (o *object) stripped(id catalog.ID) *object {
+	return o.findResource(func(r object) bool { return r.get(keyID) == "" && (r.hasCodesOf(id) || r.madeByUs(o, id)) })
+}
+
+func (o *object) findResource(matches func(object) bool) *object {
+	i := slices.IndexFunc(o.Resources, matches)
 	if i < 0 {
 		return nil
 	}
 	return &o.Resources[i]
 }
+
+func (o *object) hasCodesOf(id catalog.ID) bool {
+	service := id.Service()
+	return o.get(keyService) == service.Code && o.get(keyVersion) == service.Version
+}
+
+// madeByUs recognises a resource by its id. Where CKAN chose the id, the name and our file must do.
+func (o *object) madeByUs(dataset *object, id catalog.ID) bool {
+	return o.get("id") == resourceID(dataset, id) || o.get("name") == label(id) && uploadedByUs.MatchString(o.get("url"))
+}
+
+// resourceID is the id that xrcat gives to a service's resource. It is the one field that no update can erase.
+func resourceID(dataset *object, service catalog.ID) string {
+	return uuid.NewSHA1(uuid.NameSpaceURL, []byte(dataset.get("id")+"/"+string(service))).String()
+}
+
+// uploadedByUs matches the address of a description that xrcat uploaded.
+var uploadedByUs = regexp.MustCompile(`(^|/)service-[0-9a-f]{12}\.(wsdl|json|yaml)$`)
 
 // withExtras gives the whole list, since a list that is sent replaces the one that is there.
 // A key that the site's schema has at the top level is set there, in p.

@@ -1,12 +1,14 @@
 package ckan
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"net/http"
+	"strings"
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/publish/replicator"
@@ -17,10 +19,12 @@ func (w *writer) saveResource(ctx context.Context, c change) (*object, error) {
 	if w.dataset == nil {
 		return nil, snag{fmt.Errorf("there is no dataset for %s yet", c.id.Parent())}
 	}
-	action, p := "resource_create", params{"package_id": w.dataset.get("id")}
-	if c.whole = c.old == nil; c.whole {
-		c.old = &object{}
-	} else {
+	action, p := "resource_create", params{"package_id": w.dataset.get("id"), "id": resourceID(w.dataset, c.id)}
+	c.whole = c.old == nil
+	if c.whole {
+		c = c.markingAgain(w.dataset.stripped(c.id))
+	}
+	if c.old.get("id") != "" {
 		action, p = "resource_patch", params{"id": c.old.get("id")}
 	}
 	f, service := c.Fields, c.id.Service()
@@ -38,21 +42,50 @@ func (w *writer) saveResource(ctx context.Context, c change) (*object, error) {
 	}
 	var made object
 	if c.sets(fields.Description) || c.sets(fields.Redacted) || c.sets(replicator.Presence) {
-		if sent, err := w.attach(ctx, c, action, p, &made); sent || err != nil {
+		sent, err := w.attach(ctx, c, action, p, &made)
+		if sent || err != nil {
 			return &made, err
 		}
 		if c.old.get(keyFile) != "" {
-			p["clear_upload"], p["url"], p["format"], p["hash"], p[keyFile] = true, "", "", "", ""
+			maps.Copy(p, noFile)
 		}
 	}
 	return &made, w.call(ctx, action, p, &made)
 }
+
+// markingAgain turns a creation into a write to the resource that lost its mark, if there is one.
+func (c change) markingAgain(stripped *object) change {
+	c.old = cmp.Or(stripped, &object{})
+	if stripped == nil {
+		return c
+	}
+	c.Notices = nil // nobody meant to delete it
+	notes := fromMarkdown(stripped.get("description"))
+	if notes != "" { // they stay, and the next poll takes them as an edit
+		c.Fields = maps.Clone(c.Fields)
+		c.Fields[fields.Notes] = notes
+	}
+	return c
+}
+
+// noFile takes the file off a resource.
+var noFile = params{"clear_upload": true, "url": "", "format": "", "hash": "", keyFile: ""}
+
+// What the administrator is told when a service is listed without its description.
+const (
+	warnNoStorage = "CKAN stores no uploaded files, so services are listed without their descriptions: set ckan.storage_path on the site"
+	warnTooLarge  = "CKAN refused a description, so its service is listed without it: raise ckan.max_resource_size, and any proxy's limit"
+)
 
 // attach writes a resource with its description. It reports false where there is no file to
 // be had, or the site does not take it: the service is then listed without one.
 func (w *writer) attach(ctx context.Context, c change, action string, p params, made *object) (sent bool, err error) {
 	digest := c.Fields[fields.Description]
 	if digest == "" {
+		return false, nil
+	}
+	if w.storesNoFiles {
+		w.warning = warnNoStorage
 		return false, nil
 	}
 	if digest != w.digest {
@@ -76,9 +109,18 @@ func (w *writer) attach(ctx context.Context, c change, action string, p params, 
 	maps.Copy(with, p)
 	err = w.upload(ctx, action, with, name, w.body, made)
 	if invalid(err, "upload") || status(err) == http.StatusRequestEntityTooLarge {
+		w.warning = warnTooLarge
 		return false, nil
 	}
-	return true, err
+	if err != nil || strings.HasSuffix(made.get("url"), name) {
+		return true, err
+	}
+	// A site without storage reports success, and drops the file.
+	w.storesNoFiles = true
+	w.warning = warnNoStorage
+	undo := params{"id": made.get("id")}
+	maps.Copy(undo, noFile)
+	return true, w.call(ctx, "resource_patch", undo, made)
 }
 
 // removeResource clears the file first: CKAN would keep it, where no redaction could reach it.

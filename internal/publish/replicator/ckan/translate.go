@@ -33,6 +33,11 @@ func (Translation) Narrow(item replicator.Item) replicator.Fields {
 	for _, field := range held[id.Kind()] {
 		f[field] = strings.TrimSpace(strings.ReplaceAll(item.Fields[field], "\r\n", "\n"))
 	}
+	for field, value := range f {
+		if !fields.Annotation(field) {
+			f[field] = withinLimit(field, value)
+		}
+	}
 	// CKAN shows these where there is nothing, so they cannot be told from nothing.
 	if id.Kind() == catalog.KindSubsystem && f[fields.Title] == defaultTitle(id, f) {
 		f[fields.Title] = ""
@@ -40,6 +45,29 @@ func (Translation) Narrow(item replicator.Item) replicator.Fields {
 		f[fields.Name] = ""
 	}
 	return f
+}
+
+// maxValue keeps a value below 32,766 bytes. Solr refuses a longer term, and CKAN then fails the whole write.
+const maxValue = 32_000
+
+// withinLimit shortens a harvested value to what CKAN takes. A list of endpoints loses whole entries, so that it stays JSON.
+func withinLimit(field, value string) string {
+	if len(value) <= maxValue {
+		return value
+	}
+	if field != fields.Endpoints {
+		return cut(value)
+	}
+	lastWhole := strings.LastIndex(value[:maxValue], `"},{"`)
+	if lastWhole < 0 {
+		return ""
+	}
+	return value[:lastWhole] + `"}]`
+}
+
+// cut drops what lies past maxValue, and any character that the limit splits.
+func cut(text string) string {
+	return strings.TrimSpace(strings.ToValidUTF8(text[:min(len(text), maxValue)], ""))
 }
 
 // label is what a record without a name is called.
@@ -180,5 +208,5 @@ func notices(o *object, w replicator.Write, day string) string {
 			lines = slices.Insert(lines, 0, line)
 		}
 	}
-	return strings.Join(lines[:min(len(lines), keptNotices)], "\n")
+	return cut(strings.Join(lines[:min(len(lines), keptNotices)], "\n"))
 }

@@ -38,12 +38,14 @@ func (e *End) Apply(ctx context.Context, writes []replicator.Write, from replica
 	results := make([]replicator.Result, len(writes))
 	w := writer{finder: finder{End: e}, from: from}
 	for i, write := range writes {
+		w.warning = ""
 		version, err := w.apply(ctx, write)
 		_, snagged := errors.AsType[snag](err)
 		if err != nil && !snagged && (status(err) == 0 || status(err) == http.StatusForbidden) {
 			return nil, err
 		}
-		if results[i] = (replicator.Result{Version: version, Refused: refusedFields(write, err)}); results[i].Refused == nil {
+		results[i] = replicator.Result{Version: version, Refused: refusedFields(write, err), Warning: w.warning}
+		if results[i].Refused == nil {
 			results[i].Err = err
 		}
 	}
@@ -73,6 +75,10 @@ type writer struct {
 	// The last description is kept, since a WSDL describes a run of services.
 	digest string
 	body   []byte
+	// storesNoFiles spares the rest of the batch its uploads, once the site has dropped one.
+	storesNoFiles bool
+	// warning is what the present write has left out.
+	warning string
 }
 
 func (w *writer) apply(ctx context.Context, write replicator.Write) (version string, err error) {
@@ -112,7 +118,8 @@ func (w *writer) apply(ctx context.Context, write replicator.Write) (version str
 	return got.Version, nil
 }
 
-// create makes an organisation or a dataset, or restores the one that was deleted, with what people added to it.
+// create makes an organisation or a dataset, or restores the one that was deleted.
+// CKAN keeps the fields and resources of a deleted one, but not its memberships.
 func (w *writer) create(ctx context.Context, c change) (*object, error) {
 	p := params{}
 	if parent := c.id.Parent(); parent != "" {

@@ -54,7 +54,7 @@ var writes = map[string]action{
 		if dataset == nil {
 			return nil, notFound
 		}
-		resource := Object{"id": s.newID()}
+		resource := Object{"id": cmp.Or(c.Text("id"), s.newID())}
 		result, failure := s.saveResource(dataset, resource, c)
 		if list, _ := dataset["resources"].([]any); failure == nil {
 			dataset["resources"] = append(list, map[string]any(resource))
@@ -62,6 +62,10 @@ var writes = map[string]action{
 		return result, failure
 	},
 	"resource_patch": onResource((*Site).saveResource),
+	"resource_update": onResource(func(s *Site, dataset, resource Object, c call) (any, *fault) {
+		maps.DeleteFunc(resource, func(key string, _ any) bool { return key != "id" })
+		return s.saveResource(dataset, resource, c)
+	}),
 	"resource_delete": onResource(func(s *Site, dataset, resource Object, _ call) (any, *fault) {
 		dataset["metadata_modified"] = s.stamp()
 		dataset["resources"] = slices.DeleteFunc(dataset["resources"].([]any), func(r any) bool {
@@ -187,7 +191,8 @@ func (s *Site) saveResource(dataset, resource Object, c call) (any, *fault) {
 		return nil, invalid("upload")
 	}
 	maps.Copy(resource, merged(resource, c.Object))
-	if id := resource.Text("id"); c.fileName != "" {
+	id := resource.Text("id")
+	if c.fileName != "" && !s.NoStorage {
 		s.files[id], resource["url_type"] = c.file, "upload"
 		resource["url"] = "http://ckan.example/dataset/" + dataset.Text("id") + "/resource/" + id + "/download/" + c.fileName
 	} else if resource["clear_upload"] == true {

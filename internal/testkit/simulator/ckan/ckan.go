@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -55,6 +56,8 @@ func (o Object) active() bool { return o["state"] == "active" }
 type Site struct {
 	// RowsMax cuts a page of datasets, and UploadMax is the largest file.
 	RowsMax, UploadMax int
+	// NoStorage is a site without ckan.storage_path, which takes an upload and keeps nothing of it.
+	NoStorage bool
 	// Validate, if set, is an extension's check of a dataset, which names the field at fault.
 	Validate func(Object) (field string)
 
@@ -154,7 +157,10 @@ func (s *Site) answer(action string, c call) (status int, reply []byte) {
 		return http.StatusBadRequest, []byte(`"Bad request - Action name not known"`)
 	}
 	result, failure := any(nil), forbidden
-	if reading || c.admin {
+	switch {
+	case c.admin && tooLongForSolr(c.Object):
+		failure = &fault{http.StatusInternalServerError, Object{"__type": "Search Index Error", "message": "Document contains an immense term"}}
+	case reading || c.admin:
 		result, failure = do(s, c)
 	}
 	if failure != nil {
@@ -166,6 +172,17 @@ func (s *Site) answer(action string, c call) (status int, reply []byte) {
 	}
 	reply, _ = json.Marshal(Object{"success": true, "result": result})
 	return http.StatusOK, reply
+}
+
+// tooLongForSolr reports whether a write holds an extra that cannot be one term of the index.
+func tooLongForSolr(o Object) bool {
+	const maxTerm = 32_766
+	for key := range o {
+		if key != "notes" && key != "description" && len(o.Text(key)) > maxTerm {
+			return true
+		}
+	}
+	return slices.ContainsFunc(o.List("extras"), tooLongForSolr)
 }
 
 // newID gives ids that sort in no useful order.
