@@ -2,8 +2,10 @@ package api
 
 import (
 	"context"
+	"mime"
 	"net/http"
 	"path"
+	"regexp"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -33,22 +35,34 @@ func (a *api) mountDescriptions() {
 	}, a.description)
 }
 
-func (a *api) description(ctx context.Context, in *DescriptionPath) (*descriptionReply, error) {
+type descriptionQuery struct {
+	DescriptionPath
+	Name string `query:"name" maxLength:"1000" doc:"The name to save the file under, without an extension. By default, the start of its digest"`
+}
+
+func (a *api) description(ctx context.Context, in *descriptionQuery) (*descriptionReply, error) {
 	doc, err := a.Store.Description(ctx, in.Digest)
 	if err != nil {
 		return nil, err
 	}
-	return download(doc), nil
+	return download(doc, in.Name), nil
 }
 
+// unsafeInName is what a file's name had better not hold, on any system.
+var unsafeInName = regexp.MustCompile(`[^\pL\pN_-]+`)
+
 // download serves a provider's file in a sandbox, since XML can carry scripts.
-func download(doc documents.Document) *descriptionReply {
+func download(doc documents.Document, name string) *descriptionReply {
 	extension := path.Base(doc.MediaType)
 	if extension == "xml" {
 		extension = "wsdl"
 	}
+	disposition := `attachment; filename="` + string(doc.Digest[:12]) + "." + extension + `"`
+	if name != "" {
+		disposition = mime.FormatMediaType("attachment", map[string]string{"filename": unsafeInName.ReplaceAllString(name, "_") + "." + extension})
+	}
 	return &descriptionReply{
-		ContentType: doc.MediaType, Disposition: `attachment; filename="` + string(doc.Digest[:12]) + "." + extension + `"`,
+		ContentType: doc.MediaType, Disposition: disposition,
 		Policy: "default-src 'none'; sandbox", ETag: `W/"` + string(doc.Digest) + `"`, Body: doc.Body,
 	}
 }

@@ -56,7 +56,7 @@ func (a *api) liveDetail(ctx context.Context, in *liveQuestion) (*descriptionRep
 	if err != nil {
 		return nil, liveError(err)
 	}
-	return download(doc), nil
+	return download(doc, ""), nil
 }
 
 // A liveProblem is a problem document that also has the error as an overview would give it.

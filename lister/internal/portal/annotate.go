@@ -38,7 +38,10 @@ func (v *visit) editor(ctx context.Context, id catalog.ID) (*editor, error) {
 	return editorOf(sheet), err
 }
 
-var lifecycleChoices = append([]link{{"Not stated", ""}}, each(annotation.States, func(state string) link { return link{label(state), state} })...)
+func lifecycleChoices(ctx context.Context) []link {
+	states := each(annotation.States, func(state string) link { return link{word(ctx, "state", state), state} })
+	return append([]link{{tr(ctx, "annotation.unstated"), ""}}, states...)
+}
 
 func (p *portal) annotate(ctx context.Context, v *visit) (screen, error) {
 	id, err := web.OptionalID("the identifier", v.r.PathValue("id"))
@@ -58,10 +61,10 @@ func (p *portal) annotate(ctx context.Context, v *visit) (screen, error) {
 	status, problem := http.StatusConflict, ""
 	switch {
 	case err == nil:
-		v.leaveNotice(notice{"good", "The annotations are saved."})
-		return v.redirect(pathOf(id))
+		v.leaveNotice(notice{"good", v.T("annotation.saved")})
+		return v.redirect(v.to(pathOf(id)))
 	case errors.Is(err, annotation.ErrStale):
-		problem = "Someone else changed the annotations meanwhile. Take what you want of theirs into yours, and save again to replace them."
+		problem = v.T("annotation.stale")
 	case errors.Is(err, annotation.ErrRemoved):
 		problem = sentence(err.Error())
 	case refused:
@@ -72,5 +75,5 @@ func (p *portal) annotate(ctx context.Context, v *visit) (screen, error) {
 	sheet, err := p.Store.Annotations(ctx, id)
 	// Whatever the refusal was, the form gets a newer version only beside that version's text.
 	moved := annotation.ETag(sheet.Annotations) != form.Get("version")
-	return screen{title: "Annotate " + codeOf(id), status: status, body: refusedEdit(editor{sheet, form, refusal}, problem, moved)}, err
+	return screen{title: v.T("annotation.not_saved"), status: status, body: refusedEdit(editor{sheet, form, refusal}, problem, moved)}, err
 }

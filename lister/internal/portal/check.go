@@ -53,7 +53,7 @@ func (p *portal) check(ctx context.Context, v *visit) (screen, error) {
 		}
 		return c
 	})
-	return screen{title: "Live check · " + name, section: "/members", body: checkPage(id, name, sources)}, nil
+	return screen{title: v.T("check.title") + " · " + name, section: "/members", body: checkPage(id, name, sources)}, nil
 }
 
 // without takes a sorted list out of another.
@@ -64,16 +64,16 @@ func without(all, sorted []catalog.ID) []catalog.ID {
 	})
 }
 
-func (c checked) verdict() (tone, text string) {
+func (c checked) verdict() (tone, message string) {
 	switch c.Status {
 	case livecheck.OK:
-		return "good", "Answers"
+		return "good", "check.answers"
 	case livecheck.Timeout:
-		return "bad", "Timed out"
+		return "bad", "check.timeout"
 	case livecheck.Invalid:
-		return "warn", "Unreadable answer"
+		return "warn", "check.invalid"
 	case livecheck.CircuitOpen:
-		return "warn", "Not asked"
+		return "warn", "check.not_asked"
 	}
-	return "bad", "Failed"
+	return "bad", "state.failed"
 }

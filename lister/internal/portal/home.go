@@ -1,11 +1,11 @@
 package portal
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -18,18 +18,19 @@ import (
 
 type homeView struct {
 	// days start with the first that has anything, and end with the day that the page shows.
-	days     []insight.Day
-	breaking log
-	// reasons say why each of the breaking entries is.
-	reasons []string
-	fresh   *runstate.Freshness
+	days   []insight.Day
+	breaks []latestBreak
+	fresh  *runstate.Freshness
 }
 
 func (p *portal) home(ctx context.Context, v *visit) (screen, error) {
 	var h homeView
 	reads, ctx := errgroup.WithContext(ctx)
 	reads.Go(func() error { return h.readDays(ctx, v) })
-	reads.Go(func() error { return h.readBreaking(ctx, v) })
+	reads.Go(func() (err error) {
+		h.breaks, err = v.latestBreaks(ctx)
+		return err
+	})
 	if v.grant.Has(access.Operations) && !v.past() {
 		reads.Go(func() error {
 			fresh, err := p.Store.Freshness(ctx, p.StaleAfter)
@@ -40,32 +41,16 @@ func (p *portal) home(ctx context.Context, v *visit) (screen, error) {
 	if err := reads.Wait(); err != nil {
 		return screen{}, err
 	}
-	return screen{title: "X-Road catalogue", section: "/", dated: true, feed: "/v1/changes.atom", body: homePage(h)}, nil
+	return screen{title: v.T("home.title"), section: "/", dated: true, feed: feedOf(queries.Filter{Level: catalog.LevelInfo}), body: homePage(h)}, nil
 }
 
 func (h *homeView) readDays(ctx context.Context, v *visit) error {
 	days, err := v.days(ctx)
-	if first := slices.IndexFunc(days, func(d insight.Day) bool { return d.Counts != runstate.Counts{} }); first >= 0 {
+	first := slices.IndexFunc(days, func(d insight.Day) bool { return d.Counts != runstate.Counts{} })
+	if first >= 0 {
 		h.days = days[first:]
 	}
 	return err
-}
-
-func (h *homeView) readBreaking(ctx context.Context, v *visit) (err error) {
-	if h.breaking, err = v.log(ctx, 0, queries.Filter{Breaking: true}, pageSize); err != nil {
-		return err
-	}
-	// One entry speaks for a provider that withdraws many services at once.
-	latest := slices.CompactFunc(h.breaking.changes, func(a, b catalog.Change) bool { return a.ID.Member() == b.ID.Member() && a.Op == b.Op })
-	h.breaking.changes = latest[:min(len(latest), 5)]
-	for _, c := range h.breaking.changes {
-		findings, err := v.insight.Explain(ctx, c)
-		if err != nil {
-			return err
-		}
-		h.reasons = append(h.reasons, cmp.Or(shorten(firstBreak(findings), 160), summary(c)))
-	}
-	return nil
 }
 
 // A chart is drawn in a square of 100, which the page stretches.
@@ -82,8 +67,10 @@ func chartOf(days []insight.Day, value func(insight.Day) int) chart {
 	for step*20 <= high-low {
 		step *= 10
 	}
-	low, high = max(0, (low/step-1)*step), (high/step+1)*step
-	return chart{low, high + (high-low)%(2*step), values}
+	low = max(0, (low/step-1)*step)
+	high = (high/step + 1) * step
+	high += (high - low) % (2 * step) // the middle of the axis is then a round number too
+	return chart{low, high, values}
 }
 
 // x is the middle of a day's column.
@@ -106,7 +93,7 @@ func (c chart) bar(day, part, whole int) string {
 	return fmt.Sprintf("M%.2f 100v%.2fh%.2fV100z", c.x(day)-width/2, -100*float64(part)/float64(max(whole, 1)), width)
 }
 
-// activity is each day's number of entries. The first day is the base: its own would dwarf the rest if it is the first harvest.
+// activity is each day's number of entries. It leaves out the first day's, which would dwarf the rest if that was the first run.
 func activity(days []insight.Day) []int {
 	totals := each(days, func(d insight.Day) int {
 		return d.Changes.Created + d.Changes.Changed + d.Changes.Removed + d.Changes.Restored
@@ -115,9 +102,33 @@ func activity(days []insight.Day) []int {
 	return totals
 }
 
-func growth(values []int) string {
-	if change := values[len(values)-1] - values[0]; change != 0 {
-		return fmt.Sprintf("%+d in %s", change, count(len(values)-1, "day"))
+func (v *visit) growth(values []int) string {
+	change := values[len(values)-1] - values[0]
+	if change == 0 {
+		return v.T("home.no_growth")
 	}
-	return "No net change"
+	return v.N("home.growth", len(values)-1, "Change", v.signed(change))
+}
+
+// signed writes a number with its sign, a plus too.
+func (v *visit) signed(n int) string {
+	if n > 0 {
+		return "+" + v.Number(n)
+	}
+	return v.Number(n)
+}
+
+func (v *visit) shortDay(d insight.Day) string {
+	day, _ := time.Parse(time.DateOnly, d.Date) // written by Statistics
+	return v.ShortDay(day)
+}
+
+// servicesOn says how many services there were as a day ended.
+func (v *visit) servicesOn(d insight.Day) string {
+	return v.shortDay(d) + ": " + v.N("count.services", d.Services)
+}
+
+// changesOn says how many of a day's entries, of which there are total, were breaking.
+func (v *visit) changesOn(d insight.Day, total int) string {
+	return v.shortDay(d) + ": " + v.N("count.changes", total) + ", " + v.N("home.breaking", d.Changes.Breaking)
 }

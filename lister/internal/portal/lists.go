@@ -6,10 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/collate"
+	"golang.org/x/text/language"
+
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/model/runstate"
-	"github.com/xrcat/xrcat/internal/model/search"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -17,19 +19,21 @@ import (
 type listing struct {
 	records []catalog.Record
 	health  map[catalog.ID]runstate.Health
-	// names are those of the records' members.
-	names map[catalog.ID]string
-	next  string
+	// names are those of the records' members, and titles the records' own.
+	names, titles map[catalog.ID]string
+	next          string
 }
 
 // list reads the page of a query that the address asks for.
 func (v *visit) list(ctx context.Context, q queries.Query) (l listing, err error) {
 	if q.Under == "" {
-		if q.Under, err = web.OptionalID("under", v.query.Get("under")); err != nil {
+		if q.Under, err = typedID("under", v.query.Get("under")); err != nil {
 			return l, err
 		}
 	}
-	q.At, q.After, q.Limit = v.at, catalog.ID(v.query.Get("after")), pageSize+1
+	q.At = v.at
+	q.After = catalog.ID(v.query.Get("after"))
+	q.Limit = pageSize + 1
 	q.Removed = q.Removed || v.query.Get("removed") == "true"
 	if l.records, err = v.Store.Records(ctx, q); err != nil {
 		return l, err
@@ -38,11 +42,14 @@ func (v *visit) list(ctx context.Context, q queries.Query) (l listing, err error
 	if l.health, err = v.health(ctx, l.records...); err != nil {
 		return l, err
 	}
+	if l.titles, err = v.titles(ctx, l.records); err != nil {
+		return l, err
+	}
 	l.names, err = v.memberNames(ctx, each(l.records, idOf))
 	return l, err
 }
 
-// health is known of the present only.
+// health says which records could not be refreshed. That is known of the present only.
 func (v *visit) health(ctx context.Context, records ...catalog.Record) (map[catalog.ID]runstate.Health, error) {
 	if v.past() {
 		return nil, nil
@@ -99,8 +106,8 @@ func offers(records []catalog.Record, health map[catalog.ID]runstate.Health) map
 			} else {
 				sum.subsystems++
 			}
-			if h := health[r.ID]; h.Status == runstate.Unreachable {
-				sum.health = h
+			if health[r.ID].Status == runstate.Unreachable {
+				sum.health = health[r.ID]
 			}
 			sums[id] = sum
 		}
@@ -114,7 +121,7 @@ func ofKind(records []catalog.Record, kind catalog.Kind) []catalog.Record {
 
 // members are few enough to read whole, and so to list by name.
 func (p *portal) members(ctx context.Context, v *visit) (screen, error) {
-	under, err := web.OptionalID("under", v.query.Get("under"))
+	under, err := typedID("under", v.query.Get("under"))
 	if err != nil {
 		return screen{}, err
 	}
@@ -122,33 +129,49 @@ func (p *portal) members(ctx context.Context, v *visit) (screen, error) {
 	if err != nil {
 		return screen{}, err
 	}
-	classes := []link{{"All", ""}}
+	classes := []link{{v.T("list.all"), ""}}
 	for _, group := range runs(all, classOf) {
 		classes = append(classes, link{classOf(group[0]), classOf(group[0])})
 	}
-	type named struct {
-		name   string
-		record *catalog.Record
-	}
-	var order []named
-	for i, r := range all {
-		if under == "" || r.ID.Under(under) {
-			order = append(order, named{search.Fold(nameOf(r)), &all[i]})
-		}
-	}
-	slices.SortStableFunc(order, func(a, b named) int { return strings.Compare(a.name, b.name) })
-	order, next, err := cutAt(v, order)
-	if err != nil {
+	all = slices.DeleteFunc(all, func(r catalog.Record) bool { return under != "" && !r.ID.Under(under) })
+	var l listing
+	if l.records, l.next, err = cutAt(v, v.byName(all)); err != nil {
 		return screen{}, err
 	}
-	l := listing{records: each(order, func(n named) catalog.Record { return *n.record }), next: next}
-	ids, err := p.Store.Below(ctx, each(l.records, idOf), v.at)
+	sums, err := v.offersOf(ctx, l.records)
+	return screen{title: v.T("kinds.member"), section: "/members", dated: true, body: membersPage(l, sums, classes)}, err
+}
+
+// byName sorts records by the alphabet of the visitor's language, in which Ä may come after Z.
+func (v *visit) byName(records []catalog.Record) []catalog.Record {
+	alphabet := collate.New(language.Make(v.Code()))
+	var buffer collate.Buffer
+	keys := make(map[catalog.ID]string, len(records))
+	for _, r := range records {
+		keys[r.ID] = string(alphabet.KeyFromString(&buffer, nameOf(r)))
+	}
+	slices.SortStableFunc(records, func(a, b catalog.Record) int { return strings.Compare(keys[a.ID], keys[b.ID]) })
+	return records
+}
+
+// offersOf counts what lies under each of a page's members or subsystems.
+func (v *visit) offersOf(ctx context.Context, records []catalog.Record) (map[catalog.ID]offer, error) {
+	ids, err := v.Store.Below(ctx, each(records, idOf), v.at)
 	if err != nil {
-		return screen{}, err
+		return nil, err
 	}
 	below := each(ids, func(id catalog.ID) catalog.Record { return catalog.Record{Kind: id.Kind(), ID: id} })
 	health, err := v.health(ctx, ofKind(below, catalog.KindSubsystem)...)
-	return screen{title: "Members", section: "/members", dated: true, body: membersPage(l, offers(below, health), classes)}, err
+	return offers(below, health), err
+}
+
+func (p *portal) subsystems(ctx context.Context, v *visit) (screen, error) {
+	l, err := v.list(ctx, queries.Query{Kind: catalog.KindSubsystem})
+	if err != nil {
+		return screen{}, err
+	}
+	sums, err := v.offersOf(ctx, l.records)
+	return screen{title: v.T("kinds.subsystem"), section: "/members", dated: true, body: subsystemsPage(l, sums)}, err
 }
 
 func idOf(r catalog.Record) catalog.ID { return r.ID }
@@ -157,18 +180,30 @@ func classOf(member catalog.Record) string {
 	return string(member.ID[:strings.LastIndexByte(string(member.ID), '/')])
 }
 
-var typeChoices = []link{{"All", ""}, {"SOAP", string(catalog.SOAP)}, {"OpenAPI", string(catalog.OpenAPI)}, {"REST", string(catalog.REST)}}
-
-var kindChoices = []link{
-	{"All", ""}, {"Services", string(catalog.KindService)}, {"Subsystems", string(catalog.KindSubsystem)},
-	{"Members", string(catalog.KindMember)}, {"Servers", string(catalog.KindServer)}, {"Organisations", string(catalog.KindOrganization)},
-}
+// The texts of these options are messages' ids.
+var (
+	typeChoices = []link{
+		{"list.all", ""},
+		{"protocol.soap", string(catalog.SOAP)},
+		{"protocol.openapi", string(catalog.OpenAPI)},
+		{"protocol.rest", string(catalog.REST)},
+	}
+	kindChoices = []link{
+		{"list.all", ""},
+		{"kinds.service", string(catalog.KindService)},
+		{"kinds.subsystem", string(catalog.KindSubsystem)},
+		{"kinds.member", string(catalog.KindMember)},
+		{"nav.servers", string(catalog.KindServer)},
+		{"kinds.organization", string(catalog.KindOrganization)},
+	}
+)
 
 // chosen reads a parameter that must be one of a filter's options.
 func (v *visit) chosen(parameter string, options []link) (string, error) {
 	value := v.query.Get(parameter)
 	if !slices.ContainsFunc(options, func(o link) bool { return o.href == value }) {
-		return "", web.Bad(parameter, errors.New("want one of "+joined(", ", each(options, func(o link) string { return o.href })...)))
+		values := each(options, func(o link) string { return o.href })
+		return "", web.Bad(parameter, errors.New("want one of "+joined(", ", values...)))
 	}
 	return value, nil
 }
@@ -179,10 +214,10 @@ func (p *portal) services(ctx context.Context, v *visit) (screen, error) {
 		return screen{}, err
 	}
 	l, err := v.list(ctx, queries.Query{Kind: catalog.KindService, Type: catalog.ServiceType(kind)})
-	return screen{title: "Services", section: "/services", dated: true, body: servicesPage(l)}, err
+	return screen{title: v.T("kinds.service"), section: "/services", dated: true, body: servicesPage(l)}, err
 }
 
 func (p *portal) servers(ctx context.Context, v *visit) (screen, error) {
 	l, err := v.list(ctx, queries.Query{Kind: catalog.KindServer})
-	return screen{title: "Security Servers", section: "/servers", dated: true, body: serversPage(l)}, err
+	return screen{title: v.T("kinds.server"), section: "/servers", dated: true, body: serversPage(l)}, err
 }

@@ -11,10 +11,10 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/a-h/templ"
 	"github.com/danielgtaylor/huma/v2"
@@ -49,6 +49,8 @@ type screen struct {
 	body    templ.Component
 	// dated pages can be seen as of a date.
 	dated bool
+	// began is when the catalogue began, if that is after the date.
+	began time.Time
 	// feed is the address of the Atom feed that follows it.
 	feed   string
 	status int
@@ -65,6 +67,7 @@ func Mount(site *web.Site, _ Options) error {
 	p.page("GET /search", browse, p.search)
 	p.page("GET /members", browse, p.members)
 	p.page("GET /members/{id...}", browse, p.record(catalog.KindMember, p.member))
+	p.page("GET /subsystems", browse, p.subsystems)
 	p.page("GET /subsystems/{id...}", browse, p.record(catalog.KindSubsystem, p.subsystem))
 	p.page("GET /services", browse, p.services)
 	p.page("GET /services/{id...}", browse, p.record(catalog.KindService, p.service))
@@ -73,6 +76,7 @@ func Mount(site *web.Site, _ Options) error {
 	p.page("GET /servers/{id...}", operate, p.record(catalog.KindServer, p.server))
 	p.page("GET /changes", browse, p.changes)
 	p.page("GET /changes/{seq}", browse, p.change)
+	p.page("GET /follow", browse, p.follow)
 	p.page("GET /status", operate, p.status)
 	p.page("GET /reference", web.Open, p.reference)
 	p.page("GET /reference/{operation}", web.Open, p.referenceRoute)
@@ -95,13 +99,20 @@ func Mount(site *web.Site, _ Options) error {
 func (p *portal) page(pattern string, rule web.Rule, show page) {
 	p.Handle(pattern, rule.Page(p.refuse), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		v := p.visit(w, r)
+		if rule.Admin {
+			v.Language = p.Messages.Match("en")
+			v.englishOnly = true
+		}
 		var s screen
 		err := v.readQuery()
 		if err == nil {
 			s, err = show(r.Context(), v)
 		}
+		if err == nil {
+			s.began, err = v.laterStart(r.Context(), s)
+		}
 		if err != nil {
-			s = p.failure(r.Context(), err)
+			s = v.failure(r.Context(), err)
 		}
 		if s.body != nil { // else it has redirected
 			p.render(v, s)
@@ -109,29 +120,41 @@ func (p *portal) page(pattern string, rule web.Rule, show page) {
 	}))
 }
 
-func (p *portal) failure(ctx context.Context, err error) screen {
-	problem := p.Problem(ctx, err)
-	return errorScreen(problem.GetStatus(), problem.Error())
+func (v *visit) failure(ctx context.Context, err error) screen {
+	problem := v.Problem(ctx, err)
+	return v.errorScreen(problem.GetStatus(), problem.Error())
 }
 
-func errorScreen(status int, reason string) screen {
-	title := cmp.Or(map[int]string{
-		http.StatusNotFound:            "Page not found",
-		http.StatusForbidden:           "That is not allowed",
-		http.StatusUnprocessableEntity: "This address cannot be read",
-		http.StatusServiceUnavailable:  "The catalogue is not available",
-	}[status], http.StatusText(status))
-	return screen{title: title, status: status, body: errorPage(status, title, sentence(reason))}
+// errorTexts are the messages that explain a status.
+var errorTexts = map[int]struct{ title, lead string }{
+	http.StatusNotFound:            {"error.not_found", "error.not_found_help"},
+	http.StatusForbidden:           {"error.forbidden", "error.forbidden_help"},
+	http.StatusUnprocessableEntity: {"error.unreadable", "error.unreadable_help"},
+	http.StatusTooManyRequests:     {"error.unavailable", "error.unavailable_help"},
+	http.StatusServiceUnavailable:  {"error.unavailable", "error.unavailable_help"},
+}
+
+func (v *visit) errorScreen(status int, reason string) screen {
+	texts, known := errorTexts[status]
+	if !known {
+		texts.title, texts.lead = "error.other", "error.other_help"
+	}
+	title := v.T(texts.title)
+	return screen{title: title, status: status, body: errorPage(status, title, v.T(texts.lead), sentence(reason))}
 }
 
 func (p *portal) render(v *visit, s screen) {
 	var html bytes.Buffer
-	if err := layout(s, v.takeNotice()).Render(context.WithValue(v.r.Context(), visitKey{}, v), &html); err != nil {
+	ctx := context.WithValue(v.r.Context(), visitKey{}, v)
+	if err := layout(s, v.takeNotice()).Render(ctx, &html); err != nil {
 		problem := p.Problem(v.r.Context(), err)
 		http.Error(v.w, problem.Error(), problem.GetStatus())
 		return
 	}
+	v.rememberLanguage()
 	h := v.w.Header()
+	h.Set("Content-Language", v.Code())
+	h.Add("Vary", "Accept-Language")
 	h.Set("Content-Type", "text/html; charset=utf-8")
 	h.Set("Content-Security-Policy", policy)
 	h.Set("Referrer-Policy", "same-origin")
@@ -146,20 +169,23 @@ func (p *portal) render(v *visit, s screen) {
 // refuse sends whoever could be let in to sign in, and tells others why not.
 func (p *portal) refuse(w http.ResponseWriter, r *http.Request, status int, reason string) {
 	if status != http.StatusUnauthorized {
-		p.render(p.visit(w, r), errorScreen(status, reason))
+		v := p.visit(w, r)
+		p.render(v, v.errorScreen(status, reason))
 		return
 	}
-	target := "/sign-in"
+	next := ""
 	if r.Method == http.MethodGet {
-		target += "?next=" + url.QueryEscape(r.URL.RequestURI())
+		next = r.URL.RequestURI()
 	}
-	http.Redirect(w, r, target, http.StatusSeeOther)
+	query := r.URL.Query()
+	http.Redirect(w, r, address("/sign-in", nil, "next", next, "at", query.Get("at"), "lang", query.Get("lang")), http.StatusSeeOther)
 }
 
 // unknown answers what no route takes: with a page, or with a problem where programs call.
 func (p *portal) unknown(w http.ResponseWriter, r *http.Request) {
 	problem := huma.Error404NotFound("nothing is at this address: check it for a typing mistake")
-	if allowed := p.Allowed(r); len(allowed) > 0 {
+	allowed := p.Allowed(r)
+	if len(allowed) > 0 {
 		w.Header().Set("Allow", strings.Join(allowed, ", "))
 		problem = huma.Error405MethodNotAllowed("this address takes " + strings.Join(allowed, " or "))
 	}
@@ -168,5 +194,6 @@ func (p *portal) unknown(w http.ResponseWriter, r *http.Request) {
 		web.WriteProblem(w, problem.GetStatus(), problem.Error())
 		return
 	}
-	p.render(p.visit(w, r), p.failure(r.Context(), problem))
+	v := p.visit(w, r)
+	p.render(v, v.failure(r.Context(), problem))
 }

@@ -34,7 +34,7 @@ func TestAnIntegratorFindsAServiceAndSeesWhatBrokeIt(t *testing.T) {
 			s.T.Errorf("%d marks in %s", len(marks), hits.text)
 		}
 		service := hits.follow("getParcel:v1").shows("As on the title deed.", "<id:serviceVersion>v1</id:serviceVersion>", "broke clients")
-		service.follow("Follow").shows("getParcel")
+		service.follow("Follow").follow("Open the feed").shows("getParcel")
 		change := service.follow("See what changed").shows("request-required-field-added", `<xs:element name="purposeOfUse"`)
 		change.follow("As it was before").shows("as it stood on", "cadastralId").hides("purposeOfUse")
 
@@ -56,8 +56,8 @@ func TestWrongAddressesGetAPageThatSaysWhy(t *testing.T) {
 	apptest.Each(t, ecosystem, func(t *testing.T, s *apptest.Story) {
 		s.Collect()
 		for path, want := range map[string]string{
-			"/nothing": "404 typing mistake", "/members/ZZ/GOV/9": "404 has no member", "/changes/999": "404 not found",
-			"/members/" + member + "?at=2001-01-01": "404 had no member", "/reference/x": "404 no such operation", "/?at=soon": "422 At:",
+			"/nothing": "404 typing mistake", "/members/ZZ/GOV/9": "404 has no ZZ/GOV/9", "/changes/999": "404 not found",
+			"/members/" + member + "?at=2001-01-01": "200 first appeared", "/reference/x": "404 no such operation", "/?at=soon": "422 At:",
 			"/members/ZZ/%00/1": "422 control character", "/services?after=%FF": "422 UTF-8", "/search?kind=x": "422 want one of",
 			"/changes?after=-1": "422 whole number", "/changes/x": "422 its number", "/members/" + getParcel: "200 Call it",
 			"/members/ZZ/GOV": "200 Member 1", "/search?q=nowhere": "200 Nothing matches", "/?at=0001-01-01": "200 is empty", "/?at=9999-12-31": "200 Members",
@@ -85,8 +85,8 @@ func TestLongListsArePaged(t *testing.T) {
 	r := newReader(s)
 	r.open("/members").shows("Member 148").hides("Member 149").follow("Next page").shows("Member 149", "Member 159").hides("Member 148").hides("Next page")
 	r.open("/changes").hides("Member 100").follow("Next page").shows("Member 100")
-	r.open("/search?q=member+1").follow("Next page").shows("First page")
-	r.open("/services/" + subsystem + "/rest").hides("/list159").follow("Other operations").follow("/list159").shows("/r1/ZZ/GOV/1/land/rest/list159")
+	r.open("/search?q=member+1").follow("Next page").shows("Previous page")
+	r.open("/services/" + subsystem + "/rest").hides("/list159").follow("Next page").follow("/list159").shows("/r1/ZZ/GOV/1/land/rest/list159")
 }
 
 func TestTheRequestToCopyIsOneCommandWhateverTheProviderWrote(t *testing.T) {

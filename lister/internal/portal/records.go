@@ -2,17 +2,17 @@ package portal
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"slices"
-
-	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/concerns"
+	"github.com/xrcat/xrcat/internal/model/errkind"
 	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/model/runstate"
-	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
 // A subject is what the pages of all kinds of record show.
@@ -28,23 +28,47 @@ type subject struct {
 // record makes the page of the record that the path names.
 func (p *portal) record(kind catalog.Kind, show func(context.Context, *visit, subject) (screen, error)) page {
 	return func(ctx context.Context, v *visit) (screen, error) {
-		id, err := web.OptionalID("the identifier", v.r.PathValue("id"))
+		id, err := typedID("the identifier", v.r.PathValue("id"))
 		switch {
 		case err != nil:
 			return screen{}, err
 		case id.Kind() == "":
-			return v.redirect(v.to("/members", "under", string(id)))
+			return v.redirect(v.to(listOf(kind), "under", string(id)))
 		case id.Kind() != kind:
 			return v.redirect(v.to(pathOf(id)))
 		}
 		s, err := v.subject(ctx, id)
+		if errors.Is(err, errkind.ErrNotFound) {
+			return v.absent(ctx, id)
+		}
 		if err != nil {
 			return screen{}, err
 		}
 		shown, err := show(ctx, v, s)
-		shown.title, shown.dated, shown.feed = nameOf(s.Record), true, feedOf(id)
+		shown.title = nameOf(s.Record)
+		shown.dated = true
+		shown.feed = feedOf(historyOf(id))
 		return shown, err
 	}
+}
+
+// listOf is the path of the list of a kind. Organisations are reached through members.
+func listOf(kind catalog.Kind) string {
+	if kind == catalog.KindOrganization {
+		return "/members"
+	}
+	return "/" + string(kind) + "s"
+}
+
+// absent is the page of a record that the catalogue lacks at the visit's moment. If it came later, the page says when.
+func (v *visit) absent(ctx context.Context, id catalog.ID) (screen, error) {
+	appeared, err := v.firstEntry(ctx, queries.History(id))
+	if appeared.IsZero() {
+		title := v.T("error.not_found")
+		lead := v.T("record.unknown", "ID", string(id))
+		return screen{title: title, status: http.StatusNotFound, body: errorPage(http.StatusNotFound, title, lead, "")}, err
+	}
+	return screen{title: codeOf(id), dated: true, body: notYetPage(id, appeared)}, err
 }
 
 func (v *visit) subject(ctx context.Context, id catalog.ID) (s subject, err error) {
@@ -53,30 +77,28 @@ func (v *visit) subject(ctx context.Context, id catalog.ID) (s subject, err erro
 		return s, err
 	}
 	if len(line) == 0 || line[len(line)-1].ID != id {
-		if v.past() {
-			return s, huma.Error404NotFound(fmt.Sprintf("the catalogue had no %s %s on %s", id.Kind(), id, v.day(v.at)))
-		}
-		return s, huma.Error404NotFound(fmt.Sprintf("the catalogue has no %s %s", id.Kind(), id))
+		return s, fmt.Errorf("%s %s: %w", id.Kind(), id, errkind.ErrNotFound)
 	}
-	s.Record, s.above = line[len(line)-1], line[:len(line)-1]
+	s.Record = line[len(line)-1]
+	s.above = line[:len(line)-1]
 	health, err := v.health(ctx, s.Record)
 	if err != nil {
 		return s, err
 	}
-	s.health = health[id]
-	if s.editor, err = v.editor(ctx, id); err != nil {
+	s.health = health[s.ID]
+	if s.editor, err = v.editor(ctx, s.ID); err != nil {
 		return s, err
 	}
-	s.recent, err = v.log(ctx, 0, historyOf(id), 6)
+	s.recent, err = v.log(ctx, 0, historyOf(s.ID), 6)
 	return s, err
 }
 
-// historyOf leaves out a service's other versions, which lie under its identifier.
+// historyOf selects what has mattered to a record and to all below it. A service's other versions are not below it.
 func historyOf(id catalog.ID) queries.Filter {
 	if id.Kind() == catalog.KindService {
-		return queries.History(id)
+		return queries.Filter{IDs: []catalog.ID{id}, Level: catalog.LevelInfo}
 	}
-	return queries.Filter{Under: queries.Roots{id}}
+	return queries.Filter{Under: queries.Roots{id}, Level: catalog.LevelInfo}
 }
 
 type memberView struct {
@@ -94,8 +116,8 @@ func (p *portal) member(ctx context.Context, v *visit, s subject) (screen, error
 		return screen{}, err
 	}
 	m := memberView{subject: s, servers: ofKind(below, catalog.KindServer), offers: offers(below, nil)}
-	m.subsystems = slices.DeleteFunc(ofKind(below, catalog.KindSubsystem), func(r catalog.Record) bool { return string(r.ID) <= v.query.Get("after") })
-	m.subsystems, m.next = cut(v, m.subsystems, afterID)
+	isEarlier := func(r catalog.Record) bool { return string(r.ID) <= v.query.Get("after") }
+	m.subsystems, m.next = cut(v, slices.DeleteFunc(ofKind(below, catalog.KindSubsystem), isEarlier), afterID)
 	if m.health, err = v.health(ctx, m.subsystems...); err != nil {
 		return screen{}, err
 	}
@@ -127,28 +149,19 @@ func runs[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
 	return groups
 }
 
-func concernText(c concerns.Concern) string {
-	source := registryName(c.Organization)
+func (v *visit) concernText(c concerns.Concern) string {
+	registry := v.registryName(c.Organization)
 	switch c.Concern {
 	case concerns.OtherName:
-		return source + " knows this member by another name: " + c.RegisteredName + "."
+		return v.T("organization.other_name", "Registry", registry, "Name", c.RegisteredName)
 	case concerns.Unlisted:
-		return source + " no longer lists this member."
+		return v.T("organization.unlisted", "Registry", registry)
 	}
-	return source + " gives this member's status as “" + label(c.Concern) + "”."
+	return v.T("organization.concern", "Registry", registry, "Status", v.Word("state", string(c.Concern)))
 }
 
-func registryName(id catalog.ID) string {
-	name := id.Organization().Registry
-	switch catalog.Call(name) {
-	case concerns.YTJ:
-		return "The Finnish Business Information System (YTJ)"
-	case concerns.PTV:
-		return "The Finnish Service Catalogue (PTV)"
-	case concerns.Ariregister:
-		return "The Estonian e-Business Register"
-	}
-	return name
+func (v *visit) registryName(id catalog.ID) string {
+	return v.Word("registry", id.Organization().Registry)
 }
 
 func (p *portal) subsystem(ctx context.Context, v *visit, s subject) (screen, error) {
@@ -156,17 +169,23 @@ func (p *portal) subsystem(ctx context.Context, v *visit, s subject) (screen, er
 	if err != nil {
 		return screen{}, err
 	}
-	var hosts []catalog.Record
-	if v.grant.Covers(access.Operations, s.ID) {
-		hosts, err = p.Store.Records(ctx, queries.Query{Kind: catalog.KindServer, At: v.at})
-		hosts = slices.DeleteFunc(hosts, func(r catalog.Record) bool { return !slices.Contains(r.Clients, s.ID) })
-	}
+	hosts, err := v.hosts(ctx, s.ID)
 	return screen{section: "/members", body: subsystemPage(s, services, hosts)}, err
+}
+
+// hosts gives the Security Servers that a subsystem is on, if the visitor may know.
+func (v *visit) hosts(ctx context.Context, subsystem catalog.ID) ([]catalog.Record, error) {
+	if !v.grant.Covers(access.Operations, subsystem) {
+		return nil, nil
+	}
+	servers, err := v.Store.Records(ctx, queries.Query{Kind: catalog.KindServer, At: v.at})
+	return slices.DeleteFunc(servers, func(r catalog.Record) bool { return !slices.Contains(r.Clients, subsystem) }), err
 }
 
 func (p *portal) server(ctx context.Context, v *visit, s subject) (screen, error) {
 	ids := slices.DeleteFunc(slices.Clone(s.Clients), func(id catalog.ID) bool { return string(id) <= v.query.Get("after") })
-	clients, err := v.list(ctx, queries.Query{IDs: append([]catalog.ID{}, ids[:min(len(ids), pageSize+1)]...), Removed: true})
+	page := append([]catalog.ID{}, ids[:min(len(ids), pageSize+1)]...) // never nil, which would select every record
+	clients, err := v.list(ctx, queries.Query{IDs: page, Removed: true})
 	return screen{section: "/servers", body: serverPage(s, clients)}, err
 }
 

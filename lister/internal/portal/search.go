@@ -8,64 +8,127 @@ import (
 	"strings"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/analysis/contract"
 	"github.com/xrcat/xrcat/internal/model/search"
-	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
 const hitsShown = 20
 
-var searchKinds = slices.DeleteFunc(slices.Clone(kindChoices), func(l link) bool { return l.href == string(catalog.KindServer) })
-
 type searchView struct {
-	search.Result
 	text  string
-	names map[catalog.ID]string
+	total int
+	hits  []hitView
 	next  string
 }
 
+type hitView struct {
+	search.Hit
+	href, title, member string
+	// name is the record's name, with the match in it marked. others are the rest of the matches.
+	name   []search.Piece
+	others []matchView
+}
+
+type matchView struct {
+	search.Match
+	// path leads to the field whose name or documentation matched.
+	path []string
+}
+
 func (p *portal) search(ctx context.Context, v *visit) (screen, error) {
-	kind, kindErr := v.chosen("kind", searchKinds)
+	kind, kindErr := v.chosen("kind", kindChoices)
 	serviceType, typeErr := v.chosen("type", typeChoices)
-	under, underErr := web.OptionalID("under", v.query.Get("under"))
+	under, underErr := typedID("under", v.query.Get("under"))
 	offset, offsetErr := v.number("after")
-	err := cmp.Or(kindErr, typeErr, underErr, offsetErr)
-	if err != nil {
+	if err := cmp.Or(kindErr, typeErr, underErr, offsetErr); err != nil {
 		return screen{}, err
 	}
-	s := searchView{text: strings.TrimSpace(v.query.Get("q"))}
-	s.Result, err = p.Store.Search(ctx, search.Query{
-		Text: s.text, Kind: catalog.Kind(kind), Type: catalog.ServiceType(serviceType), Under: under, Offset: int(offset), Limit: hitsShown,
+	text := strings.TrimSpace(v.query.Get("q"))
+	result, err := p.Store.Search(ctx, search.Query{
+		Text: text, Kind: catalog.Kind(kind), Type: catalog.ServiceType(serviceType), Under: under, Offset: int(offset), Limit: hitsShown,
 	})
 	if err != nil {
 		return screen{}, err
 	}
-	if end := int(offset) + hitsShown; end < s.Total {
-		s.next = v.with("after", strconv.Itoa(end))
+	s := searchView{text: text, total: result.Total}
+	end := int(offset) + hitsShown
+	if end < result.Total {
+		s.next = v.nextPage(strconv.Itoa(end))
 	}
-	s.names, err = v.memberNames(ctx, each(s.Hits, func(h search.Hit) catalog.ID { return h.ID }))
-	return screen{title: joined(" · ", shorten(s.text, 60), "Search"), section: "/search", body: searchPage(s)}, err
+	s.hits, err = v.viewHits(ctx, result.Hits)
+	return screen{title: joined(" · ", shorten(text, 60), v.T("search.title")), section: "/search", body: searchPage(s)}, err
 }
 
-// hitPath opens a REST service at the operation that matched.
-func hitPath(h search.Hit) string {
-	for _, m := range h.Matches {
-		if h.Type == catalog.OpenAPI && len(m.Operations) > 0 {
-			return address(pathOf(h.ID), nil, "operation", m.Operations[0])
-		}
+func (v *visit) viewHits(ctx context.Context, hits []search.Hit) ([]hitView, error) {
+	records := each(hits, func(h search.Hit) catalog.Record { return h.Record })
+	members, err := v.memberNames(ctx, each(records, idOf))
+	if err != nil {
+		return nil, err
 	}
-	return pathOf(h.ID)
+	described, err := v.contractsOf(ctx, records)
+	return each(hits, func(h search.Hit) hitView {
+		view := viewMatches(h, described[h.ID])
+		view.href = v.hitAddress(view)
+		view.title = v.titleOf(h.Record, described[h.ID])
+		view.member = members[h.ID]
+		return view
+	}), err
 }
 
-// splitMatches parts the match in a hit's name, which its heading marks, from the others.
-func splitMatches(h search.Hit) (name []search.Piece, others []search.Match) {
-	text := nameOf(h.Record)
-	name = []search.Piece{{Text: text}}
+// viewMatches parts the match in a hit's name, which its heading marks, from the others.
+func viewMatches(h search.Hit, c *contract.Contract) hitView {
+	name := nameOf(h.Record)
+	view := hitView{Hit: h, name: []search.Piece{{Text: name}}}
 	for _, m := range h.Matches {
-		if version, ok := strings.CutPrefix(text, m.Text); ok && (version == "" || version[0] == ':') {
-			name = append(m.Pieces(), search.Piece{Text: version})
+		version, isName := strings.CutPrefix(name, m.Text)
+		if isName && (version == "" || version[0] == ':') {
+			view.name = append(m.Pieces(), search.Piece{Text: version})
 		} else {
-			others = append(others, m)
+			view.others = append(view.others, matchView{m, matchedPath(h, m, c)})
 		}
 	}
-	return name, others
+	return view
+}
+
+// matchedPath finds the field that a match lies in. It is nil for a match elsewhere.
+func matchedPath(h search.Hit, m search.Match, c *contract.Contract) []string {
+	if c == nil || len(m.Operations) == 0 || m.Where != search.InField && m.Where != search.InDocumentation {
+		return nil
+	}
+	id := h.ID.Service()
+	if h.Type != catalog.SOAP {
+		id.Code = m.Operations[0]
+	}
+	operation, found := c.Operation(id.Code, id.Version)
+	if !found {
+		return nil
+	}
+	messages := c.Messages(operation)
+	return pathTo(ownFields(slices.Concat(messages.Input, messages.Output)), func(f contract.Field) bool {
+		if m.Where == search.InField {
+			return f.Name == m.Text
+		}
+		return strings.Contains(f.Documentation, strings.Trim(m.Text, "…"))
+	})
+}
+
+// hitAddress opens a service at the field that matched, or else a REST service at the operation.
+func (v *visit) hitAddress(h hitView) string {
+	operationOf := func(m search.Match) string {
+		if h.Type == catalog.SOAP || len(m.Operations) == 0 {
+			return ""
+		}
+		return m.Operations[0]
+	}
+	for _, m := range h.others {
+		if m.path != nil {
+			return v.to(pathOf(h.ID), "operation", operationOf(m.Match), "field", m.path[len(m.path)-1]) + "#found"
+		}
+	}
+	for _, m := range h.Matches {
+		if operationOf(m) != "" {
+			return v.to(pathOf(h.ID), "operation", operationOf(m))
+		}
+	}
+	return v.to(pathOf(h.ID))
 }

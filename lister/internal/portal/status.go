@@ -16,8 +16,8 @@ const runsShown = 10
 
 type statusView struct {
 	runstate.Freshness
-	runs      []runstate.Run
-	olderRuns string
+	runs                 []runstate.Run
+	newerRuns, olderRuns string
 	// providers is a page of the failures, by provider and then by cause.
 	providers [][][]runstate.Failure
 	names     map[catalog.ID]string
@@ -45,7 +45,11 @@ func (p *portal) status(ctx context.Context, v *visit) (screen, error) {
 		return screen{}, err
 	}
 	if len(s.runs) > runsShown {
-		s.runs, s.olderRuns = s.runs[:runsShown], v.with("runs", strconv.FormatInt(s.runs[runsShown-1].ID, 10))+"#runs"
+		s.runs = s.runs[:runsShown]
+		s.olderRuns = v.with("runs", strconv.FormatInt(s.runs[runsShown-1].ID, 10)) + "#runs"
+	}
+	if before > 0 {
+		s.newerRuns = v.with("runs", "") + "#runs"
 	}
 	failures, err := p.Store.Failures(ctx, queries.FailureQuery{})
 	if err != nil {
@@ -61,7 +65,7 @@ func (p *portal) status(ctx context.Context, v *visit) (screen, error) {
 		return runs(group, func(f runstate.Failure) string { return f.Cause })
 	})
 	s.names, err = v.memberNames(ctx, each(groups, func(group []runstate.Failure) catalog.ID { return providerOf(group[0]) }))
-	return screen{title: "Status", section: "/status", body: statusPage(s)}, err
+	return screen{title: v.T("status.title"), section: "/status", body: statusPage(s)}, err
 }
 
 // ofAll puts a dash for a run's figure that the store has withheld, which would read as zero.

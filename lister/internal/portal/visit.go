@@ -3,7 +3,6 @@ package portal
 import (
 	"context"
 	"errors"
-	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -13,15 +12,14 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/i18n"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
-// pageSize is the length of a list's page.
-const pageSize = 50
-
-// A visit is one request for a page: who asks, and as of when.
+// A visit is one request for a page: who asks, in which language, and as of when.
 type visit struct {
 	*portal
+	*i18n.Language
 	w     http.ResponseWriter
 	r     *http.Request
 	query url.Values
@@ -29,6 +27,10 @@ type visit struct {
 	now   time.Time
 	// at is the moment that the catalogue is seen as of. It is zero for the present.
 	at time.Time
+	// englishOnly is true on the administrator's pages, which are not translated.
+	englishOnly bool
+	// anchored is true once the page has marked the field to scroll to.
+	anchored bool
 }
 
 type visitKey struct{}
@@ -37,23 +39,19 @@ type visitKey struct{}
 func here(ctx context.Context) *visit { return ctx.Value(visitKey{}).(*visit) }
 
 func (p *portal) visit(w http.ResponseWriter, r *http.Request) *visit {
-	return &visit{portal: p, w: w, r: r, query: r.URL.Query(), grant: access.From(r.Context()), now: p.Store.Now()}
+	return &visit{
+		portal: p, Language: p.languageOf(r), w: w, r: r, query: r.URL.Query(), grant: access.From(r.Context()), now: p.Store.Now(),
+	}
 }
 
-// readQuery checks the query and reads the date, which means the end of that day.
+// readQuery checks the query, and reads the date that the page is to be seen as of.
 func (v *visit) readQuery() (err error) {
 	if err := checkText("the query", v.query); err != nil {
 		return err
 	}
-	if day, err := time.ParseInLocation(time.DateOnly, v.query.Get("at"), v.Timezone); err == nil {
-		v.at = day.AddDate(0, 0, 1).Add(-tick)
-		return nil
-	}
-	v.at, err = web.OptionalTime("at", v.query.Get("at"))
+	v.at, err = parseMoment(v.query.Get("at"), v.Timezone)
 	return err
 }
-
-func (v *visit) past() bool { return !v.at.IsZero() }
 
 // opens reports whether a link to a record is worth showing. The store decides what is seen.
 func (v *visit) opens(id catalog.ID) bool {
@@ -65,23 +63,8 @@ func (v *visit) opens(id catalog.ID) bool {
 	case catalog.KindOrganization:
 		return v.grant.Has(access.Catalog)
 	}
-	return v.grant.Covers(access.Catalog, id) || slices.ContainsFunc(v.grant.Roots[access.Catalog], func(root catalog.ID) bool { return root.Parent() == id })
-}
-
-// dayNote warns of a bare date, which the API reads otherwise.
-func (v *visit) dayNote() string {
-	if v.query.Get("at") != v.date(v.at) {
-		return ""
-	}
-	return ". A date means the end of that day here, and its start in the API"
-}
-
-// moment is the time that the page speaks of.
-func (v *visit) moment() time.Time {
-	if v.past() && v.at.Before(v.now) {
-		return v.at
-	}
-	return v.now
+	isChild := func(root catalog.ID) bool { return root.Parent() == id }
+	return v.grant.Covers(access.Catalog, id) || slices.ContainsFunc(v.grant.Roots[access.Catalog], isChild)
 }
 
 // number reads a parameter that pages a list. It is 0 if absent.
@@ -95,62 +78,6 @@ func (v *visit) number(name string) (int64, error) {
 	}
 	return int64(n), nil
 }
-
-// address sets pairs of names and values in a query. An empty value takes the name away.
-func address(path string, query url.Values, pairs ...string) string {
-	values := url.Values{}
-	maps.Copy(values, query)
-	for i := 0; i < len(pairs); i += 2 {
-		if values.Set(pairs[i], pairs[i+1]); pairs[i+1] == "" {
-			values.Del(pairs[i])
-		}
-	}
-	if len(values) == 0 {
-		return path
-	}
-	return path + "?" + values.Encode()
-}
-
-// to is the address of another page, as of the same date.
-func (v *visit) to(path string, pairs ...string) string {
-	return address(path, nil, append([]string{"at", v.query.Get("at")}, pairs...)...)
-}
-
-// with is the address of this page with other parameters, from the start of its list.
-func (v *visit) with(pairs ...string) string {
-	return address(v.r.URL.EscapedPath(), v.query, append([]string{"after", ""}, pairs...)...)
-}
-
-// pathOf is the one address of a record's page.
-func pathOf(id catalog.ID) string { return "/" + string(id.Kind()) + "s/" + escapeID(id) }
-
-func escapeID(id catalog.ID) string {
-	escaped := url.PathEscape(string(id))
-	if strings.Contains("/"+string(id), "/.") {
-		return escaped // a browser would resolve a part that is "." or ".."
-	}
-	return strings.ReplaceAll(escaped, "%2F", "/")
-}
-
-func feedOf(id catalog.ID) string { return address("/v1/changes.atom", nil, "under", string(id)) }
-
-// cut shortens a list, of which one more than a page was asked for, and gives the next page's address.
-func cut[T any](v *visit, items []T, after func(last T) string) (page []T, next string) {
-	list := web.PageOf(items, pageSize, after)
-	if list.Next != "" {
-		next = v.with("after", list.Next)
-	}
-	return list.Items, next
-}
-
-// cutAt gives the page of a whole list that the address asks for by position.
-func cutAt[T any](v *visit, items []T) (page []T, next string, err error) {
-	first, err := v.number("after")
-	page, next = cut(v, items[min(int(first), len(items)):], func(T) string { return strconv.FormatInt(first+pageSize, 10) })
-	return page, next, err
-}
-
-func afterID(r catalog.Record) string { return string(r.ID) }
 
 // A notice tells how an order went, on the page that follows it.
 type notice struct{ tone, text string }

@@ -13,8 +13,7 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 )
 
-// A link is an entry of a navigation.
-type link struct{ text, href string }
+// number, count, label and duration write English, for the administrator's pages. Public pages use the visit's language.
 
 func number(n int) string { return humanize.Comma(int64(n)) }
 
@@ -62,22 +61,6 @@ func joined(separator string, parts ...string) string {
 	return strings.Join(kept, separator)
 }
 
-func (v *visit) day(t time.Time) string   { return t.In(v.Timezone).Format("2 Jan 2006") }
-func (v *visit) date(t time.Time) string  { return t.In(v.Timezone).Format(time.DateOnly) }
-func (v *visit) clock(t time.Time) string { return t.In(v.Timezone).Format("15:04") }
-func (v *visit) stamp(t time.Time) string { return t.In(v.Timezone).Format("2 Jan 2006, 15:04 MST") }
-
-// ago is relative for the last week, where that is easier to read than a date.
-func (v *visit) ago(t time.Time) string {
-	switch age := v.now.Sub(t); {
-	case v.past() || age.Abs() >= 7*24*time.Hour:
-		return v.day(t)
-	case age.Abs() < time.Second:
-		return "just now"
-	}
-	return humanize.RelTime(t, v.now, "ago", "from now")
-}
-
 func duration(d time.Duration) string {
 	if d < time.Second {
 		return d.Round(time.Millisecond).String()
@@ -99,10 +82,6 @@ func codeOf(id catalog.ID) string {
 
 func nameOf(r catalog.Record) string { return cmp.Or(r.Name, codeOf(r.ID)) }
 
-func typeName(t catalog.ServiceType) string {
-	return cmp.Or(map[catalog.ServiceType]string{catalog.OpenAPI: "OpenAPI", catalog.Unknown: "Unknown"}[t], string(t))
-}
-
 // isWeb reports whether a registry's text may be a link.
 func isWeb(text string) bool {
 	u, err := url.Parse(text)
@@ -123,9 +102,3 @@ func toneOf[T ~string](state T) string {
 	}
 	return "plain"
 }
-
-// tick is the precision of stored times.
-const tick = time.Microsecond
-
-// instant writes a time exactly, for an address or a machine.
-func instant(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/description"
+	"github.com/xrcat/xrcat/internal/model/i18n"
 	"github.com/xrcat/xrcat/internal/publish/webhook"
 	"github.com/xrcat/xrcat/internal/service/livecheck"
 	"github.com/xrcat/xrcat/internal/service/manage"
@@ -28,6 +29,8 @@ type Options struct {
 	Desk   *manage.Desk
 	Reader *description.Reader
 	Log    *slog.Logger
+	// Messages are the texts of public pages and mail. Nil stands for the built-in ones.
+	Messages *i18n.Bundle
 	// Version is xrcat's own.
 	Version string
 	// AdminToken turns /admin on.
@@ -80,6 +83,9 @@ type Route struct {
 
 // NewSite makes a site without routes.
 func NewSite(life context.Context, options Options) *Site {
+	if options.Messages == nil {
+		options.Messages = i18n.BuiltIn()
+	}
 	if options.AnonymousScopes == nil {
 		options.AnonymousScopes = access.Public
 	}

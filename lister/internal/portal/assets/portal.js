@@ -16,14 +16,15 @@ function switchTheme() {
 
 async function copy(button) {
   const text = button.closest("figure").querySelector("pre");
+  button.dataset.label ??= button.textContent;
   try {
     await navigator.clipboard.writeText(text.textContent);
-    button.textContent = "Copied";
+    button.textContent = button.dataset.copied;
   } catch {
     getSelection().selectAllChildren(text); // a page on plain HTTP has no clipboard
-    button.textContent = "Selected";
+    button.textContent = button.dataset.selected;
   }
-  setTimeout(() => (button.textContent = "Copy"), 1500);
+  setTimeout(() => (button.textContent = button.dataset.label), 1500);
 }
 
 addEventListener("click", ({ target }) => {
