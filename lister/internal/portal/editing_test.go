@@ -50,7 +50,7 @@ func TestRedactingNeedsAConfirmationAndMarksTheRecord(t *testing.T) {
 		visitor.open("/services/" + getParcel).shows("swordfish").hides("Redact")
 		form.press("Redact", "confirmed", "on").shows("The description is erased from 1 record").follow("Redact").shows("No description to redact")
 		visitor.open("/services/"+getParcel).shows("Redacted on", "It was redacted").hides("swordfish")
-		visitor.open("/changes").follow("getParcel").shows("Redacted on").hides("swordfish").hides("Breaking")
+		visitor.open("/changes").follow("getParcel").shows("Redacted ·").hides("swordfish").hides("Breaking")
 
 		form = admin.open("/members/"+member).follow("Redact").holds("text", "Ann Private")
 		form.press("Redact", "text", "Bob", "confirmed", "on").answers(http.StatusUnprocessableEntity).shows("nowhere in the record")

@@ -28,7 +28,7 @@ func TestAnIntegratorFindsAServiceAndSeesWhatBrokeIt(t *testing.T) {
 		s.Sim.Fail(simulator.Rule{Fault: simulator.Down, Under: "ZZ/COM/2"})
 		s.Collect()
 
-		r.open("/").shows("-1 in 3 days", "purposeOfUse is new and required")
+		r.open("/").shows("-1 in 3 days", "Service removed", "and 1 more")
 		hits := r.open("/search?q=CADASTRAL").shows("1 result", "cadastralId")
 		if marks := hits.all("mark"); len(marks) != 1 || textOf(marks[0]) != "cadastral" {
 			s.T.Errorf("%d marks in %s", len(marks), hits.text)
