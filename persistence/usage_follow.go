@@ -22,7 +22,7 @@ func (s *Store) CheckUsedBy(ctx context.Context, consumers []catalog.ID) error {
 		return errkind.New(errkind.ErrForbidden, "used_by needs the scope %s: ask the catalogue's administrator for it", access.Usage)
 	}
 	for _, consumer := range consumers {
-		if err := usage.CheckConsumer(consumer); err != nil {
+		if err := queries.CheckConsumer(consumer); err != nil {
 			return errkind.New(errkind.ErrInvalid, "used_by: %w", err)
 		}
 		known, err := s.KnowsOfUsage(ctx, consumer)

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/model/usage"
 )
 
 // MaxNamed is the most identifiers that a caller may put in each list of a filter.
@@ -93,9 +92,17 @@ func ParseRecordIDs(texts []string) ([]catalog.ID, error) {
 func ParseConsumers(texts []string) ([]catalog.ID, error) {
 	ids, err := ParseIDs(texts)
 	for _, id := range ids {
-		if err := usage.CheckConsumer(id); err != nil {
+		if err := CheckConsumer(id); err != nil {
 			return nil, err
 		}
 	}
 	return ids, err
+}
+
+// CheckConsumer refuses an identifier of anything that cannot make calls.
+func CheckConsumer(id catalog.ID) error {
+	if id.Kind() != catalog.KindMember && id.Kind() != catalog.KindSubsystem {
+		return fmt.Errorf("%q is no member or subsystem: want INSTANCE/CLASS/MEMBER[/SUBSYSTEM]", id)
+	}
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/access"
 )
 
 // A View says whose calls the counts can show.
@@ -46,12 +47,16 @@ type Coverage struct {
 	UnknownDays  []Day        `json:"unknown_days" doc:"Days of which nothing was read"`
 	Unread       int          `json:"servers_unread" doc:"The number of servers that lack days which others gave"`
 	UnreadNames  []catalog.ID `json:"unread_servers" doc:"Those of them that the caller may see"`
+	Limited      bool         `json:"limited,omitempty" doc:"Your agreement shows only some of the calls that were asked for"`
 	FailedHidden bool         `json:"failed_unknown,omitempty" doc:"The source does not say which calls failed, so failed is too low"`
 	Summary      string       `json:"summary" doc:"The same in a sentence or two"`
 }
 
 // Days is the number of whole days in the window.
 func (c Coverage) Days() int { return c.KnownDays + len(c.PartialDays) + len(c.UnknownDays) }
+
+// Blank reports whether nothing at all was read of the window, so that an empty answer says nothing.
+func (c Coverage) Blank() bool { return c.KnownDays == 0 && len(c.PartialDays) == 0 }
 
 // Knowledge is all that has been read.
 type Knowledge struct {
@@ -61,8 +66,8 @@ type Knowledge struct {
 	Servers []catalog.Record
 }
 
-// A Chart shows which days of one window were read from which source.
-type Chart struct {
+// A Calendar shows which days of one window were read from which source.
+type Calendar struct {
 	reader Reader
 	window Window
 	// days is the number of the window's days that have ended.
@@ -83,9 +88,9 @@ type serverDays struct {
 	all, own, read []bool
 }
 
-// Chart lays the knowledge over a window.
-func (k Knowledge) Chart(window Window, today Day) *Chart {
-	c := &Chart{reader: k.Reader, window: window, hosts: map[catalog.ID][]*serverDays{}}
+// Calendar lays the knowledge over a window.
+func (k Knowledge) Calendar(window Window, today Day) *Calendar {
+	c := &Calendar{reader: k.Reader, window: window, hosts: map[catalog.ID][]*serverDays{}}
 	c.days = max(int(min(window.To+1, today)-window.From), 0)
 	c.touched = make([]bool, window.To-window.From+1)
 	spans := map[catalog.ID][]Span{}
@@ -115,20 +120,20 @@ func (k Knowledge) Chart(window Window, today Day) *Chart {
 	return c
 }
 
-func (c *Chart) host(client catalog.ID, server *serverDays) {
+func (c *Calendar) host(client catalog.ID, server *serverDays) {
 	if !slices.Contains(c.hosts[client], server) {
 		c.hosts[client] = append(c.hosts[client], server)
 	}
 }
 
-func (c *Chart) mark(days []bool, first, last Day) {
+func (c *Calendar) mark(days []bool, first, last Day) {
 	for day := max(first, c.window.From); day <= min(last, c.window.To); day++ {
 		days[day-c.window.From] = true
 	}
 }
 
 // wholeDays marks the days that lie within an unbroken row of accepted spans. The spans are sorted by their start.
-func (c *Chart) wholeDays(spans []Span, accept func(Span) bool) []bool {
+func (c *Calendar) wholeDays(spans []Span, accept func(Span) bool) []bool {
 	days := make([]bool, len(c.touched))
 	var from, to time.Time
 	for _, span := range spans {
@@ -148,7 +153,7 @@ func (c *Chart) wholeDays(spans []Span, accept func(Span) bool) []bool {
 
 // States gives the state of each day of the window, for the calls that a member, subsystem or service makes or receives.
 // Those are known once its own servers are read. With no subject, or one that is on no server, every server must be read.
-func (c *Chart) States(subject catalog.ID) []State {
+func (c *Calendar) States(subject catalog.ID) []State {
 	if subject.Kind() == catalog.KindService {
 		subject = subject.Parent()
 	}
@@ -174,7 +179,7 @@ func (c *Chart) States(subject catalog.ID) []State {
 }
 
 // KnownDays counts the days on which all of a subject's calls were read.
-func (c *Chart) KnownDays(subject catalog.ID) (known int) {
+func (c *Calendar) KnownDays(subject catalog.ID) (known int) {
 	for _, state := range c.States(subject) {
 		if state == Known {
 			known++
@@ -183,8 +188,8 @@ func (c *Chart) KnownDays(subject catalog.ID) (known int) {
 	return known
 }
 
-// Coverage describes the counts of a subject, as States takes it. It names only the servers that pass visible.
-func (c *Chart) Coverage(subject catalog.ID, visible func(server catalog.ID) bool) Coverage {
+// Coverage describes the counts of a subject, as States takes it. It tells no more than a grant allows.
+func (c *Calendar) Coverage(subject catalog.ID, grant access.Grant) Coverage {
 	coverage := Coverage{
 		Source: cmp.Or(c.reader.Source, NoSource), View: c.view(), Asker: c.reader.Asker, From: c.window.From, To: c.window.To,
 		Until: c.until, PartialDays: []Day{}, UnknownDays: []Day{}, UnreadNames: []catalog.ID{}, FailedHidden: c.reader.FailuresHidden,
@@ -201,17 +206,18 @@ func (c *Chart) Coverage(subject catalog.ID, visible func(server catalog.ID) boo
 	}
 	for _, server := range c.unread() {
 		coverage.Unread++
-		if visible(server) {
+		if grant.Covers(access.Operations, server) {
 			coverage.UnreadNames = append(coverage.UnreadNames, server)
 		}
 	}
-	coverage.Complete = c.days > 0 && coverage.KnownDays == c.days && coverage.Unread == 0
+	coverage.Limited = !grant.Covers(access.Usage, subject)
+	coverage.Complete = c.days > 0 && coverage.KnownDays == c.days && coverage.Unread == 0 && !coverage.Limited
 	coverage.Summary = coverage.summary()
 	return coverage
 }
 
 // unread lists the servers that lack a day which another server gave, or that gave no day at all.
-func (c *Chart) unread() (ids []catalog.ID) {
+func (c *Calendar) unread() (ids []catalog.ID) {
 	if c.reader.Source != Monitoring {
 		return nil
 	}
@@ -231,7 +237,7 @@ func (c *Chart) unread() (ids []catalog.ID) {
 	return ids
 }
 
-func (c *Chart) view() View {
+func (c *Calendar) view() View {
 	switch {
 	case c.until.IsZero():
 		return NoView
@@ -279,6 +285,9 @@ func (c Coverage) summary() string {
 		c.View.Describe(c.Asker), c.Days(), c.From, c.KnownDays, len(c.PartialDays), len(c.UnknownDays))
 	if c.Unread > 0 {
 		text += fmt.Sprintf(" %d of the Security Servers could not be read in full.", c.Unread)
+	}
+	if c.Limited {
+		text += " You are shown only the calls that your agreement covers."
 	}
 	if c.FailedHidden {
 		text += " The source does not say which calls failed."

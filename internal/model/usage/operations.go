@@ -92,17 +92,21 @@ func segmentFits(pieces []string, segment string) bool {
 	return fits && len(rest) > len(pieces[last]) && strings.HasSuffix(rest, pieces[last])
 }
 
-// Concerns reports whether a finding about one operation concerns the calls that were counted for another.
-// The finding may name an operation of a description, or an endpoint of a listing, where "*" and "**" stand for anything.
-func Concerns(found, counted string) bool {
-	foundMethod, foundPath, _ := strings.Cut(found, " ")
-	countedMethod, countedPath, _ := strings.Cut(counted, " ")
-	if foundMethod != "*" && !strings.EqualFold(foundMethod, countedMethod) {
-		return false
+// Concerning gives a test of whether findings about some operations concern the calls that were counted for an operation.
+// A finding may name an operation of a description, or an endpoint of a listing, where "*" and "**" stand for anything.
+func Concerning(found []string) func(counted string) bool {
+	wildcards := strings.NewReplacer(`\*\*`, ".*", `\*`, "[^/]*")
+	patterns := make([]string, len(found))
+	for i, operation := range found {
+		patterns[i] = wildcards.Replace(regexp.QuoteMeta(plainOperation(operation)))
 	}
-	// A parameter's name is not part of a call, so renaming it leaves the operation the same.
-	plain := func(path string) string { return parameter.ReplaceAllString(strings.Trim(path, "/"), "{}") }
-	pattern := strings.NewReplacer(`\*\*`, ".*", `\*`, "[^/]*").Replace(regexp.QuoteMeta(plain(foundPath)))
-	matches, err := regexp.MatchString("^"+pattern+"$", plain(countedPath))
-	return matches || err != nil
+	pattern, err := regexp.Compile("^(?:" + strings.Join(patterns, "|") + ")$")
+	// What cannot be told apart is concerned, so that no consumer is spared by mistake.
+	return func(counted string) bool { return err != nil || pattern.MatchString(plainOperation(counted)) }
+}
+
+// plainOperation leaves out what is no part of a call: the names of parameters, and the slashes at the ends of the path.
+func plainOperation(operation string) string {
+	method, path, _ := strings.Cut(operation, " ")
+	return strings.ToUpper(method) + " " + parameter.ReplaceAllString(strings.Trim(path, "/"), "{}")
 }

@@ -3,7 +3,6 @@
 package usage
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
@@ -15,6 +14,9 @@ const (
 	DefaultDays = 30
 	// MaxDays bounds every window, and the time that counts are kept.
 	MaxDays = 3660
+
+	// maxName keeps a consumer and a service, with an operation, within what an entry of a PostgreSQL index can hold.
+	maxName = 1000
 
 	secondsPerDay = 24 * 60 * 60
 )
@@ -112,10 +114,12 @@ func Unversioned(service catalog.ID) catalog.ID {
 	return catalog.ID(plain)
 }
 
-// CheckConsumer refuses an identifier of anything that cannot make calls.
-func CheckConsumer(id catalog.ID) error {
-	if id.Kind() != catalog.KindMember && id.Kind() != catalog.KindSubsystem {
-		return fmt.Errorf("%q is no member or subsystem: want INSTANCE/CLASS/MEMBER[/SUBSYSTEM]", id)
-	}
-	return nil
+// WellFormed reports whether a call names a consumer and a service that can be stored. A refused request can name anything.
+func WellFormed(consumer, service catalog.ID) bool {
+	// An old service can belong to a member directly, which the catalogue's identifiers do not allow for.
+	withSubsystem := strings.Replace(string(service), "//", "/-/", 1)
+	_, badConsumer := catalog.ParseID(string(consumer))
+	_, badService := catalog.ParseID(withSubsystem)
+	hasMember := service.Member().Class != "" && service.Member().Code != ""
+	return badConsumer == nil && badService == nil && hasMember && max(len(consumer), len(service)) <= maxName
 }

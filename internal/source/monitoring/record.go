@@ -6,7 +6,6 @@
 package monitoring
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,12 +15,8 @@ import (
 	"github.com/xrcat/xrcat/internal/model/usage"
 )
 
-const (
-	// maxSeries bounds the counts of one page or day, and so the memory that reading it takes.
-	maxSeries = 300_000
-	// maxName keeps a consumer and a service, with an operation, within what an entry of a PostgreSQL index can hold.
-	maxName = 1000
-)
+// maxSeries bounds the counts of one page or day, and so the memory that reading it takes.
+const maxSeries = 300_000
 
 // A record is one server's account of one call. Its fields have the same names in both sources, and any may be absent.
 type record struct {
@@ -76,12 +71,7 @@ func (r *record) provider() catalog.SubsystemID {
 func (r *record) series() (usage.Series, bool) {
 	service := catalog.ServiceID{Subsystem: r.provider(), Code: r.Service, Version: r.Version}
 	series := usage.Series{Consumer: r.consumer().ID(), Service: service.ID()}
-	// An old service can belong to a member directly, which the catalogue's identifiers do not allow for.
-	service.Subsystem.Code = cmp.Or(service.Subsystem.Code, "-")
-	_, badConsumer := catalog.ParseID(string(series.Consumer))
-	_, badService := catalog.ParseID(string(service.ID()))
-	named := badConsumer == nil && badService == nil && max(len(series.Consumer), len(series.Service)) <= maxName
-	return series, named && !slices.Contains(uncounted, r.Service)
+	return series, usage.WellFormed(series.Consumer, series.Service) && !slices.Contains(uncounted, r.Service)
 }
 
 // A counter makes the tally of one page.

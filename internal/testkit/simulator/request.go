@@ -30,6 +30,7 @@ type request struct {
 	client   identifier
 	target   catalog.ServiceID // without a code for a listing
 	via      catalog.ServerID  // the server that the caller named, if any
+	records  recordQuery       // of OperationalData
 
 	server   string
 	release  release
@@ -177,6 +178,7 @@ type envelope struct {
 			XMLName xml.Name
 			Code    string  `xml:"http://x-road.eu/xsd/xroad.xsd serviceCode"`
 			Version *string `xml:"http://x-road.eu/xsd/xroad.xsd serviceVersion"`
+			recordQuery
 		} `xml:",any"`
 	} `xml:"http://schemas.xmlsoap.org/soap/envelope/ Body"`
 }
@@ -216,6 +218,8 @@ func (r *request) readSOAP(h *http.Request) *problem {
 	switch wanted := elements[0]; header.Service[0].Service {
 	case "listMethods":
 		r.call = catalog.ListSOAP
+	case string(OperationalData):
+		r.call, r.records = OperationalData, wanted.recordQuery
 	case "getWsdl":
 		r.call, r.target.Code = catalog.GetWSDL, wanted.Code
 		if wanted.Code == "" {

@@ -29,6 +29,7 @@ type Server struct {
 	capacity   int
 	gate       chan struct{} // nil unless calls are held
 	stats      Stats
+	traffic    Traffic
 }
 
 // Stats is what the server has seen since it started or since ResetStats.
@@ -45,6 +46,8 @@ type Stats struct {
 	// Malformed counts the requests that a real server would refuse, and LastMalformed says why.
 	Malformed     int
 	LastMalformed string
+	// AskedPersonal counts the calls of monitoring that asked for user codes or issues.
+	AskedPersonal int
 }
 
 // ProviderCalls counts the calls that would be signed and logged: all but listClients and verificationconf.
@@ -59,6 +62,7 @@ func New(ecosystems ...*Ecosystem) *Server {
 	}
 	s := &Server{ecosystems: ecosystems, stats: Stats{Calls: map[catalog.Call]int{}}}
 	s.index()
+	s.SetTraffic(Traffic{})
 	return s
 }
 
@@ -255,6 +259,8 @@ func (s *Server) answer(req *request) reply {
 		return s.listREST(req)
 	case catalog.GetWSDL:
 		return s.getWSDL(req)
+	case OperationalData:
+		return s.operationalData(req)
 	default:
 		return s.getOpenAPI(req)
 	}
@@ -262,6 +268,9 @@ func (s *Server) answer(req *request) reply {
 
 // route picks the provider's server, and with it the list of services.
 func (s *Server) route(req *request) *problem {
+	if req.call == OperationalData {
+		return s.routeToServer(req)
+	}
 	provider := req.target.Subsystem
 	subsystem := s.subsystems[provider]
 	if subsystem == nil || len(subsystem.Servers) == 0 {

@@ -25,6 +25,7 @@ func Mount(site *web.Site) {
 	a.mountRuns()
 	a.mountReports()
 	a.mountInsight()
+	a.mountUsage()
 	a.mountOverview()
 	a.mountRedactions()
 	a.mountMirror()

@@ -10,6 +10,7 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/usage"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -20,6 +21,8 @@ type Feed struct {
 	Changes []catalog.Change `json:"changes"`
 	Cursor  string           `json:"cursor" doc:"The since of the next request. It advances even where a filter matches nothing"`
 	More    bool             `json:"more" doc:"Whether more entries are there already"`
+	// Coverage is set only for a feed with used_by.
+	Coverage *usage.Coverage `json:"coverage,omitempty" doc:"With used_by, what is known of the calls"`
 }
 
 type feedInput struct {
@@ -51,14 +54,18 @@ func (a *api) changes(ctx context.Context, in *feedInput) (Feed, error) {
 		return Feed{}, err
 	}
 	page, err := a.Store.Changes(ctx, cursor, filter, in.Limit)
+	feed := feedOf(ctx, page)
 	if err == nil && len(page.Changes) == 0 && wait > 0 {
-		return a.await(ctx, page, filter, in.Limit, wait)
+		feed, err = a.await(ctx, page, filter, in.Limit, wait)
 	}
-	return feedOf(ctx, page), err
+	if err == nil {
+		feed.Coverage, err = a.usedByCoverage(ctx, filter.UsedBy)
+	}
+	return feed, err
 }
 
 func feedOf(ctx context.Context, page queries.Page) Feed {
-	return Feed{page.Changes, access.From(ctx).Cursor(page.Cursor), page.More}
+	return Feed{Changes: page.Changes, Cursor: access.From(ctx).Cursor(page.Cursor), More: page.More}
 }
 
 // await holds an empty page until there is more. Whenever it wakes, the caller is admitted anew.

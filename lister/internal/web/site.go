@@ -50,6 +50,8 @@ type Options struct {
 	// MaxRequest bounds a request's body, and MaxWaiting the long polls that wait at a time.
 	MaxRequest int64
 	MaxWaiting int
+	// UsageDays is the default window of answers about usage. With 0 it is the collector's.
+	UsageDays int
 	// Mirror takes records from a replicator, in place of a collector.
 	Mirror bool
 	// Overview is how providers are asked live.
