@@ -21,6 +21,9 @@ type descriptionRow struct {
 	MediaType, Fingerprint, Rules string
 	Covers                        []string `gorm:"serializer:json"`
 	Variant                       catalog.Digest
+	Locations                     []string           `gorm:"serializer:json"`
+	Unread                        []documents.Unread `gorm:"serializer:json"`
+	ImportedBy                    catalog.Digest
 	Body                          []byte
 
 	index *search.Index
@@ -31,6 +34,7 @@ func (descriptionRow) TableName() string { return "descriptions" }
 func (r descriptionRow) document() documents.Document {
 	return documents.Document{
 		Digest: r.Digest, MediaType: r.MediaType, Fingerprint: r.Fingerprint, Rules: r.Rules, Covers: r.Covers, Variant: r.Variant,
+		Locations: r.Locations, Unread: r.Unread, ImportedBy: r.ImportedBy,
 	}
 }
 
@@ -46,15 +50,34 @@ var (
 	})
 )
 
+// readable selects a document if the caller may read it. A copy of imports goes with its description.
+func (s *Store) readable(ctx context.Context, digest catalog.Digest) *gorm.DB {
+	db := s.read(ctx).Model(&descriptionRow{}).Where("digest = ?", digest)
+	if access.From(ctx).Whole(access.Descriptions) {
+		return db
+	}
+	const usedByCovered = "EXISTS (SELECT 1 FROM changes c WHERE c.description IN (digest, imported_by) AND c.description <> '' AND ?)"
+	return db.Where(usedByCovered, covered(ctx, access.Descriptions, "c.id"))
+}
+
+// DescriptionHead gives a document's size and kind without unpacking it, or errkind.ErrNotFound.
+func (s *Store) DescriptionHead(ctx context.Context, digest catalog.Digest) (documents.Head, error) {
+	var (
+		row   descriptionRow
+		frame zstd.Header
+	)
+	err := s.readable(ctx, digest).Select(fmt.Sprintf("imported_by, substr(body, 1, %d) AS body", zstd.HeaderMaxSize)).Take(&row).Error
+	if err == nil && len(row.Body) > 0 {
+		err = frame.Decode(row.Body)
+	}
+	head := documents.Head{Size: int(frame.FrameContentSize), ImportedBy: row.ImportedBy}
+	return head, failed(fmt.Sprintf("read description %s", digest), err)
+}
+
 // Description gives a document with its bytes as they were received, or errkind.ErrNotFound.
 func (s *Store) Description(ctx context.Context, digest catalog.Digest) (documents.Document, error) {
-	db := s.read(ctx).Where("digest = ?", digest)
-	if !access.From(ctx).Whole(access.Descriptions) {
-		const usedByCovered = "EXISTS (SELECT 1 FROM changes c WHERE c.description = digest AND c.description <> '' AND ?)"
-		db = db.Where(usedByCovered, covered(ctx, access.Descriptions, "c.id"))
-	}
 	var row descriptionRow
-	err := db.Take(&row).Error
+	err := s.readable(ctx, digest).Take(&row).Error
 	doc := row.document()
 	if err == nil {
 		doc.Body, err = decompressor().DecodeAll(row.Body, nil)
@@ -80,40 +103,54 @@ func pack(docs []documents.Document) []descriptionRow {
 	return convert(docs, func(d documents.Document) descriptionRow {
 		return descriptionRow{
 			Digest: d.Digest, MediaType: d.MediaType, Fingerprint: d.Fingerprint, Rules: d.Rules, Covers: d.Covers, Variant: d.Variant,
-			Body: compressor().EncodeAll(d.Body, nil), index: d.Index,
+			Locations: d.Locations, Unread: d.Unread, ImportedBy: d.ImportedBy, Body: compressor().EncodeAll(d.Body, nil), index: d.Index,
 		}
 	})
 }
 
-// saveDescriptions stores and indexes the rows that are new, and updates the fingerprints in reread. The head must be locked.
-func saveDescriptions(tx *gorm.DB, rows []descriptionRow, reread []documents.Document) error {
-	// One that is stored already may have been erased from the index, and must stay out.
-	var unindexed []descriptionRow
-	err := inBatches(rows, func(batch []descriptionRow) error {
-		var stored []catalog.Digest
-		digests := convert(batch, func(r descriptionRow) catalog.Digest { return r.Digest })
-		err := tx.Model(&descriptionRow{}).Where("digest IN ?", digests).Pluck("digest", &stored).Error
-		for _, row := range batch {
-			if row.index != nil && !slices.Contains(stored, row.Digest) {
-				unindexed = append(unindexed, row)
-			}
-		}
-		return err
+// storedDigests says which of the digests name a stored document.
+func storedDigests(db *gorm.DB, digests []catalog.Digest) (map[catalog.Digest]bool, error) {
+	var digest catalog.Digest
+	stored := map[catalog.Digest]bool{}
+	err := inBatches(digests, func(batch []catalog.Digest) error {
+		return eachRow(db.Table("descriptions").Select("digest").Where("digest IN ?", batch), func() { stored[digest] = true }, &digest)
 	})
-	if err == nil {
-		err = indexDescriptions(tx, unindexed)
+	return stored, err
+}
+
+// saveDescriptions stores and indexes the rows that are new, and updates what is known of those in reread. The head must be locked.
+func saveDescriptions(tx *gorm.DB, rows []descriptionRow, reread []documents.Document) error {
+	var digests []catalog.Digest
+	for _, row := range rows {
+		digests = append(digests, row.Digest)
+		if row.ImportedBy != "" {
+			digests = append(digests, row.ImportedBy)
+		}
 	}
+	stored, err := storedDigests(tx, digests)
 	if err != nil {
 		return err
 	}
+	var unindexed []descriptionRow
+	for _, row := range rows {
+		if row.index != nil && !stored[row.Digest] { // a stored one may have been erased from the index, and must stay out
+			unindexed = append(unindexed, row)
+		}
+		stored[row.Digest] = true
+	}
+	if err := indexDescriptions(tx, unindexed); err != nil {
+		return err
+	}
+	// The imports of a description that is redacted stay out with it.
+	rows = slices.DeleteFunc(slices.Clone(rows), func(row descriptionRow) bool { return row.ImportedBy != "" && !stored[row.ImportedBy] })
 	for batch := range slices.Chunk(rows, 32) {
 		if err := tx.Clauses(clause.OnConflict{DoNothing: true}).Create(batch).Error; err != nil {
 			return err
 		}
 	}
 	for _, d := range reread {
-		err := tx.Model(&descriptionRow{Digest: d.Digest}).Select("fingerprint", "rules", "variant").
-			Updates(descriptionRow{Fingerprint: d.Fingerprint, Rules: d.Rules, Variant: d.Variant}).Error
+		err := tx.Model(&descriptionRow{Digest: d.Digest}).Select("fingerprint", "rules", "variant", "locations", "unread").
+			Updates(descriptionRow{Fingerprint: d.Fingerprint, Rules: d.Rules, Variant: d.Variant, Locations: d.Locations, Unread: d.Unread}).Error
 		if err != nil {
 			return err
 		}

@@ -48,6 +48,9 @@ func (w *writer) eraseDescriptions(digests []catalog.Digest) (int, error) {
 	if err := w.Exec("UPDATE external_ids SET digest = '' WHERE digest IN ?", digests).Error; err != nil {
 		return 0, err
 	}
+	if err := w.eraseDerived(digests); err != nil {
+		return 0, err
+	}
 	deleted := w.Where("digest IN ?", digests).Delete(&descriptionRow{})
 	return int(deleted.RowsAffected), deleted.Error
 }

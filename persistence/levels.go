@@ -1,9 +1,12 @@
 package persistence
 
 import (
+	"context"
 	"slices"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/verdict"
 )
 
 type ungradedRow struct {
@@ -42,4 +45,49 @@ func needsComparison(change catalog.Change) bool {
 		return false
 	}
 	return change.Op == catalog.Restored && len(change.Fields) > 0 || slices.Contains(change.Fields, "description")
+}
+
+// Ungraded gives up to limit entries whose descriptions are still to be compared, oldest first, and how many there are in all.
+// They come from an earlier release or an import. It is empty but for an administrator.
+func (s *Store) Ungraded(ctx context.Context, limit int) (entries []verdict.Transition, total int64, err error) {
+	if !access.From(ctx).Admin {
+		return nil, 0, nil
+	}
+	var rows []struct {
+		Seq      int64
+		Old, New catalog.Record `gorm:"serializer:json"`
+	}
+	err = s.read(ctx).Raw(`
+		SELECT c.seq, c.data AS "new",
+		       (SELECT p.data FROM changes p WHERE p.id = c.id AND p.seq < c.seq ORDER BY p.seq DESC LIMIT 1) AS "old"
+		FROM (SELECT seq FROM ungraded ORDER BY seq LIMIT ?) u JOIN changes c ON c.seq = u.seq`, limit).Scan(&rows).Error
+	if err == nil && len(rows) > 0 {
+		err = s.read(ctx).Model(&ungradedRow{}).Count(&total).Error
+	}
+	for _, row := range rows {
+		entries = append(entries, verdict.Transition(row))
+	}
+	return entries, total, failed("read the entries without a level", err)
+}
+
+// Grade stores comparisons that entries of the log need, and gives ungraded entries their levels, by seq.
+func (s *Store) Grade(ctx context.Context, levels map[int64]catalog.Level, comparisons []verdict.Comparison) error {
+	rows := packComparisons(comparisons)
+	seqs := map[catalog.Level][]int64{}
+	for seq, level := range levels {
+		seqs[level] = append(seqs[level], seq)
+	}
+	return failed("store levels", s.write(ctx, func(w *writer) error {
+		for level, graded := range seqs {
+			queued := "seq IN (SELECT seq FROM ungraded WHERE seq IN " + literals(graded) + ")"
+			err := w.Exec("UPDATE changes SET level = ?, breaking = ? WHERE "+queued, level, level == catalog.LevelBreaking).Error
+			if err != nil {
+				return err
+			}
+			if err := w.Exec("DELETE FROM ungraded WHERE seq IN " + literals(graded)).Error; err != nil {
+				return err
+			}
+		}
+		return w.saveComparisons(rows)
+	}))
 }

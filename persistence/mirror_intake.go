@@ -19,8 +19,8 @@ type intake struct {
 	asMirror bool
 	copy     mirror.Copy
 	seqs     map[catalog.ID]int64
-	// described holds those of the batch's descriptions that are stored.
-	described map[catalog.Digest]bool
+	// documents holds those of the batch's descriptions and imports that are stored. The value is a copy's description.
+	documents map[catalog.Digest]catalog.Digest
 	entries   []catalog.Change
 	// unredacted holds records as they were before a write told of a redaction.
 	unredacted []catalog.Record
@@ -41,7 +41,7 @@ func (in *intake) load(writes []mirror.Write) (err error) {
 			continue
 		}
 		if facts, err := write.Facts(); err == nil {
-			ids, digests = append(ids, write.ID.Parent()), append(digests, facts.Description)
+			ids, digests = append(ids, write.ID.Parent()), append(digests, facts.Description, facts.Imports)
 		}
 		if kind := write.ID.Kind(); write.Removed && (kind == catalog.KindMember || kind == catalog.KindSubsystem) {
 			lookups = append(lookups, queries.Query{Under: write.ID})
@@ -60,11 +60,24 @@ func (in *intake) load(writes []mirror.Write) (err error) {
 	if in.seqs, err = latestSeqs(in.DB, ids); err != nil {
 		return err
 	}
-	var digest catalog.Digest
-	in.described = map[catalog.Digest]bool{"": true}
+	var digest, importedBy catalog.Digest
+	in.documents = map[catalog.Digest]catalog.Digest{}
 	return inBatches(digests, func(batch []catalog.Digest) error {
-		return eachRow(in.Table("descriptions").Select("digest").Where("digest IN ?", batch), func() { in.described[digest] = true }, &digest)
+		stored := in.Table("descriptions").Select("digest, imported_by").Where("digest IN ?", batch)
+		return eachRow(stored, func() { in.documents[digest] = importedBy }, &digest, &importedBy)
 	})
+}
+
+// missing names the document that a record needs and the mirror lacks, if there is one.
+func (in *intake) missing(facts, old catalog.Record) catalog.Digest {
+	_, stored := in.documents[facts.Description]
+	switch {
+	case !stored && facts.Description != old.Description && facts.Description != "":
+		return facts.Description
+	case facts.Imports != "" && in.documents[facts.Imports] != facts.Description && facts.Contract() != old.Contract():
+		return facts.Imports
+	}
+	return ""
 }
 
 // take makes one write. Its error is the database's.
@@ -81,8 +94,8 @@ func (in *intake) take(write mirror.Write) (mirror.Outcome, error) {
 		return mirror.Outcome{Error: "there is no such record"}, nil
 	case write.Record != nil && !write.Removed && write.ID.Parent() != "" && (!hasParent || !parent.Active()):
 		return mirror.Outcome{Error: "its parent is missing or removed: send that first"}, nil
-	case !in.described[facts.Description] && facts.Description != old.Description:
-		return mirror.Outcome{Missing: facts.Description}, nil
+	case in.missing(facts, old) != "":
+		return mirror.Outcome{Missing: in.missing(facts, old)}, nil
 	}
 	annotate := func() {
 		record := in.copy[write.ID]
@@ -94,7 +107,7 @@ func (in *intake) take(write mirror.Write) (mirror.Outcome, error) {
 		annotate()
 	}
 	if write.Record != nil {
-		in.add(in.copy.Take(facts, write.Removed, write.Breaking, in.now))
+		in.add(in.copy.Take(facts, write, in.now))
 	}
 	annotate()
 	if len(in.copy[write.ID].Redacted) > len(old.Redacted) {

@@ -69,6 +69,9 @@ func (s *Store) banDescription(ctx context.Context, reader *description.Reader, 
 	} else if err != nil {
 		return nil, err
 	}
+	if doc.ImportedBy != "" {
+		return nil, fmt.Errorf("%w: that is the copy of a description's imports; redact %s, which erases both", redaction.ErrRefused, doc.ImportedBy)
+	}
 	ban := redaction.OfDescription(doc, reader)
 	return ban, failed("find descriptions of the same meaning", widen(s.read(ctx), ban, true))
 }

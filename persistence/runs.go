@@ -56,6 +56,7 @@ func (s *Store) BeginRun(ctx context.Context, scope catalog.ID) (run runstate.Ru
 // changes. A run that another has followed gets runstate.ErrFenced and writes nothing.
 func (s *Store) Commit(ctx context.Context, run runstate.Run, u runstate.Update) (changes int, err error) {
 	descriptions := pack(u.Documents)
+	comparisons := packComparisons(u.Comparisons)
 	err = s.write(ctx, func(w *writer) error {
 		if w.head.Run != run.ID {
 			return runstate.ErrFenced
@@ -65,6 +66,9 @@ func (s *Store) Commit(ctx context.Context, run runstate.Run, u runstate.Update)
 			return err
 		}
 		if err := saveDescriptions(w.DB, allowed, u.Reread); err != nil {
+			return err
+		}
+		if err := w.saveComparisons(comparisons); err != nil {
 			return err
 		}
 		logged, err := w.compare(seen)

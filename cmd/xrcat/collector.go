@@ -46,6 +46,7 @@ type collectorFlags struct {
 	MaxDescription  settings.Size `group:"Collecting" default:"32MiB" help:"Largest description, or list of services."`
 	MaxList         settings.Size `group:"Collecting" default:"256MiB" help:"Largest client list, or unpacked global configuration."`
 	Reading         readerFlags   `group:"Collecting" embed:""`
+	Importing       schemasFlag   `group:"Collecting" embed:""`
 
 	Registry            []string      `group:"Registries" placeholder:"NAME[=URL]" help:"Registry to ask about members: ytj, ptv, ptv12 or ariregister. Repeatable."`
 	RegistryRate        float64       `group:"Registries" default:"1" help:"Most requests a second to each registry; 0 is no limit."`
@@ -154,6 +155,10 @@ func (f *collectorFlags) rules() (rules harvest.Config, err error) {
 		rules.Exclude = append(rules.Exclude, id)
 	}
 	if rules.Registries, err = f.registries(); err != nil {
+		return rules, err
+	}
+	rules.Schemas, err = f.Importing.schemas(f.Timeout)
+	if err != nil {
 		return rules, err
 	}
 	rules.Reader, err = f.Reading.reader()

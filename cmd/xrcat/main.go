@@ -38,6 +38,7 @@ type cli struct {
 	Diff    diffCmd    `cmd:"" group:"Read" help:"Say whether a new WSDL or OpenAPI file breaks clients of the old one."`
 
 	Status     statusCmd     `cmd:"" group:"Operate" help:"Say how fresh the catalogue is and what is failing. Exit 1 if it is stale."`
+	Unresolved unresolvedCmd `cmd:"" group:"Operate" help:"List the locations that descriptions import and that cannot be read."`
 	Pools      poolsCmd      `cmd:"" group:"Operate" help:"Show the pools with advice on their sizes, or resize them, also in mid-run."`
 	Clients    clientsCmd    `cmd:"" group:"Operate" help:"Register clients, and say what each may see."`
 	Backup     backupCmd     `cmd:"" group:"Operate" help:"Copy a SQLite database, also while it is in use."`

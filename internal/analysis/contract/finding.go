@@ -74,14 +74,32 @@ func Elsewhere() Findings {
 
 // Unavailable stands in for the findings between two descriptions, and says why they cannot be given.
 func Unavailable(why string) Findings {
-	return Findings{{Rule: unavailable.Name, Level: unavailable.Level, Message: why}}
+	return Findings{{Rule: unavailable.Name, Level: unavailable.Level, Message: why, Unjudged: "the description"}}
 }
 
-// Uphold makes findings agree with a breaking verdict whose grounds are [Unavailable].
-func Uphold(f Findings) {
-	if i := slices.IndexFunc(f, func(finding Finding) bool { return finding.Rule == unavailable.Name }); i >= 0 && !f.Breaking() {
-		f[i].Level = Breaking
+// ImportRead explains that a file which an unchanged description imports could be read for the first time.
+func ImportRead(location string) Finding {
+	return importRead.finding("The imported file %s was read for the first time. Later changes in it will be judged.", location)
+}
+
+// Uphold makes an entry's findings agree with the level that it was logged with. They can differ
+// if its descriptions cannot be shown, or if another release or catalogue judged it.
+func Uphold(findings Findings, logged Level) Findings {
+	findings = slices.Clone(findings)
+	missing := slices.IndexFunc(findings, func(finding Finding) bool { return finding.Rule == unavailable.Name })
+	switch {
+	case missing >= 0 && !logged.AtLeast(Warning):
+		findings[missing].Level = Info
+	case findings.Level().AtLeast(logged), !logged.AtLeast(Warning):
+	case missing >= 0:
+		findings[missing].Level = logged
+	default:
+		findings = append(findings, Finding{
+			Rule: unavailable.Name, Level: logged,
+			Message: "The entry was given this level when it was logged. What is stored today does not show the reason.",
+		})
 	}
+	return verdict.Merge(findings)
 }
 
 // Listing judges what a provider's list of services shows: the type and the endpoints.

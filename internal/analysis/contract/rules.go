@@ -45,12 +45,13 @@ var (
 	descriptionAdded   = rule{"description-added", Info, "the service had no description before"}
 	descriptionRemoved = rule{"description-removed", Warning, "the service no longer has a description"}
 	unavailable        = rule{"description-unavailable", Warning, "one of two descriptions cannot be shown or read"}
+	importRead         = rule{"import-read", Info, "a file that an unchanged description imports could be read for the first time"}
 	elsewhere          = rule{"other-operations-changed", Info, "the service's WSDL changed, but only for other services"}
 
 	generalRules = []rule{
 		serviceRemoved, typeChanged, endpointRemoved, endpointAdded, operationRemoved, operationAdded, versionRemoved, versionAdded,
 		bindingChanged, actionChanged, targetChanged, basePathChanged, importChanged, notJudged, proseChanged, otherChange,
-		styleChanged, descriptionAdded, descriptionRemoved, unavailable, elsewhere,
+		styleChanged, descriptionAdded, descriptionRemoved, unavailable, importRead, elsewhere,
 	}
 )
 

@@ -22,7 +22,7 @@ func ReadIf(reader *description.Reader, body []byte, wantIndex func(fingerprint 
 	}
 	doc := documents.Document{
 		Digest: catalog.DigestOf(body), MediaType: parsed.MediaType, Fingerprint: parsed.Fingerprint, Rules: reader.Rules(),
-		Covers: make([]string, len(parsed.Covers)), Body: body,
+		Covers: make([]string, len(parsed.Covers)), Locations: append([]string{}, contract.Locations(parsed, "")...), Body: body,
 	}
 	for i, operation := range parsed.Covers {
 		doc.Covers[i] = documents.Covering(operation.Code, operation.Version)

@@ -19,6 +19,7 @@ import (
 	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/source/registry"
+	"github.com/xrcat/xrcat/internal/source/schemas"
 )
 
 // Config holds the rules of a harvest.
@@ -36,6 +37,8 @@ type Config struct {
 	// BusyWait is the longest that one call waits, in all, while our server asks us to come back later.
 	BusyWait time.Duration
 	Reader   *description.Reader
+	// Schemas says where the files that descriptions import are read.
+	Schemas schemas.Map
 
 	Registries     []registry.Source
 	RegistryMaxAge time.Duration
@@ -63,6 +66,8 @@ type Harvest struct {
 	// cpu bounds the descriptions being parsed, and so the memory of their trees.
 	cpu   chan struct{}
 	calls atomic.Int64
+	// schemas holds the imported files that this run has read.
+	schemas schemaCache
 	// turnedAway counts the latest calls in a row that were given up because our server stayed busy.
 	turnedAway atomic.Int64
 	// witnesses holds a *witness for each server that has been asked by name.

@@ -19,7 +19,7 @@ type shelf struct {
 	h *Harvest
 	// docs holds a Body only for those that are not stored yet.
 	docs map[catalog.Digest]documents.Document
-	// reread marks the stored documents whose fingerprint or variant is to be updated.
+	// reread marks the stored documents whose fingerprint, variant or list of imports is to be updated.
 	reread map[catalog.Digest]bool
 	// cutOff marks pairs of a stored document and one that is only its beginning.
 	cutOff map[[2]catalog.Digest]bool
@@ -126,7 +126,7 @@ func (s *shelf) unlessNoise(ctx context.Context, fetched, stored catalog.Digest,
 	if doc.MediaType != "application/yaml" { // the other formats do not parse when cut off
 		return doc, nil
 	}
-	oldBody, err := s.body(ctx, stored)
+	oldBody, err := s.bodyIfStored(ctx, stored)
 	s.cutOff[[2]catalog.Digest{stored, fetched}] = err == nil && s.h.beginning(body, oldBody)
 	return doc, err
 }
@@ -138,11 +138,11 @@ func (s *shelf) refresh(ctx context.Context, digest catalog.Digest) error {
 	if doc.Rules == s.h.Reader.Rules() {
 		return nil
 	}
-	body, err := s.body(ctx, digest)
+	body, err := s.bodyIfStored(ctx, digest)
 	if err != nil {
 		return err
 	}
-	again, unreadable := s.h.read(body, func(string) bool { return false })
+	again, unreadable := s.h.read(body, never)
 	if unreadable == nil {
 		doc.Fingerprint, doc.Rules, doc.Variant = again.Fingerprint, again.Rules, ""
 		s.docs[digest] = doc
@@ -151,39 +151,49 @@ func (s *shelf) refresh(ctx context.Context, digest catalog.Digest) error {
 	return nil
 }
 
+// body gives a document's bytes from the shelf, or else from the store.
 func (s *shelf) body(ctx context.Context, digest catalog.Digest) ([]byte, error) {
 	body := s.docs[digest].Body
 	if body != nil {
 		return body, nil
 	}
 	doc, err := s.h.store.Description(ctx, digest)
-	if errors.Is(err, errkind.ErrNotFound) { // redacted during this run, which leaves nothing to compare with
-		return nil, nil
-	}
 	return doc.Body, err
 }
 
+// bodyIfStored is body, but gives no bytes for a document that was redacted during this run.
+func (s *shelf) bodyIfStored(ctx context.Context, digest catalog.Digest) ([]byte, error) {
+	body, err := s.body(ctx, digest)
+	if errors.Is(err, errkind.ErrNotFound) {
+		return nil, nil
+	}
+	return body, err
+}
+
 // handOver adds to u the documents that the changes need, and the verdicts on them.
-func (s *shelf) handOver(
-	ctx context.Context, changes []catalog.Change, stored map[catalog.ID]catalog.Record, u *runstate.Update,
-) (err error) {
+func (s *shelf) handOver(ctx context.Context, changes []catalog.Change, stored map[catalog.ID]catalog.Record, u *runstate.Update) error {
 	for digest := range s.reread {
 		u.Reread = append(u.Reread, s.docs[digest])
 	}
+	needed := map[catalog.Digest]bool{}
+	for _, change := range changes {
+		needed[change.Data.Description] = true
+		needed[change.Data.Imports] = true
+	}
 	for digest, doc := range s.docs {
-		if doc.Body == nil || !slices.ContainsFunc(changes, func(c catalog.Change) bool { return c.Data.Description == digest }) {
+		if doc.Body == nil || !needed[digest] {
 			continue
 		}
-		if doc.Index == nil { // it looked like noise, but is another service's first
-			doc, err = s.h.read(doc.Body, always)
+		if doc.Index == nil && doc.ImportedBy == "" { // it looked like noise, but is another service's first
+			indexed, err := s.h.read(doc.Body, always)
 			if err != nil {
 				return err
 			}
+			doc.Index = indexed.Index
 		}
 		u.Documents = append(u.Documents, doc)
 	}
-	u.Seen.Breaking, err = s.judge(ctx, changes, stored)
-	return err
+	return s.judge(ctx, changes, stored, u)
 }
 
 func (h *Harvest) read(body []byte, wantIndex func(fingerprint string) bool) (documents.Document, error) {
@@ -192,4 +202,6 @@ func (h *Harvest) read(body []byte, wantIndex func(fingerprint string) bool) (do
 	return indexer.ReadIf(h.Reader, body, wantIndex)
 }
 
+// always and never say whether read is to index a description for search.
 func always(string) bool { return true }
+func never(string) bool  { return false }

@@ -55,7 +55,7 @@ func (s *survey) conclude(ctx context.Context) error {
 		default:
 			continue
 		}
-		unknown = append(unknown, call, descriptionCall(call))
+		unknown = append(unknown, call, descriptionCall(call), readSchema)
 	}
 	s.closeRest(unknown)
 	changes := catalog.Compare(s.records, s.Seen, s.h.run.Started)
@@ -135,9 +135,15 @@ func (s *survey) takeListing(ctx context.Context, call catalog.Call) error {
 	if err := s.confirm(ctx, call, seen.services); err != nil {
 		return err
 	}
+	for id, r := range seen.services {
+		seen.services[id] = s.unlessCutOff(r)
+	}
+	if err := s.followImports(ctx, seen.services); err != nil {
+		return err
+	}
 	s.Seen.Records = slices.Grow(s.Seen.Records, len(seen.services))
 	for _, id := range slices.Sorted(maps.Keys(seen.services)) {
-		s.see(q.Source, s.unlessCutOff(seen.services[id]))
+		s.see(q.Source, seen.services[id])
 	}
 	s.listed(q, listing.Odd)
 	lost := missing(s.activeSet(call), seen.services)

@@ -4,47 +4,39 @@ import (
 	"context"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/analysis/contract"
+	"github.com/xrcat/xrcat/internal/analysis/grading"
+	"github.com/xrcat/xrcat/internal/model/runstate"
+	"github.com/xrcat/xrcat/internal/model/verdict"
 )
 
-// judge lists the services that their new description breaks. Each pair of documents is
-// compared once, however many services share it.
-func (s *shelf) judge(ctx context.Context, changes []catalog.Change, stored map[catalog.ID]catalog.Record) (broken []catalog.ID, err error) {
-	compared := map[[2]catalog.Digest]contract.Findings{}
+// judge adds to u the level of each service that changed or came back, and the comparisons behind those levels.
+// Each pair of descriptions is compared once, however many services share it.
+func (s *shelf) judge(ctx context.Context, changes []catalog.Change, stored map[catalog.ID]catalog.Record, u *runstate.Update) error {
+	compared := map[verdict.Pair]verdict.Findings{}
+	u.Seen.Levels = map[catalog.ID]catalog.Level{}
 	for _, change := range changes {
-		pair := [2]catalog.Digest{stored[change.ID].Description, change.Data.Description}
-		if change.Op != catalog.Changed || pair[0] == "" || pair[1] == "" || pair[0] == pair[1] {
+		if change.Op != catalog.Changed && change.Op != catalog.Restored {
 			continue
 		}
-		findings, done := compared[pair]
-		if !done {
-			if findings, err = s.compare(ctx, pair[0], pair[1]); err != nil {
-				return nil, err
+		old := stored[change.ID]
+		pair := verdict.PairOf(old.Service, change.Data.Service)
+		if _, done := compared[pair]; !done && grading.NeedsComparison(old.Service, change.Data.Service) {
+			comparison, err := s.compare(ctx, old.Service, change.Data.Service)
+			if err != nil {
+				return err
 			}
-			compared[pair] = findings
+			compared[pair] = comparison.Findings
+			u.Comparisons = append(u.Comparisons, comparison)
 		}
-		if service := change.ID.Service(); findings.For(service.Code, service.Version).Breaking() {
-			broken = append(broken, change.ID)
-		}
+		u.Seen.Levels[change.ID] = grading.Findings(old, change.Data, compared[pair]).Level()
 	}
-	return broken, nil
+	return nil
 }
 
-// compare has no findings where the stored document cannot be read, which never stops a harvest.
-func (s *shelf) compare(ctx context.Context, before, after catalog.Digest) (findings contract.Findings, err error) {
-	oldBody, err := s.body(ctx, before)
-	if err != nil {
-		return nil, err
-	}
-	newBody, err := s.body(ctx, after)
-	if err != nil {
-		return nil, err
-	}
+func (s *shelf) compare(ctx context.Context, old, changed catalog.Service) (verdict.Comparison, error) {
 	s.h.cpu <- struct{}{}
 	defer func() { <-s.h.cpu }()
-	old, _ := s.h.Reader.Read(oldBody)
-	if changed, _ := s.h.Reader.Read(newBody); old != nil && changed != nil {
-		return contract.Compare(ctx, old, changed)
-	}
-	return findings, nil
+	return s.library().Compare(ctx, old, changed)
 }
+
+func (s *shelf) library() grading.Library { return grading.Library{Reader: s.h.Reader, Bodies: s.body} }

@@ -1,5 +1,5 @@
 // Package description tells a WSDL or an OpenAPI document from a body that is none, parses it
-// once into a tree, and fingerprints its meaning. It never follows an import or a reference.
+// once into a tree, and fingerprints its meaning. It reads one file at a time, and follows no import itself.
 package description
 
 import (
@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"golang.org/x/net/html/charset"
 )
@@ -186,7 +187,7 @@ func (r *Reader) parseData(text string, likeJSON bool) (root *Node, mediaType st
 var declaredEncoding = regexp.MustCompile(`^\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)`)
 
 // Unicode gives the body as UTF-8. Valid UTF-8 is taken as such whatever it declares, since
-// Security Servers and editors re-encode files.
+// Security Servers and editors re-encode files. The text can share the memory of body, which must not be modified afterwards.
 func Unicode(body []byte) (string, error) {
 	if !utf8.Valid(body) {
 		contentType := "text/plain"
@@ -201,7 +202,7 @@ func Unicode(body []byte) (string, error) {
 		}
 		return strings.ToValidUTF8(strings.TrimPrefix(string(decoded), "\uFEFF"), "\uFFFD"), nil
 	}
-	return strings.TrimPrefix(string(body), "\uFEFF"), nil
+	return strings.TrimPrefix(unsafe.String(unsafe.SliceData(body), len(body)), "\uFEFF"), nil
 }
 
 // Noise gives the patterns that, with NewReader, make a reader of the same Rules.

@@ -28,5 +28,12 @@ type Document struct {
 	Index *search.Index `json:"-"`
 }
 
+// A Head is what can be told of a stored document without reading its body.
+type Head struct {
+	// Size is the length of the body.
+	Size       int
+	ImportedBy catalog.Digest
+}
+
 // Covering names a service as Document.Covers lists it.
 func Covering(code, version string) string { return code + ":" + version }

@@ -35,10 +35,13 @@ func (w Write) Facts() (catalog.Record, error) {
 		if !slices.Contains([]catalog.ServiceType{catalog.SOAP, catalog.OpenAPI, catalog.REST, catalog.Unknown}, given.Type) {
 			return r, errors.New("want a service's type to be SOAP, OPENAPI, REST or UNKNOWN")
 		}
-		if !isDigest(given.Description) {
+		if !isDigest(given.Description) || !isDigest(given.Imports) {
 			return r, errors.New("want a description to be named by its SHA-256, in lower-case hexadecimal")
 		}
 		r.Service, r.Source = given.Service, catalog.Source{Call: catalog.ListREST, Subject: w.ID.Parent()}
+		if r.Description == "" {
+			r.Imports = ""
+		}
 		if r.Type == catalog.SOAP {
 			r.Source.Call = catalog.ListSOAP
 		}
@@ -61,9 +64,10 @@ func isDigest(d catalog.Digest) bool {
 // A Copy is the part of a mirror that a batch concerns, as the writes so far have left it.
 type Copy map[catalog.ID]catalog.Record
 
-// Take gives the entries that make the copy hold facts, stamped with now, and applies them.
+// Take gives the entries that make the copy hold the facts of a write, stamped with now, and applies them.
 // A removal takes with it what is still below.
-func (c Copy) Take(facts catalog.Record, removed, breaking bool, now time.Time) []catalog.Change {
+func (c Copy) Take(facts catalog.Record, write Write, now time.Time) []catalog.Change {
+	removed := write.Removed
 	old, known := c[facts.ID]
 	if !known && removed {
 		return nil
@@ -73,7 +77,10 @@ func (c Copy) Take(facts catalog.Record, removed, breaking bool, now time.Time) 
 		stored = append(stored, old)
 	}
 	seen := catalog.Seen{Records: []catalog.Record{facts}}
-	if breaking {
+	if write.Level != "" {
+		seen.Levels = map[catalog.ID]catalog.Level{facts.ID: write.Level}
+	}
+	if write.Breaking {
 		seen.Breaking = []catalog.ID{facts.ID}
 	}
 	changes := catalog.Compare(stored, seen, now)

@@ -68,6 +68,8 @@ type Write struct {
 	Breaking    bool                `json:"breaking,omitempty" doc:"The source's verdict on the change"`
 	Annotations annotation.Edit     `json:"annotations,omitzero"`
 	Notices     []annotation.Notice `json:"notices,omitempty" doc:"Of the edits here that this write undoes"`
+	// Level is the mirror's own verdict on the change. It is set after the write has arrived.
+	Level catalog.Level `json:"-"`
 }
 
 // Outcomes has one result for each write of a Batch.

@@ -109,7 +109,9 @@ func (b *Ban) Reaches(r catalog.Record) bool {
 func (b *Ban) Blank(r catalog.Record) (blanked catalog.Record, had bool) {
 	mark := catalog.Redaction{Field: Name, Time: b.Time}
 	if slices.Contains(b.Digests, r.Description) {
-		mark.Field, mark.Description, r.Description, had = Description, r.Description, "", true
+		mark.Field, mark.Description = Description, r.Description
+		r.Description, r.Imports = "", ""
+		had = true
 	} else if b.Reaches(r) {
 		r, had = BlankTexts(r, b.Phrase.In)
 	}

@@ -6,19 +6,22 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/documents"
 	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/verdict"
 )
 
 // An Update is what a piece of a run learnt. It commits whole.
 type Update struct {
 	Seen      catalog.Seen
 	Documents []documents.Document
-	// Reread holds stored documents whose fingerprint or variant is new.
-	Reread    []documents.Document
-	Answers   []Answer
-	Failures  []Failure
-	Recovered []Question
-	Holds     []Hold
-	Released  []catalog.Source
+	// Reread holds stored documents whose fingerprint, variant or list of imports is new.
+	Reread []documents.Document
+	// Comparisons hold the findings behind the levels in Seen.
+	Comparisons []verdict.Comparison
+	Answers     []Answer
+	Failures    []Failure
+	Recovered   []Question
+	Holds       []Hold
+	Released    []catalog.Source
 	// Breakers replace the stored ones; one without failures is forgotten.
 	Breakers []faults.Breaker
 }
@@ -34,6 +37,7 @@ func (u *Update) Add(other Update) {
 	maps.Copy(u.Seen.Levels, other.Seen.Levels)
 	u.Documents = append(u.Documents, other.Documents...)
 	u.Reread = append(u.Reread, other.Reread...)
+	u.Comparisons = append(u.Comparisons, other.Comparisons...)
 	u.Answers = append(u.Answers, other.Answers...)
 	u.Failures = append(u.Failures, other.Failures...)
 	u.Recovered = append(u.Recovered, other.Recovered...)

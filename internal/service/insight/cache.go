@@ -2,92 +2,98 @@ package insight
 
 import (
 	"context"
-	"fmt"
 	"sync"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/analysis/contract"
 	"github.com/xrcat/xrcat/internal/model/description"
-	"github.com/xrcat/xrcat/internal/model/documents"
+	"github.com/xrcat/xrcat/internal/model/verdict"
 )
 
-// Analyses are named by their content, so the whole process can share them and one bound.
-// Their weight is the bytes of the descriptions, whose trees take a few times as much.
-var (
-	analyses    = newCache[analysis](12 << 20)
-	comparisons = newCache[comparison](64 << 20)
-)
-
-type analysis struct {
-	document *description.Document
-	contract *contract.Contract
-	err      error
-}
-
-type comparison struct {
-	findings contract.Findings
-	err      error
-}
-
-func (in *Insight) analyse(stored documents.Document) analysis {
-	return analyses.get(key{in.reader, stored.Digest, ""}, len(stored.Body), func() analysis {
-		document, err := in.reader.Read(stored.Body)
-		if err != nil {
-			return analysis{err: fmt.Errorf("%w: %w", ErrUnreadable, err)}
-		}
-		return analysis{document: document, contract: contract.Analyse(document)}
-	})
-}
-
-func (in *Insight) compare(old, changed documents.Document) comparison {
-	return comparisons.get(key{in.reader, old.Digest, changed.Digest}, len(old.Body)+len(changed.Body), func() comparison {
-		before, after := in.analyse(old), in.analyse(changed)
-		if before.err != nil || after.err != nil {
-			return comparison{err: ErrUnreadable}
-		}
-		findings, err := contract.Compare(context.Background(), before.document, after.document)
-		return comparison{findings, err}
-	})
-}
-
+// A key names a result by the content that it is derived from, so the whole process can share one cache and one bound.
 type key struct {
-	reader       *description.Reader
-	first, other catalog.Digest
+	reader *description.Reader
+	pair   verdict.Pair
 }
 
-// A cache keeps the values last used, up to a weight. Callers who want the same value at
-// once wait for one computation.
+// maxCached is the most values in one cache, whatever their weight.
+const maxCached = 2000
+
+// A cache keeps the values last used, up to a weight in bytes.
 type cache[V any] struct {
 	mu      sync.Mutex
-	entries *simplelru.LRU[key, cached[V]]
+	entries *simplelru.LRU[key, weighed[V]]
 	room    int
 }
 
-type cached[V any] struct {
-	value  func() V
+type weighed[V any] struct {
+	value  V
 	weight int
 }
 
-const maxCached = 2000
-
 func newCache[V any](room int) *cache[V] {
 	c := &cache[V]{room: room}
-	c.entries, _ = simplelru.NewLRU(maxCached, func(_ key, e cached[V]) { c.room += e.weight }) // the size is positive
+	c.entries, _ = simplelru.NewLRU(maxCached, func(_ key, e weighed[V]) { c.room += e.weight }) // the size is positive
 	return c
 }
 
-func (c *cache[V]) get(k key, weight int, compute func() V) V {
+func (c *cache[V]) get(k key) (V, bool) {
 	c.mu.Lock()
-	entry, known := c.entries.Get(k)
-	if !known {
-		entry = cached[V]{sync.OnceValue(compute), weight}
-		c.entries.Add(k, entry)
-		for c.room -= weight; c.room < 0 && c.entries.Len() > 1; {
-			c.entries.RemoveOldest()
-		}
+	defer c.mu.Unlock()
+	entry, ok := c.entries.Get(k)
+	return entry.value, ok
+}
+
+// put always keeps the new value, even if it alone weighs more than there is room for.
+func (c *cache[V]) put(k key, entry weighed[V]) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.entries.Remove(k)
+	c.entries.Add(k, entry)
+	c.room -= entry.weight
+	for c.room < 0 && c.entries.Len() > 1 {
+		c.entries.RemoveOldest()
 	}
-	c.mu.Unlock()
-	return entry.value()
+}
+
+// parsing is held while descriptions are parsed for a reader. One at a time bounds the memory of their trees.
+var parsing = make(chan struct{}, 1)
+
+// derive gives a cached value, or computes it once for all who ask. A caller who leaves while waiting for its turn causes no work.
+// Work that has begun is finished and kept, so that asking and hanging up cannot make it repeat.
+func (c *cache[V]) derive(ctx context.Context, k key, compute func(context.Context) (weighed[V], error)) (V, error) {
+	value, ok := c.get(k)
+	if ok {
+		return value, nil
+	}
+	select {
+	case parsing <- struct{}{}:
+	case <-ctx.Done():
+		return value, ctx.Err()
+	}
+	value, ok = c.get(k)
+	if ok {
+		<-parsing
+		return value, nil
+	}
+	var computed weighed[V]
+	done := make(chan error, 1)
+	go func() {
+		err := ErrUnreadable // it stays if a provider's document makes compute panic
+		defer func() {
+			_ = recover()
+			<-parsing
+			done <- err
+		}()
+		computed, err = compute(context.WithoutCancel(ctx))
+		if err == nil {
+			c.put(k, computed)
+		}
+	}()
+	select {
+	case err := <-done:
+		return computed.value, err
+	case <-ctx.Done():
+		return value, ctx.Err()
+	}
 }

@@ -1,9 +1,11 @@
 package insight
 
 import (
+	"context"
 	"testing"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/verdict"
 )
 
 func TestTheCacheForgetsWhatWasUsedLongestAgo(t *testing.T) {
@@ -13,7 +15,14 @@ func TestTheCacheForgetsWhatWasUsedLongestAgo(t *testing.T) {
 		if name == 'x' {
 			weight = 50
 		}
-		c.get(key{first: catalog.Digest(name)}, weight, func() int { computed += string(name); return 0 })
+		k := key{pair: verdict.Pair{New: catalog.Digest(name)}}
+		_, err := c.derive(t.Context(), k, func(context.Context) (weighed[int], error) {
+			computed += string(name)
+			return weighed[int]{weight: weight}, nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
 	}
 	if computed != "abcbxa" {
 		t.Errorf("computed %s, want abcbxa", computed)

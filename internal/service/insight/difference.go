@@ -12,6 +12,7 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/analysis/contract"
 	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/verdict"
 )
 
 // A Difference is one record that is not the same on two sides.
@@ -20,11 +21,14 @@ type Difference struct {
 	ID   catalog.ID   `json:"id" doc:"Its identifier in to, or in from if it is only there"`
 	Op   catalog.Op   `json:"op" enum:"created,changed,removed" doc:"created is only in to, and removed only in from"`
 	// Fields names what differs in a record that both sides have.
-	Fields   []string          `json:"fields,omitempty"`
-	Breaking bool              `json:"breaking" doc:"Whether a client written against from can fail on to"`
-	Findings contract.Findings `json:"findings,omitempty"`
-	From     *catalog.Record   `json:"from,omitempty"`
-	To       *catalog.Record   `json:"to,omitempty"`
+	Fields   []string           `json:"fields,omitempty"`
+	Breaking bool               `json:"breaking" doc:"Whether a client written against from can fail on to"`
+	Level    catalog.Level      `json:"level" enum:"breaking,warning,info,none"`
+	Causes   []verdict.Cause    `json:"causes,omitempty"`
+	Findings contract.Findings  `json:"findings,omitempty"`
+	Unjudged []verdict.Unjudged `json:"unjudged,omitempty"`
+	From     *catalog.Record    `json:"from,omitempty"`
+	To       *catalog.Record    `json:"to,omitempty"`
 }
 
 // A Comparison asks for the net difference between two moments, or between two instances.
@@ -190,7 +194,7 @@ func (in *Insight) differ(ctx context.Context, p pair) (d Difference, err error)
 		}
 	default:
 		if d.Fields = catalog.Differences(*p.from, *p.to); d.Kind == catalog.KindService && len(d.Fields) > 0 {
-			if d.Findings, err = in.judge(ctx, *p.from, *p.to); len(d.Findings) == 0 {
+			if d.Findings, err = in.judge(ctx, verdict.Transition{Old: *p.from, New: *p.to}); len(d.Findings) == 0 {
 				d.Fields = nil // other bytes, with the same meaning
 			}
 		}
@@ -203,5 +207,11 @@ func (in *Insight) differ(ctx context.Context, p pair) (d Difference, err error)
 		}
 	}
 	d.Breaking = d.Findings.Breaking()
+	d.Causes = d.Findings.Causes()
+	d.Unjudged = d.Findings.Unjudged()
+	d.Level = d.Findings.Level()
+	if len(d.Findings) == 0 || d.Level == catalog.LevelNone && slices.Contains(d.Fields, "annotations") {
+		d.Level = catalog.LevelInfo
+	}
 	return d, err
 }

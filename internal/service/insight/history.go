@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/analysis/contract"
 	"github.com/xrcat/xrcat/internal/model/errkind"
 	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/verdict"
 )
 
 // History gives up to limit of a record's entries, newest first, from before a seq or, with 0,
@@ -19,8 +19,9 @@ func (in *Insight) History(ctx context.Context, id catalog.ID, before int64, lim
 	changes, err := in.entries(ctx, id, before, limit)
 	history := make([]Explained, len(changes))
 	for i := 0; err == nil && i < len(changes); i++ {
-		history[i].Change = changes[i]
-		history[i].Findings, err = in.Explain(ctx, changes[i])
+		var findings verdict.Findings
+		findings, err = in.Explain(ctx, changes[i])
+		history[i] = Explained{changes[i], findings.Report()}
 	}
 	return history, err
 }
@@ -42,6 +43,7 @@ type Version struct {
 	Until       time.Time           `json:"until,omitzero" doc:"When it was replaced or removed; absent for the present one"`
 	Type        catalog.ServiceType `json:"type,omitempty" enum:"SOAP,OPENAPI,REST,UNKNOWN"`
 	Description catalog.Digest      `json:"description,omitempty"`
+	Imports     catalog.Digest      `json:"imports,omitempty"`
 	Breaking    bool                `json:"breaking" doc:"Whether it broke clients of the version before"`
 	Level       catalog.Level       `json:"level" enum:"breaking,warning,info,none" doc:"That of the entry that began it"`
 
@@ -64,7 +66,7 @@ func (in *Insight) Versions(ctx context.Context, id catalog.ID) ([]Version, erro
 		}
 		if c.Data.Active() {
 			versions = append(versions, Version{
-				Seq: c.Seq, Since: c.Time, Type: c.Data.Type, Description: c.Data.Description,
+				Seq: c.Seq, Since: c.Time, Type: c.Data.Type, Description: c.Data.Description, Imports: c.Data.Imports,
 				Breaking: c.Breaking, Level: c.Level, record: c.Data,
 			})
 		}
@@ -87,11 +89,12 @@ func AsOf(versions []Version, at time.Time) []Version {
 
 // A Verdict is what going from one version of a service to another means for its clients.
 type Verdict struct {
-	ID       catalog.ID        `json:"id"`
-	From     Version           `json:"from"`
-	To       Version           `json:"to"`
-	Breaking bool              `json:"breaking"`
-	Findings contract.Findings `json:"findings"`
+	ID       catalog.ID    `json:"id"`
+	From     Version       `json:"from"`
+	To       Version       `json:"to"`
+	Breaking bool          `json:"breaking"`
+	Level    catalog.Level `json:"level" enum:"breaking,warning,info,none"`
+	verdict.Report
 }
 
 // Between judges two versions of a service, in either order. Each is named by its seq or its
@@ -119,6 +122,6 @@ func (in *Insight) Between(ctx context.Context, id catalog.ID, from, to string) 
 	if err != nil {
 		return Verdict{}, err
 	}
-	findings, err := in.judge(ctx, versions[earlier].record, versions[later].record)
-	return Verdict{id, versions[earlier], versions[later], findings.Breaking(), findings}, err
+	findings, err := in.judgeFully(ctx, verdict.Transition{Old: versions[earlier].record, New: versions[later].record})
+	return Verdict{id, versions[earlier], versions[later], findings.Breaking(), findings.Level(), findings.Report()}, err
 }

@@ -10,16 +10,25 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/analysis/contract"
+	"github.com/xrcat/xrcat/internal/analysis/grading"
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/description"
 	"github.com/xrcat/xrcat/internal/model/documents"
 	"github.com/xrcat/xrcat/internal/model/errkind"
+	"github.com/xrcat/xrcat/internal/model/mirror"
 	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/verdict"
 )
 
 // Store is the catalogue. What is absent, redacted or not the caller's to see is errkind.ErrNotFound.
 type Store interface {
 	Description(ctx context.Context, digest catalog.Digest) (documents.Document, error)
+	DescriptionHead(ctx context.Context, digest catalog.Digest) (documents.Head, error)
+	Findings(ctx context.Context, pair verdict.Pair) (verdict.Findings, error)
+	KeepComparison(ctx context.Context, comparison verdict.Comparison, ofEntry bool) error
+	Ungraded(ctx context.Context, limit int) ([]verdict.Transition, int64, error)
+	Grade(ctx context.Context, levels map[int64]catalog.Level, comparisons []verdict.Comparison) error
+	States(ctx context.Context, ids []catalog.ID, toWrite bool) ([]mirror.State, error)
 	Records(ctx context.Context, q queries.Query) ([]catalog.Record, error)
 	Latest(ctx context.Context, before int64, filter queries.Filter, limit int) ([]catalog.Change, error)
 	Steps(ctx context.Context, span queries.Span, yield func(queries.Step)) error
@@ -38,24 +47,13 @@ func New(store Store, reader *description.Reader) *Insight { return &Insight{sto
 // Errors beside the store's.
 var (
 	// ErrUnreadable is that of a stored description which cannot be parsed, as after --max-depth was lowered.
-	ErrUnreadable = errkind.New(errkind.ErrInvalid, "the description cannot be analysed")
+	ErrUnreadable = grading.ErrUnreadable
 	// ErrBadQuestion marks an error that the caller can put right.
 	ErrBadQuestion = errkind.New(errkind.ErrInvalid, "this cannot be answered")
 )
 
 func badQuestionf(format string, args ...any) error {
 	return errkind.New(ErrBadQuestion, format, args...)
-}
-
-// Contract gives what a description offers.
-func (in *Insight) Contract(ctx context.Context, digest catalog.Digest) (*contract.Contract, error) {
-	// The store is asked every time, since it decides who may see what, and what is redacted.
-	stored, err := in.store.Description(ctx, digest)
-	if err != nil {
-		return nil, err
-	}
-	a := in.analyse(stored)
-	return a.contract, a.err
 }
 
 // An Offer is what its description says of one service.
@@ -72,7 +70,7 @@ func (in *Insight) Offer(ctx context.Context, service catalog.Record) (offer Off
 	if service.Description == "" || !access.From(ctx).Covers(access.Descriptions, service.ID) {
 		return offer, nil
 	}
-	switch offer.Contract, err = in.Contract(ctx, service.Description); {
+	switch offer.Contract, err = in.Contract(ctx, service.Contract()); {
 	case errors.Is(err, errkind.ErrNotFound):
 		return Offer{Warnings: []string{"The description is no longer stored."}}, nil
 	case errors.Is(err, ErrUnreadable):
@@ -87,7 +85,7 @@ func (in *Insight) Offer(ctx context.Context, service catalog.Record) (offer Off
 	}
 	offer.Warnings = append(offer.Warnings, offer.Contract.Warnings...)
 	for _, name := range offer.Contract.Unresolved {
-		offer.Warnings = append(offer.Warnings, fmt.Sprintf("The description refers to %s, which is not followed.", name))
+		offer.Warnings = append(offer.Warnings, fmt.Sprintf("The description refers to %s, which was not read. Changes in it are not judged.", name))
 	}
 	return offer, nil
 }

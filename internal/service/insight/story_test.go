@@ -169,8 +169,8 @@ func TestAnIntegratorLearnsWhyHerServiceBrokeAndNoOther(t *testing.T) {
 // redacting is a store that has lost its descriptions.
 type redacting struct{ insight.Store }
 
-func (redacting) Description(context.Context, catalog.Digest) (documents.Document, error) {
-	return documents.Document{}, errkind.ErrNotFound
+func (redacting) DescriptionHead(context.Context, catalog.Digest) (documents.Head, error) {
+	return documents.Head{}, errkind.ErrNotFound
 }
 
 func TestAnAnalysisIsMadeOnceAndShownOnlyWhileItMayBe(t *testing.T) {

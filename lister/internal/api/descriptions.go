@@ -33,6 +33,12 @@ func (a *api) mountDescriptions() {
 		OperationID: "get-description", Method: http.MethodGet, Path: "/v1/descriptions/{sha256}",
 		Tags: []string{"Contracts"}, Summary: "Download a WSDL or an OpenAPI document, byte for byte as received",
 	}, a.description)
+	web.Get(a.Site, web.Needs(access.Descriptions), "/v1/unresolved", "Contracts",
+		"List the locations that the present descriptions import and that cannot be read", a.unresolved)
+}
+
+func (a *api) unresolved(ctx context.Context, _ *struct{}) (documents.UnresolvedList, error) {
+	return a.Store.Unresolved(ctx)
 }
 
 type descriptionQuery struct {

@@ -30,9 +30,12 @@ func (a *api) insight() *insight.Insight { return insight.New(a.Store, a.Reader)
 func (a *api) entry(ctx context.Context, in *struct {
 	Seq int64 `path:"seq" minimum:"1"`
 }) (entry insight.Explained, err error) {
-	if entry.Change, _, err = a.Store.Change(ctx, in.Seq); err == nil {
-		entry.Findings, err = a.insight().Explain(ctx, entry.Change)
+	entry.Change, _, err = a.Store.Change(ctx, in.Seq)
+	if err != nil {
+		return entry, err
 	}
+	findings, err := a.insight().Explain(ctx, entry.Change)
+	entry.Report = findings.Report()
 	return entry, err
 }
 

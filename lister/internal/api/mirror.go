@@ -44,7 +44,7 @@ func (a *api) mountMirror() {
 	web.Register(a.Site, large(access.Annotate), post("post-annotations", "/admin/annotations", "Annotate many records"), receive(false))
 	web.Register(a.Site, large(access.Replicate), post("post-mirror-records", "/admin/mirror/records", "Give a mirror records"), receive(true))
 	web.Register(a.Site, large(access.Replicate), post("post-mirror-descriptions", "/admin/mirror/descriptions",
-		"Give a mirror descriptions: a tar of files named SHA256.wsdl or SHA256.openapi"), a.receiveDescriptions)
+		"Give a mirror descriptions: a tar of files named SHA256.wsdl, SHA256.openapi or SHA256.imports"), a.receiveDescriptions)
 	web.Get(a.Site, web.Needs(access.Catalog, access.Replicate), "/admin/mirror/changes", "Replication",
 		"Read /v1/changes, and tell a mirror that it is being kept in step", a.poll)
 }
@@ -102,11 +102,19 @@ func (a *api) receive(ctx context.Context, writes []mirror.Write, asMirror bool)
 		err     error
 	)
 	if asMirror { // what a mirror is fed is no order, and is in the change log alone
-		results, err = a.Store.Receive(ctx, writes, true)
+		results, err = a.receiveRecords(ctx, writes)
 	} else {
 		results, err = a.Desk.AnnotateMany(ctx, writes)
 	}
 	return &web.Reply[mirror.Outcomes]{Body: mirror.Outcomes{Results: results}}, err
+}
+
+// receiveRecords judges what a mirror is fed before it is logged, so that its entries have levels from the start.
+func (a *api) receiveRecords(ctx context.Context, writes []mirror.Write) ([]mirror.Outcome, error) {
+	if err := a.insight().GradeWrites(ctx, writes); err != nil {
+		return nil, err
+	}
+	return a.Store.Receive(ctx, writes, true)
 }
 
 func (a *api) receiveDescriptions(ctx context.Context, in *struct {
@@ -142,6 +150,12 @@ func (a *api) receiveDescriptions(ctx context.Context, in *struct {
 
 // readDescription keeps a text that is no valid description, as the import that brought it did.
 func (a *api) readDescription(body []byte, extension string) documents.Document {
+	if extension == "imports" {
+		imported, err := documents.ParseImports(body)
+		if err == nil {
+			return imported.Document()
+		}
+	}
 	doc, err := indexer.Read(a.Reader, body)
 	if err != nil {
 		digest := catalog.DigestOf(body)

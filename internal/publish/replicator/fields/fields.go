@@ -18,6 +18,7 @@ const (
 	Type         = "type"
 	Endpoints    = "endpoints"
 	Description  = "description"
+	Imports      = "imports"
 	Address      = "address"
 	Clients      = "clients"
 	Organization = "organization"
@@ -47,7 +48,7 @@ func Annotation(field string) bool {
 func Item(r catalog.Record, version string) replicator.Item {
 	f := replicator.Fields{
 		Name: r.Name, Type: string(r.Type), Endpoints: list(r.Endpoints), Description: string(r.Description),
-		Address: r.Address, Clients: list(r.Clients),
+		Imports: string(r.Imports), Address: r.Address, Clients: list(r.Clients),
 		Title: r.Annotations.Title, Notes: r.Annotations.Notes, Contact: r.Annotations.Contact,
 		Tags: TagList(r.Annotations.Tags), Lifecycle: r.Annotations.Lifecycle,
 		Sunset: r.Annotations.Sunset, Successor: string(r.Annotations.Successor),
@@ -68,6 +69,7 @@ func Record(w replicator.Write) (catalog.Record, error) {
 	f, id := w.Fields, catalog.ID(w.Key)
 	r := catalog.Record{Kind: id.Kind(), ID: id, Name: f[Name]}
 	r.Type, r.Description, r.Address = catalog.ServiceType(f[Type]), catalog.Digest(f[Description]), f[Address]
+	r.Imports = catalog.Digest(f[Imports])
 	r.Annotations = catalog.Annotations{
 		Title: f[Title], Notes: f[Notes], Contact: f[Contact],
 		Lifecycle: f[Lifecycle], Sunset: f[Sunset], Successor: catalog.ID(f[Successor]),

@@ -75,14 +75,23 @@ type crate struct {
 	parcels []*parcel
 }
 
+// extension tells the end what kind of document the missing one is.
+func (p *parcel) extension() string {
+	record := p.write.Record
+	switch {
+	case record != nil && record.Imports == p.missing:
+		return ".imports"
+	case record != nil && record.Type == catalog.SOAP:
+		return ".wsdl"
+	}
+	return ".openapi"
+}
+
 func (c *crate) add(sharing []*parcel, body []byte) error {
 	if c.archive == nil {
 		c.archive = tar.NewWriter(c)
 	}
-	name := string(sharing[0].missing) + ".openapi"
-	if r := sharing[0].write.Record; r != nil && r.Type == catalog.SOAP {
-		name = string(sharing[0].missing) + ".wsdl"
-	}
+	name := string(sharing[0].missing) + sharing[0].extension()
 	c.parcels = append(c.parcels, sharing...)
 	if err := c.archive.WriteHeader(&tar.Header{Name: name, Size: int64(len(body))}); err != nil {
 		return err

@@ -43,11 +43,17 @@ func (e *End) Apply(ctx context.Context, writes []replicator.Write, from replica
 	if err := e.post(ctx, batch); err != nil {
 		return nil, err
 	}
-	batch = slices.DeleteFunc(batch, func(p *parcel) bool { return p.missing == "" })
-	if err := e.carry(ctx, batch, from); err != nil {
-		return nil, err
+	for range 2 { // the end asks first for a description, and then for its imports
+		batch = slices.DeleteFunc(batch, func(p *parcel) bool { return p.missing == "" })
+		if err := e.carry(ctx, batch, from); err != nil {
+			return nil, err
+		}
+		batch = slices.DeleteFunc(batch, func(p *parcel) bool { return p.undeliverable })
+		if err := e.post(ctx, batch); err != nil {
+			return nil, err
+		}
 	}
-	return results, e.post(ctx, slices.DeleteFunc(batch, func(p *parcel) bool { return p.undeliverable }))
+	return results, nil
 }
 
 // A parcel is a write on its way.
