@@ -33,7 +33,12 @@ type Config struct {
 // the background stops; wait returns once it has.
 func New(ctx context.Context, config Config) (handler http.Handler, wait func(), err error) {
 	site, err := mount(ctx, config)
-	return gzhttp.GzipHandler(legacy.TidyPaths(site)), site.Wait, err
+	// Long replies are held as gzip. Any other coding would take a compressor for each slow client.
+	compress, compressErr := gzhttp.NewWrapper(gzhttp.EnableZstd(false))
+	if compressErr != nil {
+		return nil, site.Wait, compressErr
+	}
+	return compress(legacy.TidyPaths(site)), site.Wait, err
 }
 
 func mount(ctx context.Context, config Config) (*web.Site, error) {

@@ -33,24 +33,31 @@ func newPostgres(url string) (engine, error) {
 	return postgresEngine{config}, nil
 }
 
-func (e postgresEngine) open(config *gorm.Config) (reader, writer *gorm.DB, err error) {
+func (e postgresEngine) open(config gorm.Config) (p pools, err error) {
 	err = e.refuseSharedSessions()
 	if errors.Is(err, errSharedSessions) {
-		return nil, nil, err
+		return p, err
 	}
 	if err != nil {
-		return nil, nil, fmt.Errorf("%w; check --db, and that PostgreSQL is running", err)
+		return p, fmt.Errorf("%w; check --db, and that PostgreSQL is running", err)
 	}
+	config.DisableAutomaticPing = true // the server has just answered
+	p.writer, err = e.pool(config, ownConnections)
+	if err != nil {
+		return p, err
+	}
+	p.reader = p.writer
+	p.public, err = e.pool(config, publicConnections)
+	return p, err
+}
+
+// pool opens its connections as they are needed.
+func (e postgresEngine) pool(config gorm.Config, size int) (*gorm.DB, error) {
 	pool := stdlib.OpenDB(*e.config)
-	pool.SetMaxOpenConns(16)
-	pool.SetMaxIdleConns(16)
+	pool.SetMaxOpenConns(size)
+	pool.SetMaxIdleConns(size)
 	pool.SetConnMaxIdleTime(time.Minute)
-	db, err := gorm.Open(postgres.New(postgres.Config{Conn: pool}), config)
-	if err != nil {
-		_ = pool.Close()
-		return nil, nil, err
-	}
-	return db, db, nil
+	return gorm.Open(postgres.New(postgres.Config{Conn: pool}), &config)
 }
 
 func (postgresEngine) types() columnTypes {

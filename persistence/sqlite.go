@@ -32,17 +32,21 @@ func newSQLite(path string) (engine, error) {
 	return sqliteEngine{path}, err
 }
 
-func (e sqliteEngine) open(config *gorm.Config) (reader, writer *gorm.DB, err error) {
+func (e sqliteEngine) open(config gorm.Config) (p pools, err error) {
+	const readOnly = "&_pragma=query_only(1)"
 	// Without _txlock, transactions that read and then write fail in spite of the timeout.
 	// secure_delete keeps redacted text out of free pages.
-	writer, err = e.pool(*config, 1, "&_pragma=synchronous(FULL)&_pragma=secure_delete(1)&_txlock=immediate")
+	p.writer, err = e.pool(config, 1, "&_pragma=synchronous(FULL)&_pragma=secure_delete(1)&_txlock=immediate")
 	if err == nil {
-		reader, err = e.pool(*config, 16, "&_pragma=query_only(1)")
+		p.reader, err = e.pool(config, ownConnections, readOnly)
+	}
+	if err == nil {
+		p.public, err = e.pool(config, publicConnections, readOnly)
 	}
 	if err != nil {
 		err = fmt.Errorf("%s: %w; give --db a file that xrcat made, or a new one", e.path, err)
 	}
-	return reader, writer, err
+	return p, err
 }
 
 func (e sqliteEngine) pool(config gorm.Config, size int, options string) (*gorm.DB, error) {
@@ -69,7 +73,8 @@ func (sqliteEngine) types() columnTypes {
 
 func (e sqliteEngine) tryLock(ctx context.Context, name string) (context.Context, func(), error) {
 	lock := flock.New(e.path + "-" + name + ".lock")
-	switch locked, err := lock.TryLock(); {
+	locked, err := lock.TryLock()
+	switch {
 	case err != nil:
 		return nil, nil, fmt.Errorf("lock the database: %w", err)
 	case !locked:
@@ -87,7 +92,7 @@ func (s *Store) Backup(ctx context.Context, file string) error {
 	if _, err := os.Lstat(file); err == nil {
 		return fmt.Errorf("%s exists: name a new file", file)
 	}
-	// A connection of its own, since readers may not write even a copy and the writer is needed.
+	// The copy gets a connection of its own: readers may not write any file, and the writer must stay free for commits.
 	db, err := source.pool(gorm.Config{Logger: s.reader.Logger}, 1, "")
 	if err != nil {
 		return err

@@ -14,22 +14,39 @@ import (
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
+
+	"github.com/xrcat/xrcat/internal/model/access"
 )
 
 // A Store is an open database. It is safe for concurrent use.
 type Store struct {
-	// SQLite has one writer and many readers. On PostgreSQL both are the same pool.
+	pools
+	engine engine
+	clock  func() time.Time
+	watch  watch
+	pages  pages
+	roster heldRoster
+	// settled holds when the last Settle began, except while one is going on.
+	settled chan time.Time
+}
+
+// The sizes of the pools.
+const (
+	ownConnections    = 8
+	publicConnections = 12
+)
+
+// pools keeps the callers' connections apart from xrcat's own, so that no crowd can hold up a run or the administrator.
+type pools struct {
+	// reader is for the administrator's grant, which runs and probes have too. On PostgreSQL it is also the writer.
 	reader, writer *gorm.DB
-	engine         engine
-	clock          func() time.Time
-	watch          watch
-	pages          pages
-	roster         heldRoster
+	// public reads for every other grant.
+	public *gorm.DB
 }
 
 // An engine is what differs between the two databases.
 type engine interface {
-	open(config *gorm.Config) (reader, writer *gorm.DB, err error)
+	open(config gorm.Config) (pools, error)
 	types() columnTypes
 	// tryLock takes a lock that ends with its process, or gives runstate.ErrBusy.
 	// The context ends if the lock is lost.
@@ -45,12 +62,14 @@ func WithClock(now func() time.Time) Option { return func(s *Store) { s.clock = 
 // Open opens a SQLite file or a postgres:// URL, and brings its schema up to date.
 // A database from a newer release is refused untouched.
 func Open(ctx context.Context, db string, options ...Option) (*Store, error) {
-	s := &Store{clock: time.Now}
+	s := &Store{clock: time.Now, settled: make(chan time.Time, 1)}
+	s.settled <- time.Time{}
 	for _, option := range options {
 		option(s)
 	}
 	var err error
-	switch scheme, _, isURL := strings.Cut(db, "://"); {
+	scheme, _, isURL := strings.Cut(db, "://")
+	switch {
 	case scheme == "postgres" || scheme == "postgresql":
 		s.engine, err = newPostgres(db)
 	case isURL || db == "" || strings.Contains(db, "dbname="):
@@ -59,9 +78,7 @@ func Open(ctx context.Context, db string, options ...Option) (*Store, error) {
 		s.engine, err = newSQLite(db)
 	}
 	if err == nil {
-		s.reader, s.writer, err = s.engine.open(&gorm.Config{
-			Logger: logger.Discard, SkipDefaultTransaction: true, CreateBatchSize: batchSize,
-		})
+		s.pools, err = s.engine.open(gorm.Config{Logger: logger.Discard, SkipDefaultTransaction: true, CreateBatchSize: batchSize})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open the database: %w", err)
@@ -75,7 +92,7 @@ func Open(ctx context.Context, db string, options ...Option) (*Store, error) {
 // Close ends all connections.
 func (s *Store) Close() error {
 	var errs []error
-	for _, db := range []*gorm.DB{s.reader, s.writer} {
+	for _, db := range []*gorm.DB{s.public, s.reader, s.writer} {
 		pool, err := db.DB()
 		if err == nil {
 			err = pool.Close()
@@ -99,5 +116,8 @@ func (s *Store) read(ctx context.Context) *gorm.DB {
 	if w, ok := ctx.Value(transactionKey{}).(*writer); ok {
 		return w.WithContext(ctx)
 	}
-	return s.reader.WithContext(ctx)
+	if access.From(ctx).Admin {
+		return s.reader.WithContext(ctx)
+	}
+	return s.public.WithContext(ctx)
 }

@@ -20,6 +20,8 @@ type headRow struct {
 	ID                      int
 	Origin, Seq, Nonce, Run int64
 	Time                    micros
+	// Revision is drawn anew in every transaction. It is random so that it also differs in a restored backup.
+	Revision int64
 }
 
 func (headRow) TableName() string { return "head" }
@@ -51,9 +53,10 @@ func (s *Store) write(ctx context.Context, do func(*writer) error) error {
 		}
 		w.now = max(microsOf(s.Now()), w.head.Time+1).time()
 		before = w.head
-		if err := do(w); err != nil || w.head == before {
+		if err := do(w); err != nil {
 			return err
 		}
+		w.head.Revision = rand.Int64()
 		return tx.Save(&w.head).Error
 	})
 	if err == nil {
@@ -64,19 +67,6 @@ func (s *Store) write(ctx context.Context, do func(*writer) error) error {
 		}
 	}
 	return markOutage(err)
-}
-
-// Settle waits for any commit in progress, in any process. Whatever a read that follows does
-// not show will be stamped with a time after Settle was called.
-func (s *Store) Settle(ctx context.Context) error {
-	if ctx.Value(transactionKey{}) != nil { // the caller holds the head, so no other commit is in progress
-		return nil
-	}
-	db := s.writer.WithContext(ctx)
-	if s.engine.types().Postgres {
-		return failed("wait for commits", db.Clauses(clause.Locking{Strength: "SHARE"}).Take(&headRow{}).Error)
-	}
-	return failed("wait for commits", db.Transaction(func(*gorm.DB) error { return nil }))
 }
 
 // log numbers the changes and appends them. It also points each record at its latest entry, and updates search.

@@ -4,7 +4,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"net/netip"
 	"strings"
 
 	"github.com/xrcat/xrcat/cmd/xrcat/internal/settings"
@@ -28,10 +27,7 @@ func (f accessFlags) apply(config *lister.Config) (err error) {
 	}
 	for _, text := range f.TrustedServer {
 		text = strings.TrimSpace(text)
-		if address, err := netip.ParseAddr(text); err == nil {
-			address = address.Unmap()
-			config.Trusted.Networks = append(config.Trusted.Networks, netip.PrefixFrom(address, address.BitLen()))
-		} else if network, err := netip.ParsePrefix(text); err == nil {
+		if network, valid := parseNetwork(text); valid {
 			config.Trusted.Networks = append(config.Trusted.Networks, network)
 		} else if sum, err := readCertificate(text); err == nil {
 			config.Trusted.Certificates = append(config.Trusted.Certificates, sum)

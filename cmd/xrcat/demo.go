@@ -36,7 +36,7 @@ func (c *demoCmd) Run(a *app) error {
 	if err := atLeast("--every", c.Every, 100*time.Millisecond); err != nil {
 		return wrongCall(err)
 	}
-	s, token := &service{app: a, listen: c.Listen}, ""
+	s, token := &service{app: a, listen: c.Listen, maxConnections: c.MaxConnections}, ""
 	if c.AdminToken == "" {
 		c.AdminToken = rand.Text()
 		token = "Administrator's token for this demo: " + c.AdminToken + "\n"

@@ -29,6 +29,7 @@ type listerFlags struct {
 	feedsFlags
 	accessFlags
 	overviewFlags
+	crowdFlags
 }
 
 func (f *listerFlags) config(a *app) (config lister.Config, err error) {
@@ -46,5 +47,5 @@ func (f *listerFlags) config(a *app) (config lister.Config, err error) {
 	}
 	return config, wrongCall(errors.Join(
 		atLeast("--max-waiting", f.MaxWaiting, 0), atLeast("--stale-after", f.StaleAfter, time.Second),
-		f.feedsFlags.apply(&config), f.accessFlags.apply(&config), f.overviewFlags.apply(&config)))
+		f.feedsFlags.apply(&config), f.accessFlags.apply(&config), f.overviewFlags.apply(&config), f.crowdFlags.apply(&config)))
 }

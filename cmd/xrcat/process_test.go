@@ -22,14 +22,14 @@ func TestMain(m *testing.M) {
 
 // A process is an xrcat of its own, which can be killed.
 type process struct {
-	t      *testing.T
+	t      testing.TB
 	cmd    *exec.Cmd
 	output *syncBuffer
 	ended  chan struct{}
 }
 
 // start runs a command with only the shell's environment. It is killed when the test ends.
-func (env shell) start(t *testing.T, args ...string) *process {
+func (env shell) start(t testing.TB, args ...string) *process {
 	t.Helper()
 	p := &process{t, exec.Command(os.Args[0], args...), &syncBuffer{}, make(chan struct{})} //nolint:noctx // Cleanup kills it
 	p.cmd.Stdout, p.cmd.Stderr, p.cmd.Env = p.output, p.output, []string{asProgram + "=1"}

@@ -19,7 +19,7 @@ type serveCmd struct {
 
 // service checks the settings of serving. It opens nothing.
 func (c *serveCmd) service(a *app) (s *service, err error) {
-	s = &service{app: a, listen: c.Listen}
+	s = &service{app: a, listen: c.Listen, maxConnections: c.MaxConnections}
 	if s.schedule, err = scheduler.Parse(c.Schedule); err != nil {
 		return nil, wrongCall(fmt.Errorf("--schedule: %w", err))
 	}

@@ -27,6 +27,8 @@ type service struct {
 	listen   string
 	lister   lister.Config
 	schedule scheduler.Schedule
+	// maxConnections bounds the open connections.
+	maxConnections int
 	// tls is nil for plain HTTP.
 	tls *tls.Config
 	// collector is nil for the lister alone.
@@ -76,6 +78,7 @@ func (s *service) serve() error {
 	server := &http.Server{
 		Handler: handler, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn), MaxHeaderBytes: 64 << 10,
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: 10 * time.Minute, IdleTimeout: 2 * time.Minute,
+		ConnState: newConnections(s.maxConnections).track,
 	}
 	url := "http://" + listener.Addr().String()
 	if s.tls != nil {

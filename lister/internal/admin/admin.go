@@ -48,7 +48,8 @@ func Mount(site *web.Site, options Options) error {
 const readyWithin = 5 * time.Second
 
 func (a admin) ready(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := context.WithTimeout(r.Context(), readyWithin)
+	// With the administrator's grant, the probe uses connections that no crowd can take.
+	ctx, cancel := context.WithTimeout(access.AsAdministrator(r.Context()), readyWithin)
 	defer cancel()
 	w.Header().Set("Cache-Control", "no-store")
 	if _, err := a.Store.Head(ctx); err != nil {

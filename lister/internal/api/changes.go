@@ -33,7 +33,7 @@ type feedInput struct {
 }
 
 func (a *api) mountChanges() {
-	web.Get(a.Site, web.Needs(access.Catalog), "/v1/changes", "Changes", "Read what has changed since the last time", a.changes)
+	web.Get(a.Site, web.Needs(access.Catalog).Unqueued(), "/v1/changes", "Changes", "Read what has changed since the last time", a.changes)
 }
 
 func (a *api) changes(ctx context.Context, in *feedInput) (Feed, error) {

@@ -18,11 +18,11 @@ func (a *api) mountInsight() {
 	rule := web.Needs(access.Catalog)
 	web.Get(a.Site, rule, "/v1/search", "Catalogue", "Search names, codes and the insides of contracts", a.search)
 	web.Get(a.Site, web.Needs(access.Descriptions), "/v1/descriptions/{sha256}/operations", "Contracts", "List a description's operations", a.operations)
-	web.Get(a.Site, rule, "/v1/findings/{id}", "Contracts", "Say what changed between two versions of a service", a.findings)
+	web.Get(a.Site, rule.Shared(), "/v1/findings/{id}", "Contracts", "Say what changed between two versions of a service", a.findings)
 	web.Get(a.Site, rule, "/v1/changes/{seq}", "Changes", "Get one entry, with what it means for clients", a.entry)
 	web.Get(a.Site, rule, "/v1/history/{id}", "History", "List a record's entries, newest first", a.history)
-	web.Get(a.Site, rule, "/v1/statistics", "History", "Count the catalogue and its changes, day by day", a.statistics)
-	web.Get(a.Site, rule, "/v1/compare", "History", "List the net difference between two dates, or two instances", a.compare)
+	web.Get(a.Site, rule.Shared(), "/v1/statistics", "History", "Count the catalogue and its changes, day by day", a.statistics)
+	web.Get(a.Site, rule.Shared(), "/v1/compare", "History", "List the net difference between two dates, or two instances", a.compare)
 }
 
 func (a *api) insight() *insight.Insight { return insight.New(a.Store, a.Reader) }

@@ -40,12 +40,12 @@ func (a *api) mountMirror() {
 			return a.receive(ctx, in.Body.Writes, asMirror)
 		}
 	}
-	web.Register(a.Site, web.Needs(access.Catalog), post("look-up-records", "/v1/lookup", "Get many records of any kind, removed or not"), a.lookUp)
+	web.Register(a.Site, web.Needs(access.Catalog).Heavy(), post("look-up-records", "/v1/lookup", "Get many records of any kind, removed or not"), a.lookUp)
 	web.Register(a.Site, large(access.Annotate), post("post-annotations", "/admin/annotations", "Annotate many records"), receive(false))
 	web.Register(a.Site, large(access.Replicate), post("post-mirror-records", "/admin/mirror/records", "Give a mirror records"), receive(true))
 	web.Register(a.Site, large(access.Replicate), post("post-mirror-descriptions", "/admin/mirror/descriptions",
 		"Give a mirror descriptions: a tar of files named SHA256.wsdl, SHA256.openapi or SHA256.imports"), a.receiveDescriptions)
-	web.Get(a.Site, web.Needs(access.Catalog, access.Replicate), "/admin/mirror/changes", "Replication",
+	web.Get(a.Site, web.Needs(access.Catalog, access.Replicate).Unqueued(), "/admin/mirror/changes", "Replication",
 		"Read /v1/changes, and tell a mirror that it is being kept in step", a.poll)
 }
 

@@ -31,8 +31,8 @@ func (q *liveQuestion) parse() (id catalog.ID, limit time.Duration, err error) {
 
 func (a *api) mountOverview() {
 	a.Live = livecheck.New(a.Life, a.Overview, a.Store, a.Reader)
-	web.Get(a.Site, web.Needs(access.Overview), "/v1/overview/{id}", "Live", "Ask a member's subsystems for their services, now", a.liveOverview)
-	web.Register(a.Site, web.Needs(access.Overview, access.Descriptions), huma.Operation{
+	web.Get(a.Site, web.Needs(access.Overview).Unqueued(), "/v1/overview/{id}", "Live", "Ask a member's subsystems for their services, now", a.liveOverview)
+	web.Register(a.Site, web.Needs(access.Overview, access.Descriptions).Unqueued(), huma.Operation{
 		OperationID: "get-detail", Method: http.MethodGet, Path: "/v1/detail/{id}",
 		Tags: []string{"Live"}, Summary: "Fetch a service's description from its provider, now",
 	}, a.liveDetail)

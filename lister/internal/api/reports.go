@@ -12,7 +12,7 @@ import (
 )
 
 func (a *api) mountReports() {
-	web.Get(a.Site, web.Needs(access.Catalog), "/v1/reports/organizations", "Catalogue",
+	web.Get(a.Site, web.Needs(access.Catalog).Shared(), "/v1/reports/organizations", "Catalogue",
 		"List members that are bankrupt, have ceased, or are registered under another name", a.concerns)
 }
 

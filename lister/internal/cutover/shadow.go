@@ -109,7 +109,8 @@ func (s *shadow) compare(life context.Context, j job) (counts cutoverplan.Counts
 		}
 	}
 	j.ours.ServeHTTP(ours, asked.request(ctx))
-	if ours.long || j.call.mayBeForeign(j.imported) && ours.unknownID() != j.old.copy.unknownID() {
+	busy := ours.code() == http.StatusServiceUnavailable
+	if ours.long || busy || j.call.mayBeForeign(j.imported) && ours.unknownID() != j.old.copy.unknownID() {
 		return cutoverplan.Counts{Skipped: 1}, nil
 	}
 	return c.replies(&j.old.copy, ours)

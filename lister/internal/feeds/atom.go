@@ -21,6 +21,7 @@ import (
 
 const (
 	atomPath = "/v1/changes.atom"
+	atomType = "application/atom+xml; charset=utf-8"
 	// maxFindings is how many an entry spells out.
 	maxFindings = 20
 )

@@ -44,10 +44,13 @@ func Mount(site *web.Site, options Options) error {
 
 	f := &feeds{site, options}
 	f.mountWebhooks()
-	publish(site, "get-changes-atom", atomPath, "application/atom+xml; charset=utf-8", "Follow the changes in a feed reader", f.atom)
-	publish(site, "get-api-catalog", apiCatalogPath, linksetType, "List the services as an RFC 9727 API catalogue", f.apiCatalog)
-	publish(site, "get-dcat", dcatPath, "application/ld+json", "List the services as DCAT-AP 3", f.dcat)
-	publish(site, "get-backstage", "/v1/backstage.yaml", "application/yaml", "List the services and their providers as Backstage entities", f.backstage)
+	page := web.Needs(access.Catalog)
+	whole := page.Shared()
+	publish(site, page, "get-changes-atom", atomPath, atomType, "Follow the changes in a feed reader", f.atom)
+	publish(site, whole, "get-api-catalog", apiCatalogPath, linksetType, "List the services as an RFC 9727 API catalogue", f.apiCatalog)
+	publish(site, whole, "get-dcat", dcatPath, "application/ld+json", "List the services as DCAT-AP 3", f.dcat)
+	publish(site, whole, "get-backstage", "/v1/backstage.yaml", "application/yaml",
+		"List the services and their providers as Backstage entities", f.backstage)
 	return nil
 }
 
@@ -58,9 +61,11 @@ type document struct {
 }
 
 // publish mounts a document that is written in a format of its own.
-func publish[I any](site *web.Site, id, path, contentType, summary string, write func(context.Context, *I) ([]byte, error)) {
+func publish[I any](
+	site *web.Site, rule web.Rule, id, path, contentType, summary string, write func(context.Context, *I) ([]byte, error),
+) {
 	mediaType, _, _ := strings.Cut(contentType, ";")
-	web.Register(site, web.Needs(access.Catalog), huma.Operation{
+	web.Register(site, rule, huma.Operation{
 		OperationID: id, Method: http.MethodGet, Path: path, Tags: []string{"Feeds"}, Summary: summary,
 		Responses: map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{mediaType: {}}}},
 	}, func(ctx context.Context, in *I) (*document, error) {

@@ -15,11 +15,13 @@ const adapterType = "application/json; charset=utf-8"
 type adapterFault struct{ Code, String, Actor, Detail string }
 
 func (f *face) mountAdapter() {
+	refuse := func(w http.ResponseWriter, _ *http.Request, status int, _ string) { f.adapterError(w, status) }
+	unknown := func(w http.ResponseWriter, _ *http.Request) { f.adapterError(w, http.StatusNotFound) }
 	for _, base := range []string{"GET /Consumer/", "GET /rest-adapter-service/Consumer/"} {
 		for _, op := range operations {
-			f.handle(base+op.Name, web.Needs(op.scope), func(w http.ResponseWriter, r *http.Request) { f.adapt(w, r, op) })
+			f.handle(base+op.Name, op.scope, op.cost, refuse, func(w http.ResponseWriter, r *http.Request) { f.adapt(w, r, op) })
 		}
-		f.handle(base, web.Needs(access.Catalog), func(w http.ResponseWriter, _ *http.Request) { f.adapterError(w, http.StatusNotFound) })
+		f.handle(base, access.Catalog, web.Direct, refuse, unknown)
 	}
 }
 

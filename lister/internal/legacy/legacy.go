@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/lister/internal/legacy/wire"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
@@ -47,8 +48,9 @@ func Mount(site *web.Site, options Options, front func(ours http.Handler) http.H
 	return nil
 }
 
-func (f *face) handle(pattern string, rule web.Rule, handler http.HandlerFunc) {
-	f.Handle(pattern, rule, f.front(handler))
+// handle mounts a route that the cut-over may pass on to the old system. Only our own answer has a cost.
+func (f *face) handle(pattern string, scope access.Scope, cost web.Cost, refuse web.Refusal, handler http.HandlerFunc) {
+	f.Handle(pattern, web.Needs(scope).Costing(web.Direct), f.front(f.Answer(cost, refuse, handler)))
 }
 
 // TidyPaths lets the old routes take doubled and final slashes, which ServeMux would redirect

@@ -30,23 +30,38 @@ type route struct {
 	// accept is the type that the caller must accept.
 	accept string
 	serve  func(call, http.ResponseWriter, *http.Request) error
+	cost   web.Cost
+	// readsFile is true if the reply can come from --shared-params.
+	readsFile bool
+}
+
+// shared marks a route that reads the whole catalogue.
+func (r route) shared() route {
+	r.cost = web.Shared
+	return r
+}
+
+// listsServers marks a route that reads the whole catalogue, and the file of servers if there is one.
+func (r route) listsServers() route {
+	r.readsFile = true
+	return r.shared()
 }
 
 var routes = []route{
 	jsonRoute("heartbeat", access.Catalog, call.heartbeat),
 	jsonRoute("organizationHeartbeat", access.Catalog, call.organizationHeartbeat),
-	jsonRoute("listErrors", access.Operations, call.listErrors),
-	jsonRoute("listErrors/{instance}", access.Operations, call.listErrors),
-	jsonRoute("listErrors/{instance}/{class}", access.Operations, call.listErrors),
-	jsonRoute("listErrors/{instance}/{class}/{code}", access.Operations, call.listErrors),
-	jsonRoute("listErrors/{instance}/{class}/{code}/{subsystem}", access.Operations, call.listErrors),
-	jsonRoute("getServiceStatistics", access.Catalog, call.serviceStatistics),
-	jsonRoute("getDistinctServiceStatistics", access.Catalog, call.distinctServiceStatistics),
-	{"getServiceStatisticsCSV", access.Catalog, csvType, call.serviceStatisticsCSV},
-	jsonRoute("getListOfServices", access.Catalog, call.listOfServices),
-	{"getListOfServicesCSV", access.Catalog, csvType, call.listOfServicesCSV},
-	jsonRoute("listSecurityServers", access.Operations, call.listSecurityServers),
-	jsonRoute("listDescriptors", access.Catalog, call.listDescriptors),
+	jsonRoute("listErrors", access.Operations, call.listErrors).shared(),
+	jsonRoute("listErrors/{instance}", access.Operations, call.listErrors).shared(),
+	jsonRoute("listErrors/{instance}/{class}", access.Operations, call.listErrors).shared(),
+	jsonRoute("listErrors/{instance}/{class}/{code}", access.Operations, call.listErrors).shared(),
+	jsonRoute("listErrors/{instance}/{class}/{code}/{subsystem}", access.Operations, call.listErrors).shared(),
+	jsonRoute("getServiceStatistics", access.Catalog, call.serviceStatistics).shared(),
+	jsonRoute("getDistinctServiceStatistics", access.Catalog, call.distinctServiceStatistics).shared(),
+	csvRoute("getServiceStatisticsCSV", call.serviceStatisticsCSV).shared(),
+	jsonRoute("getListOfServices", access.Catalog, call.listOfServices).listsServers(),
+	csvRoute("getListOfServicesCSV", call.listOfServicesCSV).listsServers(),
+	jsonRoute("listSecurityServers", access.Operations, call.listSecurityServers).listsServers(),
+	jsonRoute("listDescriptors", access.Catalog, call.listDescriptors).listsServers(),
 	jsonRoute("getEndpoints/{instance}/{class}/{code}/{subsystem}/{service}", access.Catalog, endpointsOf("")),
 	jsonRoute("getRest/{instance}/{class}/{code}/{subsystem}/{service}", access.Catalog, endpointsOf(catalog.REST)),
 	jsonRoute("getOrganization/{code}", access.Catalog, call.getOrganization),
@@ -54,13 +69,17 @@ var routes = []route{
 }
 
 func jsonRoute[Reply any](path string, scope access.Scope, answer func(call, *http.Request) (Reply, error)) route {
-	return route{path, scope, jsonType, func(c call, w http.ResponseWriter, r *http.Request) error {
+	return route{path: path, scope: scope, accept: jsonType, serve: func(c call, w http.ResponseWriter, r *http.Request) error {
 		reply, err := answer(c, r)
 		if err != nil {
 			return err
 		}
 		return c.send(w, r, jsonType, func(out *wire.Writer) error { return out.REST(reply) })
 	}}
+}
+
+func csvRoute(path string, serve func(call, http.ResponseWriter, *http.Request) error) route {
+	return route{path: path, scope: access.Catalog, accept: csvType, serve: serve}
 }
 
 // A refusal is a status other than 200. Without a message it has no body.
@@ -72,8 +91,12 @@ type refusal struct {
 func (r refusal) Error() string { return r.message }
 
 func (f *face) mountREST() {
+	refuse := func(w http.ResponseWriter, r *http.Request, status int, reason string) { f.restError(w, r, refusal{status, reason}) }
 	for _, route := range routes {
-		f.handle("GET /api/"+route.path, web.Needs(route.scope), func(w http.ResponseWriter, r *http.Request) {
+		if route.readsFile && f.options.SharedParams != "" {
+			route.cost = web.Heavy // the file can change while the database does not
+		}
+		f.handle("GET /api/"+route.path, route.scope, route.cost, refuse, func(w http.ResponseWriter, r *http.Request) {
 			var err error = refusal{http.StatusNotAcceptable, "this route gives " + route.accept}
 			if accepts(r, route.accept) {
 				err = route.serve(call{face: f, ctx: r.Context()}, w, r)

@@ -23,16 +23,17 @@ const xmlType = "text/xml;charset=utf-8"
 type operation struct {
 	wire.Operation
 	scope  access.Scope
+	cost   web.Cost
 	answer func(c call, params map[string]string) (reply any, err error)
 }
 
 var operations = []operation{
-	define("ListMembers", "Members in which something changed", access.Catalog, call.listMembers),
+	define("ListMembers", "Members in which something changed", access.Catalog, call.listMembers).shared(),
 	define("GetWsdl", "The text of a WSDL", access.Descriptions, call.getWSDL),
 	define("GetOpenAPI", "The text of an OpenAPI document", access.Descriptions, call.getOpenAPI),
 	define("GetServiceType", "The type of a service", access.Catalog, call.getServiceType),
 	define("IsProvider", "Whether a member offers any service", access.Catalog, call.isProvider),
-	define("GetErrors", "Calls that failed while collecting", access.Operations, call.getErrors),
+	define("GetErrors", "Calls that failed while collecting", access.Operations, call.getErrors).shared(),
 	define("GetOrganizations", "Public organisations with a business ID", access.Catalog, call.getOrganizations),
 	define("HasOrganizationChanged", "What changed in a public organisation", access.Catalog, call.hasOrganizationChanged),
 	define("GetCompanies", "Companies with a business ID", access.Catalog, call.getCompanies),
@@ -41,9 +42,16 @@ var operations = []operation{
 
 func define[Request, Reply any](name, title string, scope access.Scope, answer func(call, Request) (Reply, error)) operation {
 	return operation{
-		wire.Operation{Name: name, Title: title, Request: reflect.TypeFor[Request](), Reply: reflect.TypeFor[Reply]()}, scope,
-		func(c call, params map[string]string) (any, error) { return answer(c, wire.Fill[Request](params)) },
+		Operation: wire.Operation{Name: name, Title: title, Request: reflect.TypeFor[Request](), Reply: reflect.TypeFor[Reply]()},
+		scope:     scope,
+		answer:    func(c call, params map[string]string) (any, error) { return answer(c, wire.Fill[Request](params)) },
 	}
+}
+
+// shared marks an operation whose reply can be as long as the catalogue.
+func (op operation) shared() operation {
+	op.cost = web.Shared
+	return op
 }
 
 // A call is one request to an operation or a route.
@@ -163,6 +171,13 @@ func (f *face) soap(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(http.StatusNotFound)
 		return
 	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	refuse := func(w http.ResponseWriter, _ *http.Request, status int, reason string) { f.soapFault(w, status, reason) }
+	answer := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { f.answerSOAP(w, r, op, request) })
+	f.Answer(op.cost, refuse, answer).ServeHTTP(w, r)
+}
+
+func (f *face) answerSOAP(w http.ResponseWriter, r *http.Request, op operation, request *wire.Request) {
 	reply, err := op.answer(call{face: f, ctx: r.Context()}, request.Params)
 	if err == nil {
 		err = f.send(w, r, xmlType, func(out *wire.Writer) error { return out.Envelope(request, reply) })

@@ -1,12 +1,10 @@
 package legacy_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"net/url"
 	"strings"
 	"testing"
@@ -17,7 +15,6 @@ import (
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 	"github.com/xrcat/xrcat/internal/testkit/testdb"
-	"github.com/xrcat/xrcat/lister"
 	"github.com/xrcat/xrcat/persistence"
 )
 
@@ -154,21 +151,9 @@ func TestAWindowWaitsForACommitInAnotherProcess(t *testing.T) {
 	})
 }
 
-// cutting ends its request, and with it the store's reads, once a part of the reply has left.
-type cutting struct {
-	*httptest.ResponseRecorder
-	cancel func()
-}
-
-func (c cutting) Write(p []byte) (int, error) {
-	c.cancel()
-	return c.ResponseRecorder.Write(p)
-}
-
 func TestAFailingStoreNeverLooksLikeAShorterList(t *testing.T) {
 	t.Parallel()
-	var setup *apptest.Setup
-	s := apptest.New(t, testdb.SQLite(t), simulator.New(simulator.Build()), func(given *apptest.Setup) { setup = given })
+	s := apptest.New(t, testdb.SQLite(t), simulator.New(simulator.Build()))
 	rows := make([]legacydata.Error, 1001)
 	for i := range rows {
 		rows[i] = legacydata.Error{ID: int64(i + 1), Created: time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC), Message: strings.Repeat("x", 100), Code: "500"}
@@ -178,20 +163,16 @@ func TestAFailingStoreNeverLooksLikeAShorterList(t *testing.T) {
 		t.Errorf("%d rows of one instant, want %d", strings.Count(whole.Body, "<ns2:errorLog>"), len(rows))
 	}
 
-	life, stop := context.WithCancel(t.Context())
-	handler, wait, err := lister.New(life, setup.Lister)
-	s.Must(err)
-	defer func() { stop(); wait() }()
-	func() {
-		ctx, cancel := context.WithCancel(t.Context())
-		defer cancel()
-		defer func() {
-			if err, _ := recover().(error); !errors.Is(err, http.ErrAbortHandler) {
-				t.Error("a reply that failed midway was ended as if whole")
-			}
-		}()
-		handler.ServeHTTP(cutting{httptest.NewRecorder(), cancel}, httptest.NewRequestWithContext(ctx, http.MethodGet, "/Consumer/GetErrors?"+ever, nil))
-	}()
+	// The last row is read after a part of the reply has been written.
+	testdb.Exec(t, s.DB, "UPDATE failures SET fault = 'damaged' WHERE id = 1001")
+	reply, err := http.Get(s.URL + "/Consumer/GetErrors?" + ever)
+	if err == nil {
+		_, err = io.Copy(io.Discard, reply.Body)
+		_ = reply.Body.Close()
+	}
+	if err == nil {
+		t.Error("a reply that failed midway was ended as if whole")
+	}
 
 	s.Must(s.Store.Close())
 	want(t, get(s, "/Consumer/ListMembers?"+ever), 500, `{"error":"500 Internal Server Error"}`)

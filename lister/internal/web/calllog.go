@@ -40,6 +40,7 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer e.log() // also for a reply that is broken off
 	s.mux.ServeHTTP(e, e.request)
 	e.begin()
+	setWriteDeadline(w, time.Now().Add(s.traffic.stallTimeout)) // for what the server still has in its buffer
 }
 
 // isQuiet tells probes and assets, which are logged only for debugging and count against no limit.
@@ -67,7 +68,7 @@ func (e *exchange) begin() {
 
 func (e *exchange) Write(p []byte) (int, error) {
 	e.begin()
-	return e.ResponseWriter.Write(p)
+	return writeInPieces(e.ResponseWriter, p, e.site.traffic.stallTimeout)
 }
 
 func (e *exchange) Flush() {
@@ -91,7 +92,7 @@ func (e *exchange) log() {
 		steps = append(steps, slog.Float64(t.Name, milliseconds(t.Took)))
 	}
 	e.site.Log.LogAttrs(ctx, level, "request",
-		slog.String("id", e.id), slog.String("client", cmp.Or(e.client, access.Nobody)), slog.String("from", addressOf(e.request).String()),
+		slog.String("id", e.id), slog.String("client", cmp.Or(e.client, access.Nobody)), slog.String("from", e.site.callerAddress(e.request).String()),
 		slog.String("route", e.request.Pattern), slog.Int("status", e.status),
 		slog.GroupAttrs("ms", append(steps, slog.Float64("total", milliseconds(time.Since(e.began))))...))
 }

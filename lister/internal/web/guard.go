@@ -27,6 +27,8 @@ type Rule struct {
 	Refuse Refusal
 	// MaxBody, if set, bounds the request's body in place of MaxRequest.
 	MaxBody int64
+	// Cost says how its replies are made under a crowd.
+	Cost Cost
 }
 
 // A Refusal tells a caller why the guard did not let them in.
@@ -60,6 +62,7 @@ func (s *Site) guard(pattern string, rule Rule, next http.Handler) http.Handler 
 	if !rule.Open && !rule.Admin && len(rule.Scopes) == 0 {
 		panic("a route needs a rule")
 	}
+	next = s.Answer(costOf(pattern, rule), rule.Refuse, next)
 	var origins http.CrossOriginProtection
 	quiet := isQuiet(pattern)
 	route := strings.ReplaceAll(pattern, "...}", "}")
@@ -68,14 +71,14 @@ func (s *Site) guard(pattern string, rule Rule, next http.Handler) http.Handler 
 		who, problem := s.identify(r.Context(), p.credentials, rosterAge)
 		e := w.(*exchange)
 		ctx := access.With(r.Context(), who.Grant)
-		ctx = access.Through(ctx, access.Origin{From: addressOf(r).String(), What: route, Request: e.id})
+		ctx = access.Through(ctx, access.Origin{From: s.callerAddress(r).String(), What: route, Request: e.id})
 		r = r.WithContext(context.WithValue(ctx, passKey{}, p))
 		// A browser sends a cookie or a certificate whichever site made the form.
 		if problem == nil && (rule.Refuse != nil || p.credentials.certificate != "") && origins.Check(r) != nil {
 			problem = huma.Error403Forbidden("this form was sent from another site: open the page here and send it again")
 		}
 		if problem == nil && !quiet {
-			problem = s.throttle(w, who)
+			problem = s.throttle(w, r, who)
 		}
 		if problem == nil {
 			problem = s.admit(rule, who.Grant)
@@ -132,12 +135,18 @@ func (s *Site) Readmit(ctx context.Context) (context.Context, error) {
 	return access.With(ctx, who.Grant), problem
 }
 
-func (s *Site) throttle(w http.ResponseWriter, who caller) huma.StatusError {
-	wait := s.limits.Take(who.Client, who.rateLimit, s.Store.Now())
+// throttle applies a client's own rate limit, or that of an anonymous caller's address.
+func (s *Site) throttle(w http.ResponseWriter, r *http.Request, who caller) huma.StatusError {
+	name, limit := who.Client, who.rateLimit
+	if name == "" {
+		name = "an anonymous caller at " + limitedAs(s.callerAddress(r)) // no client's name has spaces
+		limit = s.Crowd.AnonymousRateLimit
+	}
+	wait := s.limits.Take(name, limit, s.Store.Now())
 	if wait == 0 {
 		return nil
 	}
 	seconds := strconv.Itoa(int(math.Ceil(wait.Seconds())))
 	w.Header().Set("Retry-After", seconds)
-	return huma.Error429TooManyRequests(fmt.Sprintf("%s may make %d requests a minute: try again in %s s", who.Client, who.rateLimit, seconds))
+	return huma.Error429TooManyRequests(fmt.Sprintf("%s may make %d requests a minute: try again in %s s", name, limit, seconds))
 }

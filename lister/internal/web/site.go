@@ -50,6 +50,8 @@ type Options struct {
 	// MaxRequest bounds a request's body, and MaxWaiting the long polls that wait at a time.
 	MaxRequest int64
 	MaxWaiting int
+	// Crowd holds the limits for many callers at once.
+	Crowd Crowd
 	// UsageDays is the default window of answers about usage. With 0 it is the collector's.
 	UsageDays int
 	// Mirror takes records from a replicator, in place of a collector.
@@ -75,6 +77,7 @@ type Site struct {
 	background sync.WaitGroup
 	anonymous  access.Grant
 	limits     access.Limits
+	traffic    *traffic
 }
 
 // A Route is a pattern of http.ServeMux and who may call it.
@@ -99,6 +102,7 @@ func NewSite(life context.Context, options Options) *Site {
 	desk.Store, desk.Reader, desk.Mirror = options.Store, options.Reader, options.Mirror
 	options.Desk = &desk
 	s := &Site{Options: options, Life: access.AsAdministrator(life), mux: http.NewServeMux(), anonymous: access.Anonymous(options.AnonymousScopes...)}
+	s.traffic = newTraffic(options.Crowd)
 	s.API = huma.NewAPI(huma.Config{
 		OpenAPI: &huma.OpenAPI{
 			OpenAPI: "3.1.0",
@@ -204,6 +208,6 @@ func (a adapter) Handle(op *huma.Operation, handler func(huma.Context)) {
 	if strings.HasSuffix(path, "/{id}") {
 		path = strings.TrimSuffix(path, "}") + "...}"
 	}
-	a.Site.Handle(op.Method+" "+path, op.Metadata["rule"].(Rule), strictQuery(op, withETag(http.HandlerFunc(
-		func(w http.ResponseWriter, r *http.Request) { handler(humago.NewContext(op, r, w)) }))))
+	a.Site.Handle(op.Method+" "+path, op.Metadata["rule"].(Rule), strictQuery(op, http.HandlerFunc(
+		func(w http.ResponseWriter, r *http.Request) { handler(humago.NewContext(op, r, w)) })))
 }
