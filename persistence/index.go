@@ -40,7 +40,7 @@ type postingRow struct {
 
 func (postingRow) TableName() string { return "search_postings" }
 
-// index makes search find records as they now are. Nothing stays of what they were.
+// index updates the search index for records that have changed. It keeps nothing of their earlier texts.
 func (w *writer) index(records []*catalog.Record) error {
 	var (
 		rows []searchRecordRow
@@ -88,7 +88,8 @@ func indexDescriptions(tx *gorm.DB, rows []descriptionRow) error {
 	var terms []termRow
 	add := func(key int64, term search.Term) {
 		last++
-		numbers[key], terms = last, append(terms, termRow{last, key, term.Where, term.Text, search.Fold(term.Text)})
+		numbers[key] = last
+		terms = append(terms, termRow{last, key, term.Where, term.Text, search.Fold(term.Text)})
 	}
 	postings := convert(rows, func(row descriptionRow) postingRow { return postingRow{row.Digest, row.index.Posting(numbers, add)} })
 	if len(terms) > 0 {
@@ -121,7 +122,9 @@ func (w *writer) unindexDescription(digest catalog.Digest) error {
 	if err := w.Where("digest = ?", digest).Delete(&postingRow{}).Error; err != nil {
 		return err
 	}
-	return inBatches(slices.Sorted(maps.Keys(own)), func(numbers []int) error { return w.Where("number IN ?", numbers).Delete(&termRow{}).Error })
+	return inBatches(slices.Sorted(maps.Keys(own)), func(numbers []int) error {
+		return w.Where("number IN ?", numbers).Delete(&termRow{}).Error
+	})
 }
 
 // literals writes a list of numbers as SQL, which is much quicker than binding thousands.

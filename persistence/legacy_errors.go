@@ -18,26 +18,31 @@ const errorBatch = 1000
 // providerCalls are those whose subject is an identifier that the error log shows.
 var providerCalls = []catalog.Call{importedCall, catalog.ListSOAP, catalog.ListREST, catalog.GetWSDL, catalog.GetOpenAPI}
 
-// selectErrors gives a query that can be used more than once, and the members that its rows
-// about registries stand for. Those have only a code as their subject.
+// selectErrors gives a query that can be used more than once. A failed look-up in a registry names only a
+// member's code, so it also gives the member of each such code.
 func (s *Store) selectErrors(ctx context.Context, q legacydata.ErrorQuery) (db *gorm.DB, members map[catalog.ID]catalog.ID, err error) {
-	db = s.read(ctx).Model(&errorRow{}).Where(within("last_seen", q.Window)).Where(covered(ctx, access.Operations, "subject")).Session(&gorm.Session{})
+	db = s.read(ctx).Model(&errorRow{}).Where(within("last_seen", q.Window)).
+		Where(covered(ctx, access.Operations, "subject")).Session(&gorm.Session{})
 	lookUp := gorm.Expr("call NOT IN ? AND call <> ?", providerCalls, catalog.ListClients)
 	var codes, ids, wanted []catalog.ID
-	if err = db.Where(lookUp).Distinct().Pluck("subject", &codes).Error; err == nil && len(codes) > 0 {
-		err = s.read(ctx).Table("records r").Where("kind = 'member'").Where(visible(ctx, "r")).Order("active, id DESC").Pluck("id", &ids).Error
+	err = db.Where(lookUp).Distinct().Pluck("subject", &codes).Error
+	if err == nil && len(codes) > 0 {
+		err = s.read(ctx).Table("records r").Where("kind = 'member'").Where(visible(ctx, "r")).
+			Order("active, id DESC").Pluck("id", &ids).Error
 	}
 	members = map[catalog.ID]catalog.ID{}
-	for _, id := range ids { // of those that share a code, the first active one is left
+	for _, id := range ids { // if members share a code, the order makes the first active one win
 		members[catalog.ID(id.Member().Code)] = id
 	}
 	if q.Under != "" {
 		for _, code := range codes {
-			if member, known := members[code]; known && member.Under(q.Under) {
+			member, known := members[code]
+			if known && member.Under(q.Under) {
 				wanted = append(wanted, code)
 			}
 		}
-		db = db.Where("(? AND call IN ? OR ? AND subject IN ?)", under("subject", q.Under), providerCalls, lookUp, wanted).Session(&gorm.Session{})
+		db = db.Where("(? AND call IN ? OR ? AND subject IN ?)", under("subject", q.Under), providerCalls, lookUp, wanted).
+			Session(&gorm.Session{})
 	}
 	return db, members, err
 }
@@ -74,7 +79,9 @@ func (s *Store) Errors(ctx context.Context, q legacydata.ErrorQuery, yield func(
 		}
 		for _, last = range rows {
 			question := runstate.Question{Source: catalog.Source{Call: last.Call, Subject: last.Subject}, Server: last.Server}
-			row := legacydata.Logged{ID: last.ID, Created: last.LastSeen.time(), Question: question, Cause: last.Fault.Cause, Imported: last.Fault.Imported}
+			row := legacydata.Logged{
+				ID: last.ID, Created: last.LastSeen.time(), Question: question, Cause: last.Fault.Cause, Imported: last.Fault.Imported,
+			}
 			if slices.Contains(providerCalls, last.Call) {
 				row.About = last.Subject
 			} else if last.Call != catalog.ListClients {

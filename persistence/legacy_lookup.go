@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
 	"time"
 
 	"gorm.io/gorm"
@@ -33,7 +32,8 @@ func (s *Store) ExternalDescription(ctx context.Context, kind catalog.ServiceTyp
 	}
 	var data nodeData
 	if len(latest) > 0 {
-		row.Digest, err = latest[0].Description, json.Unmarshal([]byte(latest[0].Data), &data)
+		row.Digest = latest[0].Description
+		err = json.Unmarshal([]byte(latest[0].Data), &data)
 	}
 	if err == nil && !imported && legacydata.DeriveID(row.Service, kind, data.DescriptionCreated) != id {
 		err = errkind.ErrNotFound
@@ -60,8 +60,10 @@ func (s *Store) derivedFrom(ctx context.Context, kind catalog.ServiceType, id st
 		if err := db.Where(covered(ctx, access.Descriptions, "id")).Pluck("id", &services).Error; err != nil {
 			return "", err
 		}
-		if i := slices.IndexFunc(services, func(service catalog.ID) bool { return legacydata.DeriveID(service, kind, created) == id }); i >= 0 {
-			return services[i], nil
+		for _, service := range services {
+			if legacydata.DeriveID(service, kind, created) == id {
+				return service, nil
+			}
 		}
 	}
 	return "", errkind.ErrNotFound

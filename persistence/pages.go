@@ -12,7 +12,7 @@ import (
 // keptPages bounds the pages of the log that are kept for the readers who follow it side by side.
 const keptPages = 16
 
-// pages are those read at one head of the log. Whatever rewrites history also moves the head.
+// pages keeps the pages of the log that were read since its head last moved. A redaction moves the head too.
 type pages struct {
 	mu   sync.Mutex
 	head queries.Cursor
@@ -26,13 +26,17 @@ type pageKey struct {
 }
 
 // share reads a page once for all the callers who may see everything.
-func (p *pages) share(ctx context.Context, head queries.Cursor, key pageKey, read func(context.Context) (queries.Page, error)) (queries.Page, error) {
-	if grant := access.From(ctx); !grant.Whole(access.Catalog) || !grant.Whole(access.Operations) || !grant.Whole(access.Descriptions) {
+func (p *pages) share(
+	ctx context.Context, head queries.Cursor, key pageKey, read func(context.Context) (queries.Page, error),
+) (queries.Page, error) {
+	grant := access.From(ctx)
+	if !grant.Whole(access.Catalog) || !grant.Whole(access.Operations) || !grant.Whole(access.Descriptions) {
 		return read(ctx)
 	}
 	p.mu.Lock()
 	if p.head != head || len(p.read) >= keptPages || p.read == nil {
-		p.head, p.read = head, map[pageKey]func() (queries.Page, error){}
+		p.head = head
+		p.read = map[pageKey]func() (queries.Page, error){}
 	}
 	once := p.read[key]
 	if once == nil {

@@ -18,7 +18,8 @@ import (
 // Search finds active records by their own texts and by those of their present descriptions.
 // A query without words finds nothing.
 func (s *Store) Search(ctx context.Context, q search.Query) (search.Result, error) {
-	result, ranking := search.Result{Hits: []search.Hit{}}, search.NewRanking(q)
+	result := search.Result{Hits: []search.Hit{}}
+	ranking := search.NewRanking(q)
 	if len(ranking.Words()) == 0 {
 		return result, nil
 	}
@@ -80,7 +81,7 @@ func (s *Store) rankContracts(tx, services *gorm.DB, ranking *search.Ranking) er
 }
 
 func hitsOf(tx *gorm.DB, ranking *search.Ranking, page []search.Candidate) ([]search.Hit, error) {
-	numbers := []int{0} // no term's, so that the list is never empty
+	numbers := []int{0} // no term has this number, and SQL refuses an empty list
 	for _, c := range page {
 		numbers = append(numbers, ranking.Terms(c)...)
 	}

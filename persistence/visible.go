@@ -24,12 +24,14 @@ func covered(ctx context.Context, scope access.Scope, column string) clause.Expr
 // table. Servers need the scope for operations. Whoever may see a subsystem may see its
 // member, and that member's organisations.
 func visible(ctx context.Context, table string) clause.Expr {
-	grant, id := access.From(ctx), table+".id"
+	grant := access.From(ctx)
+	id := table + ".id"
 	if grant.Whole(access.Catalog) && grant.Whole(access.Operations) {
 		return gorm.Expr("1 = 1")
 	}
 	others := covered(ctx, access.Catalog, id)
-	if roots := grant.Roots[access.Catalog]; len(roots) > 0 && !grant.Whole(access.Catalog) {
+	roots := grant.Roots[access.Catalog]
+	if len(roots) > 0 && !grant.Whole(access.Catalog) {
 		members := convert(roots, func(root catalog.ID) catalog.ID { return root.Member().ID() })
 		codes := convert(roots, func(root catalog.ID) string { return root.Member().Code })
 		others = gorm.Expr("(? OR "+id+" IN ? OR "+id+" IN (SELECT id FROM records WHERE subject IN ? AND kind = 'organization'))",

@@ -77,7 +77,7 @@ type ErrorQuery struct {
 	Offset, Limit int64
 }
 
-// A Logged is a row of the error log: a failure of ours, or else an Imported row.
+// A Logged is a row of the error log. It is a failure that xrcat recorded, unless Imported is set.
 type Logged struct {
 	ID       int64
 	Created  time.Time

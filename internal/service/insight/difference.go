@@ -46,11 +46,11 @@ type Comparison struct {
 	Limit int
 }
 
-// A pair is what the two sides have of one record.
+// A pair holds one record as each side has it. It is nil for a side that lacks the record.
 type pair struct{ from, to *catalog.Record }
 
 // Compare gives the differences in the order of their identifiers, the instance aside.
-// What came and went, or changed and changed back, is none.
+// A record that came and went, or changed and changed back, is no difference.
 func (in *Insight) Compare(ctx context.Context, c Comparison) ([]Difference, error) {
 	differences := []Difference{}
 	take := func(pairs map[catalog.ID]pair) (full bool, err error) {
@@ -60,7 +60,8 @@ func (in *Insight) Compare(ctx context.Context, c Comparison) ([]Difference, err
 				return false, err
 			}
 			if d.Op != "" && (d.Breaking || !c.Breaking) {
-				if differences = append(differences, d); len(differences) == c.Limit {
+				differences = append(differences, d)
+				if len(differences) == c.Limit {
 					return true, nil
 				}
 			}
@@ -90,6 +91,7 @@ func moment(text string) (time.Time, bool) {
 	return t, err == nil
 }
 
+// A taker adds the differences of some pairs to a page, and reports whether the page is full.
 type taker func(map[catalog.ID]pair) (full bool, err error)
 
 const batch = 250
@@ -142,7 +144,7 @@ func (in *Insight) compareInstances(ctx context.Context, c Comparison, take take
 	if strings.Count(c.From, "/") != strings.Count(c.To, "/") {
 		return badQuestionf("%q and %q are not of a kind: compare an instance with an instance, or a member with a member", c.From, c.To)
 	}
-	// rest is what follows the nearer root in an identifier.
+	// rest gives what follows the root in an identifier that lies under either root.
 	rest := func(id catalog.ID) (catalog.ID, bool) {
 		i := slices.IndexFunc(roots, id.Under)
 		if i < 0 {
@@ -164,14 +166,17 @@ func (in *Insight) compareInstances(ctx context.Context, c Comparison, take take
 		}
 		if err != nil {
 			return err
-		} else if len(known) == 0 {
-			return badQuestionf("%q is no date such as 2031-04-05, and nothing in the catalogue: an instance must be collected to be compared", root)
+		}
+		if len(known) == 0 {
+			return badQuestionf(
+				"%q is no date such as 2031-04-05, and nothing in the catalogue: an instance must be collected to be compared", root)
 		}
 		q := queries.Query{Under: root + below, Kind: c.Kind}
 		if after, ok := rest(c.After); ok {
 			q.After = root + after
 		}
-		if sides[i], err = in.store.Records(ctx, q); err != nil {
+		sides[i], err = in.store.Records(ctx, q)
+		if err != nil {
 			return err
 		}
 		// Each instance has servers of its own, so they would all differ.
@@ -181,7 +186,7 @@ func (in *Insight) compareInstances(ctx context.Context, c Comparison, take take
 	return err
 }
 
-// differ leaves Op empty where the two are alike.
+// differ compares the two sides of a pair. It leaves Op empty if they are alike.
 func (in *Insight) differ(ctx context.Context, p pair) (d Difference, err error) {
 	record := cmp.Or(p.to, p.from)
 	d = Difference{Kind: record.Kind, ID: record.ID, From: p.from, To: p.to}
@@ -189,17 +194,21 @@ func (in *Insight) differ(ctx context.Context, p pair) (d Difference, err error)
 	case p.from == nil:
 		d.Op = catalog.Created
 	case p.to == nil:
-		if d.Op = catalog.Removed; d.Kind == catalog.KindService {
+		d.Op = catalog.Removed
+		if d.Kind == catalog.KindService {
 			d.Findings = contract.Removed()
 		}
 	default:
-		if d.Fields = catalog.Differences(*p.from, *p.to); d.Kind == catalog.KindService && len(d.Fields) > 0 {
-			if d.Findings, err = in.judge(ctx, verdict.Transition{Old: *p.from, New: *p.to}); len(d.Findings) == 0 {
+		d.Fields = catalog.Differences(*p.from, *p.to)
+		if d.Kind == catalog.KindService && len(d.Fields) > 0 {
+			d.Findings, err = in.judge(ctx, verdict.Transition{Old: *p.from, New: *p.to})
+			if len(d.Findings) == 0 {
 				d.Fields = nil // other bytes, with the same meaning
 			}
 		}
 		before, after := p.from.Annotations, p.to.Annotations
-		if before.Changed = after.Changed; p.from.ID == p.to.ID && !reflect.DeepEqual(before, after) {
+		before.Changed = after.Changed
+		if p.from.ID == p.to.ID && !reflect.DeepEqual(before, after) {
 			d.Fields = append(d.Fields, "annotations")
 		}
 		if len(d.Fields) > 0 {

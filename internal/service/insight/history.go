@@ -58,7 +58,8 @@ func (in *Insight) Versions(ctx context.Context, id catalog.ID) ([]Version, erro
 	changes, err := in.entries(ctx, id, 0, 1<<30)
 	var versions []Version
 	for _, c := range slices.Backward(changes) {
-		if n := len(versions); n > 0 && versions[n-1].Until.IsZero() {
+		n := len(versions)
+		if n > 0 && versions[n-1].Until.IsZero() {
 			if c.Data.Active() && len(catalog.Differences(versions[n-1].record, c.Data)) == 0 {
 				continue // only its annotations changed
 			}
@@ -105,12 +106,15 @@ func (in *Insight) Between(ctx context.Context, id catalog.ID, from, to string) 
 		return Verdict{}, err
 	}
 	find := func(name string, otherwise int) (int, error) {
-		i := slices.IndexFunc(versions, func(v Version) bool { return name == strconv.FormatInt(v.Seq, 10) || name == string(v.Description) })
+		i := slices.IndexFunc(versions, func(v Version) bool {
+			return name == strconv.FormatInt(v.Seq, 10) || name == string(v.Description)
+		})
 		if name == "" {
 			i = min(otherwise, len(versions)-1)
 		}
 		if i < 0 {
-			return 0, fmt.Errorf("version %q of %s: %w; give the seq or the description of one of its versions", name, id, errkind.ErrNotFound)
+			return 0, fmt.Errorf("version %q of %s: %w; give the seq or the description of one of its versions",
+				name, id, errkind.ErrNotFound)
 		}
 		return i, nil
 	}

@@ -70,7 +70,8 @@ func (in *Insight) Offer(ctx context.Context, service catalog.Record) (offer Off
 	if service.Description == "" || !access.From(ctx).Covers(access.Descriptions, service.ID) {
 		return offer, nil
 	}
-	switch offer.Contract, err = in.Contract(ctx, service.Contract()); {
+	offer.Contract, err = in.Contract(ctx, service.Contract())
+	switch {
 	case errors.Is(err, errkind.ErrNotFound):
 		return Offer{Warnings: []string{"The description is no longer stored."}}, nil
 	case errors.Is(err, ErrUnreadable):
@@ -78,8 +79,10 @@ func (in *Insight) Offer(ctx context.Context, service catalog.Record) (offer Off
 	case err != nil:
 		return offer, err
 	}
-	if id := service.ID.Service(); offer.Contract.Format == description.WSDL {
-		if offer.Operation, _ = offer.Contract.Operation(id.Code, id.Version); offer.Operation == nil {
+	id := service.ID.Service()
+	if offer.Contract.Format == description.WSDL {
+		offer.Operation, _ = offer.Contract.Operation(id.Code, id.Version)
+		if offer.Operation == nil {
 			offer.Warnings = append(offer.Warnings, lacking(offer.Contract, id))
 		}
 	}

@@ -56,14 +56,16 @@ func (in *Insight) Statistics(ctx context.Context, first, last time.Time, zone *
 	endDays := func(upTo int) {
 		for len(days) < upTo {
 			running.Date = first.AddDate(0, 0, len(days)).Format(time.DateOnly)
-			days, running.Changes = append(days, running), Entries{}
+			days = append(days, running)
+			running.Changes = Entries{}
 		}
 	}
 	// Not every day has a midnight, so the span is wide enough for any zone, and entries find their own day.
 	span := queries.Span{After: first.AddDate(0, 0, -1), Until: last.AddDate(0, 0, 2), Under: under, Opening: true}
 	err := in.store.Steps(ctx, span, func(step queries.Step) {
 		day := index(dateOf(step.Time.In(zone)))
-		if endDays(min(day, n)); day >= 0 {
+		endDays(min(day, n))
+		if day >= 0 {
 			running.Changes.add(step)
 		}
 		running.count(states[step.ID], -1)

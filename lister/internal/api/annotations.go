@@ -30,7 +30,8 @@ type editInput struct {
 }
 
 func (a *api) mountAnnotations() {
-	rule, tags := web.Needs(access.Annotate), []string{"Annotations"}
+	rule := web.Needs(access.Annotate)
+	tags := []string{"Annotations"}
 	web.Register(a.Site, rule, huma.Operation{
 		OperationID: "get-annotations", Method: http.MethodGet, Path: "/admin/annotations/{id}", Tags: tags,
 		Summary: "Get a record's annotations, with notices of the edits that did not last",
@@ -46,9 +47,10 @@ func (a *api) mountAnnotations() {
 	schema := a.API.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[annotation.Edit](), true, "")
 	web.Register(a.Site, rule, huma.Operation{
 		OperationID: "put-annotations", Method: http.MethodPut, Path: "/admin/annotations/{id}", Tags: tags,
-		Summary:     "Annotate a member, a subsystem or a service",
-		Description: "Keys that are left out keep their values. An empty value or null clears one.",
-		RequestBody: &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}}, SkipValidateBody: true,
+		Summary:          "Annotate a member, a subsystem or a service",
+		Description:      "Keys that are left out keep their values. An empty value or null clears one.",
+		RequestBody:      &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}},
+		SkipValidateBody: true,
 	}, a.annotate)
 }
 
@@ -87,7 +89,8 @@ func readEdit(body []byte) (edit annotation.Edit, err error) {
 		case "successor":
 			err = text(&edit.Successor)
 		case "tags":
-			edit.Tags, want = new([]string), "a list of strings"
+			edit.Tags = new([]string)
+			want = "a list of strings"
 			err = json.Unmarshal(value, edit.Tags)
 		case "on_behalf_of":
 			err = json.Unmarshal(value, &edit.Author)

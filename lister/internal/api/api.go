@@ -49,7 +49,8 @@ func Mount(site *web.Site) {
 }
 
 func (a *api) noRoute(w http.ResponseWriter, r *http.Request) {
-	if methods := strings.Join(a.Allowed(r), ", "); methods != "" {
+	methods := strings.Join(a.Allowed(r), ", ")
+	if methods != "" {
 		w.Header().Set("Allow", methods)
 		web.WriteProblem(w, http.StatusMethodNotAllowed, "this route takes "+methods)
 		return

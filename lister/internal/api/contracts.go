@@ -28,7 +28,7 @@ func operationOf(c *contract.Contract, operation *contract.Operation, fields boo
 	return Operation{*operation, messages.Input, messages.Output, c.Example(operation)}
 }
 
-// Operations is a page of them, with what the description says of itself.
+// Operations is a page of a description's operations, with what the description says of itself.
 type Operations struct {
 	web.List[Operation]
 	Total         int                `json:"total" doc:"The number of operations on all pages"`
@@ -61,14 +61,19 @@ func (a *api) operations(ctx context.Context, in *struct {
 	if in.Name != "" {
 		operations = slices.DeleteFunc(slices.Clone(operations), func(o contract.Operation) bool { return o.Name != in.Name })
 	}
-	page = Operations{web.List[Operation]{Items: []Operation{}}, len(operations), c.Format, c.Specification, c.Title, c.Documentation, c.Warnings, c.Unresolved}
+	page = Operations{
+		Total: len(operations), Format: c.Format, Specification: c.Specification, Title: c.Title, Documentation: c.Documentation,
+		Warnings: c.Warnings, Unresolved: c.Unresolved,
+	}
+	page.Items = []Operation{}
 	for i, size := skip, 0; i < int64(len(operations)); i++ {
 		if len(page.Items) == in.Limit || size > maxPageFields {
 			page.Next = strconv.FormatInt(i, 10)
 			break
 		}
 		item := operationOf(c, &operations[i], in.Fields)
-		page.Items, size = append(page.Items, item), size+weigh(item.Input)+weigh(item.Output)
+		page.Items = append(page.Items, item)
+		size += weigh(item.Input) + weigh(item.Output)
 	}
 	return page, nil
 }
@@ -96,10 +101,11 @@ func (a *api) service(ctx context.Context, in *struct {
 	One
 	Fields bool `query:"fields" doc:"Include the operation's trees of fields"`
 }) (service ServiceItem, err error) {
-	if service.Item, err = a.one(ctx, catalog.KindService, &in.One); err != nil {
+	service.Item, err = a.one(ctx, catalog.KindService, &in.One)
+	if err != nil {
 		return service, err
 	}
-	at, _ := web.OptionalTime("at", in.At) // one has checked it
+	at, _ := web.OptionalTime("at", in.At) // a.one has refused a bad time
 	versions, err := a.insight().Versions(ctx, service.ID)
 	if err != nil {
 		return service, err
@@ -107,7 +113,8 @@ func (a *api) service(ctx context.Context, in *struct {
 	service.Versions = insight.AsOf(versions, at)
 	service.Versions = service.Versions[:min(len(service.Versions), maxVersions)]
 	offer, err := a.insight().Offer(ctx, service.Record)
-	if service.Warnings = offer.Warnings; offer.Operation != nil {
+	service.Warnings = offer.Warnings
+	if offer.Operation != nil {
 		service.Operation = new(operationOf(offer.Contract, offer.Operation, in.Fields))
 	}
 	return service, err

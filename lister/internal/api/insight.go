@@ -17,7 +17,8 @@ import (
 func (a *api) mountInsight() {
 	rule := web.Needs(access.Catalog)
 	web.Get(a.Site, rule, "/v1/search", "Catalogue", "Search names, codes and the insides of contracts", a.search)
-	web.Get(a.Site, web.Needs(access.Descriptions), "/v1/descriptions/{sha256}/operations", "Contracts", "List a description's operations", a.operations)
+	web.Get(a.Site, web.Needs(access.Descriptions), "/v1/descriptions/{sha256}/operations", "Contracts",
+		"List a description's operations", a.operations)
 	web.Get(a.Site, rule.Shared(), "/v1/findings/{id}", "Contracts", "Say what changed between two versions of a service", a.findings)
 	web.Get(a.Site, rule, "/v1/changes/{seq}", "Changes", "Get one entry, with what it means for clients", a.entry)
 	web.Get(a.Site, rule, "/v1/history/{id}", "History", "List a record's entries, newest first", a.history)
@@ -74,7 +75,8 @@ func (a *api) statistics(ctx context.Context, in *struct {
 	}
 	zone := a.Timezone
 	if in.Timezone != "" {
-		if zone, err = time.LoadLocation(in.Timezone); err != nil {
+		zone, err = time.LoadLocation(in.Timezone)
+		if err != nil {
 			return page, web.Bad("timezone", errors.New("want a name such as Europe/Helsinki"))
 		}
 	}
@@ -102,12 +104,14 @@ func (a *api) statistics(ctx context.Context, in *struct {
 		return page, err
 	}
 	if in.After != "" {
-		if first, err = time.Parse(time.DateOnly, in.After); err != nil {
+		first, err = time.Parse(time.DateOnly, in.After)
+		if err != nil {
 			return page, web.ErrBadAfter
 		}
 		first = first.AddDate(0, 0, 1)
 	}
-	if beyond := first.AddDate(0, 0, in.Limit); beyond.Before(last) {
+	beyond := first.AddDate(0, 0, in.Limit)
+	if beyond.Before(last) {
 		last = beyond
 	}
 	days, err := a.insight().Statistics(ctx, first, last, zone, under)
@@ -123,12 +127,14 @@ func (a *api) compare(ctx context.Context, in *struct {
 	web.Paging
 }) (page web.List[insight.Difference], err error) {
 	c := insight.Comparison{From: in.From, To: in.To, Kind: in.Kind, Breaking: in.Breaking, Limit: in.Limit + 1}
-	if c.Under, err = web.OptionalID("under", in.Under); err != nil {
+	c.Under, err = web.OptionalID("under", in.Under)
+	if err != nil {
 		return page, err
 	}
 	if in.After != "" {
 		text, undecodable := base64.RawURLEncoding.DecodeString(in.After)
-		if c.After, err = catalog.ParseID(string(text)); undecodable != nil || err != nil {
+		c.After, err = catalog.ParseID(string(text))
+		if undecodable != nil || err != nil {
 			return page, web.ErrBadAfter
 		}
 	}

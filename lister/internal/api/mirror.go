@@ -40,16 +40,18 @@ func (a *api) mountMirror() {
 			return a.receive(ctx, in.Body.Writes, asMirror)
 		}
 	}
-	web.Register(a.Site, web.Needs(access.Catalog).Heavy(), post("look-up-records", "/v1/lookup", "Get many records of any kind, removed or not"), a.lookUp)
+	web.Register(a.Site, web.Needs(access.Catalog).Heavy(),
+		post("look-up-records", "/v1/lookup", "Get many records of any kind, removed or not"), a.lookUp)
 	web.Register(a.Site, large(access.Annotate), post("post-annotations", "/admin/annotations", "Annotate many records"), receive(false))
-	web.Register(a.Site, large(access.Replicate), post("post-mirror-records", "/admin/mirror/records", "Give a mirror records"), receive(true))
+	web.Register(a.Site, large(access.Replicate),
+		post("post-mirror-records", "/admin/mirror/records", "Give a mirror records"), receive(true))
 	web.Register(a.Site, large(access.Replicate), post("post-mirror-descriptions", "/admin/mirror/descriptions",
 		"Give a mirror descriptions: a tar of files named SHA256.wsdl, SHA256.openapi or SHA256.imports"), a.receiveDescriptions)
 	web.Get(a.Site, web.Needs(access.Catalog, access.Replicate).Unqueued(), "/admin/mirror/changes", "Replication",
 		"Read /v1/changes, and tell a mirror that it is being kept in step", a.poll)
 }
 
-// mirroring says why the caller cannot write records here.
+// mirroring gives an error unless this is a mirror and the caller may write records to it.
 func (a *api) mirroring(ctx context.Context) error {
 	switch {
 	case !access.From(ctx).Has(access.Replicate):
@@ -65,7 +67,8 @@ func (a *api) lookUp(ctx context.Context, in *web.Reply[mirror.Lookup]) (_ *web.
 		return nil, errBatch
 	}
 	for i, id := range in.Body.IDs {
-		if in.Body.IDs[i], err = web.OptionalID("ids", string(id)); err != nil {
+		in.Body.IDs[i], err = web.OptionalID("ids", string(id))
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -124,14 +127,17 @@ func (a *api) receiveDescriptions(ctx context.Context, in *struct {
 		return nil, err
 	}
 	var docs []documents.Document
-	for archive, room := tar.NewReader(bytes.NewReader(in.RawBody)), int64(mirror.MaxDescription); ; {
+	archive := tar.NewReader(bytes.NewReader(in.RawBody))
+	room := int64(mirror.MaxDescription)
+	for {
 		file, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			return nil, a.Store.KeepDescriptions(ctx, docs)
 		}
 		var body []byte
 		if err == nil {
-			if room -= file.Size; room < 0 {
+			room -= file.Size
+			if room < 0 {
 				return nil, huma.NewError(http.StatusRequestEntityTooLarge, "a request holds at most 32 MiB of descriptions")
 			}
 			body = make([]byte, file.Size)

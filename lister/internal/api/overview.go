@@ -21,7 +21,8 @@ type liveQuestion struct {
 
 func (q *liveQuestion) parse() (id catalog.ID, limit time.Duration, err error) {
 	if q.Timeout != "" {
-		if limit, err = time.ParseDuration(q.Timeout); err != nil || limit <= 0 {
+		limit, err = time.ParseDuration(q.Timeout)
+		if err != nil || limit <= 0 {
 			return "", 0, web.Bad("timeout", errors.New("want a duration above zero, such as 1s or 500ms"))
 		}
 	}
@@ -31,7 +32,8 @@ func (q *liveQuestion) parse() (id catalog.ID, limit time.Duration, err error) {
 
 func (a *api) mountOverview() {
 	a.Live = livecheck.New(a.Life, a.Overview, a.Store, a.Reader)
-	web.Get(a.Site, web.Needs(access.Overview).Unqueued(), "/v1/overview/{id}", "Live", "Ask a member's subsystems for their services, now", a.liveOverview)
+	web.Get(a.Site, web.Needs(access.Overview).Unqueued(), "/v1/overview/{id}", "Live",
+		"Ask a member's subsystems for their services, now", a.liveOverview)
 	web.Register(a.Site, web.Needs(access.Overview, access.Descriptions).Unqueued(), huma.Operation{
 		OperationID: "get-detail", Method: http.MethodGet, Path: "/v1/detail/{id}",
 		Tags: []string{"Live"}, Summary: "Fetch a service's description from its provider, now",

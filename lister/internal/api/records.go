@@ -23,7 +23,7 @@ type Item struct {
 	Organizations []catalog.ID    `json:"organizations,omitempty" doc:"A member's entries in the registries"`
 }
 
-// Records is a page of them.
+// Records is a page of records.
 type Records struct {
 	web.List[Item]
 	Cursor string `json:"cursor" doc:"Where to follow /v1/changes from, the same on every page"`
@@ -84,9 +84,11 @@ func (a *api) listOrganizations(ctx context.Context, in *struct {
 	Member string `query:"member" doc:"Only those of a member, named by its identifier"`
 }) (Records, error) {
 	q := queries.Query{Kind: catalog.KindOrganization}
-	if member, err := web.OptionalID("member", in.Member); err != nil {
+	member, err := web.OptionalID("member", in.Member)
+	if err != nil {
 		return Records{}, err
-	} else if member.Kind() == catalog.KindMember {
+	}
+	if member.Kind() == catalog.KindMember {
 		q.Subjects = []catalog.ID{catalog.ID(member.Member().Code)}
 	} else if member != "" {
 		return Records{}, web.Bad("member", errors.New("want INSTANCE/CLASS/MEMBER"))
@@ -95,11 +97,14 @@ func (a *api) listOrganizations(ctx context.Context, in *struct {
 }
 
 func (a *api) list(ctx context.Context, in *Selection, q queries.Query) (page Records, err error) {
-	q.Removed, q.Limit = in.Removed, in.Limit+1
-	if q.Under, err = web.OptionalID("under", in.Under); err != nil {
+	q.Removed = in.Removed
+	q.Limit = in.Limit + 1
+	q.Under, err = web.OptionalID("under", in.Under)
+	if err != nil {
 		return page, err
 	}
-	if q.At, err = web.OptionalTime("at", in.At); err != nil {
+	q.At, err = web.OptionalTime("at", in.At)
+	if err != nil {
 		return page, err
 	}
 	// The cursor is taken before the first page is read, and handed on in next. What changes
@@ -123,7 +128,8 @@ func readNext(grant access.Grant, next string) (after catalog.ID, cursor string,
 	text, err1 := base64.RawURLEncoding.DecodeString(next)
 	cursor, last, _ := strings.Cut(string(text), " ")
 	after, err2 := catalog.ParseID(last)
-	if cursor, err = grant.Resume(cursor); err != nil {
+	cursor, err = grant.Resume(cursor)
+	if err != nil {
 		return "", "", err
 	}
 	place, err3 := queries.ParseCursor(cursor)
@@ -185,7 +191,8 @@ func (a *api) items(ctx context.Context, q queries.Query) ([]Item, error) {
 
 // organizationsOf finds the organisations of up to a page of members, by code.
 func (a *api) organizationsOf(ctx context.Context, members []catalog.Record, q queries.Query) (map[string][]catalog.Record, error) {
-	q.Kind, q.Subjects = catalog.KindOrganization, []catalog.ID{}
+	q.Kind = catalog.KindOrganization
+	q.Subjects = []catalog.ID{}
 	for _, member := range members {
 		q.Subjects = append(q.Subjects, catalog.ID(member.ID.Member().Code))
 	}

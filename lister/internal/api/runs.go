@@ -14,9 +14,10 @@ func (a *api) mountRuns() {
 	rule := web.Needs(access.Operations)
 	web.Get(a.Site, rule, "/v1/runs", "Runs", "List runs, newest first", a.runs)
 	web.Get(a.Site, rule, "/v1/failures", "Runs", "List what is failing, and since when", a.failures)
-	web.Get(a.Site, rule, "/v1/status", "Runs", "Say how fresh the catalogue is", func(ctx context.Context, _ *struct{}) (runstate.Freshness, error) {
-		return a.Store.Freshness(ctx, a.StaleAfter)
-	})
+	web.Get(a.Site, rule, "/v1/status", "Runs", "Say how fresh the catalogue is",
+		func(ctx context.Context, _ *struct{}) (runstate.Freshness, error) {
+			return a.Store.Freshness(ctx, a.StaleAfter)
+		})
 }
 
 func (a *api) runs(ctx context.Context, in *web.Paging) (page web.List[runstate.Run], err error) {
@@ -34,10 +35,12 @@ func (a *api) failures(ctx context.Context, in *struct {
 	Member string `query:"member" doc:"The same as under, for a list to forward to a member"`
 }) (page web.List[runstate.Failure], err error) {
 	q := queries.FailureQuery{Limit: in.Limit + 1}
-	if q.After, err = in.AfterNumber(); err != nil {
+	q.After, err = in.AfterNumber()
+	if err != nil {
 		return page, err
 	}
-	if q.Under, err = web.OptionalID("member", in.Member); err == nil && in.Under != "" {
+	q.Under, err = web.OptionalID("member", in.Member)
+	if err == nil && in.Under != "" {
 		q.Under, err = web.OptionalID("under", in.Under)
 	}
 	if err != nil {

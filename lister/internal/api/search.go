@@ -9,7 +9,7 @@ import (
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
-// Hits is a page of them, best first.
+// Hits is a page of search results, best first.
 type Hits struct {
 	web.List[search.Hit]
 	Total int `json:"total" doc:"The number of hits on all pages"`
@@ -30,6 +30,9 @@ func (a *api) search(ctx context.Context, in *struct {
 	if err != nil {
 		return page, err
 	}
-	result, err := a.Store.Search(ctx, search.Query{Text: in.Text, Kind: in.Kind, Type: in.Type, Under: under, Offset: int(skip), Limit: in.Limit + 1})
-	return Hits{web.PageOf(result.Hits, in.Limit, func(search.Hit) string { return strconv.FormatInt(skip+int64(in.Limit), 10) }), result.Total}, err
+	result, err := a.Store.Search(ctx, search.Query{
+		Text: in.Text, Kind: in.Kind, Type: in.Type, Under: under, Offset: int(skip), Limit: in.Limit + 1,
+	})
+	next := func(search.Hit) string { return strconv.FormatInt(skip+int64(in.Limit), 10) }
+	return Hits{web.PageOf(result.Hits, in.Limit, next), result.Total}, err
 }

@@ -115,7 +115,8 @@ func (f *feeds) atom(ctx context.Context, in *atomInput) ([]byte, error) {
 	for _, change := range page.Items {
 		var findings contract.Findings
 		if change.Breaking {
-			if findings, err = insight.New(f.Store, f.Reader).Explain(ctx, change); err != nil {
+			findings, err = insight.New(f.Store, f.Reader).Explain(ctx, change)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -173,10 +174,12 @@ func entryOf(here origin, c catalog.Change, findings contract.Findings) atomEntr
 		place := strings.TrimSpace(finding.Operation + " " + finding.Path)
 		lines = append(lines, fmt.Sprintf("- %s (%s): %s", cmp.Or(place, "The service"), finding.Level, finding.Message))
 	}
-	if more := len(findings) - maxFindings; more > 0 {
+	more := len(findings) - maxFindings
+	if more > 0 {
 		lines = append(lines, fmt.Sprintf("And %d more.", more))
 	}
-	if licence := c.Data.Licence; licence.Credit != "" { // few readers show an entry's rights
+	licence := c.Data.Licence
+	if licence.Credit != "" { // few readers show an entry's rights
 		lines = append(lines, strings.TrimSpace(licence.Credit+" "+licence.URL))
 	}
 	entry.Title, entry.Content = plain(title), plain(strings.Join(lines, "\n"))

@@ -81,7 +81,8 @@ func (f *feeds) backstage(ctx context.Context, in *listingInput) ([]byte, error)
 	var out entities
 	written := map[catalog.ID]bool{}
 	for _, service := range l.services {
-		member, subsystem := service.ID.Member().ID(), service.ID.Subsystem().ID()
+		member := service.ID.Member().ID()
+		subsystem := service.ID.Subsystem().ID()
 		spec := apiSpec{
 			Type: strings.ToLower(protocol(service.Record)), Lifecycle: cmp.Or(service.Annotations.Lifecycle, "production"),
 			Owner: entityName(member), Definition: definition{service.document, outline(service)},
@@ -122,7 +123,8 @@ func writeEntity[Spec any](out *entities, l listing, kind string, r catalog.Reco
 	}
 	m.Annotations.ID = r.ID
 	for _, tag := range r.Annotations.Tags {
-		if tag = slug(tag, maxEntityName); tag != "" && !slices.Contains(m.Tags, tag) {
+		tag = slug(tag, maxEntityName)
+		if tag != "" && !slices.Contains(m.Tags, tag) {
 			m.Tags = append(m.Tags, tag)
 		}
 	}
@@ -142,7 +144,8 @@ func entityName(id catalog.ID) string {
 }
 
 func slug(text string, limit int) string {
-	text = strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }), "-")
+	separates := func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }
+	text = strings.Join(strings.FieldsFunc(strings.ToLower(text), separates), "-")
 	return strings.TrimSuffix(text[:min(len(text), limit)], "-")
 }
 

@@ -3,7 +3,6 @@ package feeds
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
@@ -62,17 +61,21 @@ func (f *feeds) dcat(ctx context.Context, in *listingInput) ([]byte, error) {
 	// A fragment tells a thing from the page that is about it.
 	c := dcatCatalog{
 		Context: json.RawMessage(dcatContext), node: node{l.at(dcatPath, l.query), "dcat:Catalog"}, Title: f.options.Title,
-		Description: fmt.Sprintf("Services offered over X-Road, as their providers list them. Call one through your own Security Server, in place of %s.", f.options.EndpointBase),
-		Publisher:   agent{node: node{l.at("/#publisher", nil), "foaf:Agent"}, Name: f.options.Publisher},
-		Homepage:    node{l.at("/", nil), "foaf:Document"},
+		Description: "Services offered over X-Road, as their providers list them. " +
+			"Call one through your own Security Server, in place of " + f.options.EndpointBase + ".",
+		Publisher: agent{node: node{l.at("/#publisher", nil), "foaf:Agent"}, Name: f.options.Publisher},
+		Homepage:  node{l.at("/", nil), "foaf:Document"},
 	}
 	for _, service := range l.services {
-		member, page := l.provider(service.ID.Member().ID()), l.page(service.ID)
+		member := l.provider(service.ID.Member().ID())
+		page := l.page(service.ID)
 		s := dataService{
-			node: node{page + "#service", "dcat:DataService"}, Identifier: service.ID, Title: title(service.Record), Description: service.Annotations.Notes,
-			Publisher: agent{node{l.page(member.ID) + "#member", "foaf:Agent"}, title(member), string(member.ID)},
-			Endpoint:  node{service.endpoint, "rdfs:Resource"}, Page: node{page, "foaf:Document"},
-			Keywords: append([]string{"X-Road", protocol(service.Record)}, service.Annotations.Tags...), Issued: service.Created, Modified: service.Changed,
+			node: node{page + "#service", "dcat:DataService"}, Identifier: service.ID, Title: title(service.Record),
+			Description: service.Annotations.Notes,
+			Publisher:   agent{node{l.page(member.ID) + "#member", "foaf:Agent"}, title(member), string(member.ID)},
+			Endpoint:    node{service.endpoint, "rdfs:Resource"}, Page: node{page, "foaf:Document"},
+			Keywords: append([]string{"X-Road", protocol(service.Record)}, service.Annotations.Tags...),
+			Issued:   service.Created, Modified: service.Changed,
 		}
 		if service.Annotations.Changed.After(s.Modified) {
 			s.Modified = service.Annotations.Changed

@@ -70,7 +70,7 @@ func (f *feeds) list(ctx context.Context, in *listingInput, providers ...catalog
 	return l, nil
 }
 
-// provider gives at least the identifier, since a commit can fall between two queries.
+// provider gives a member or a subsystem. If a commit between two queries has removed it, only its identifier is set.
 func (l listing) provider(id catalog.ID) catalog.Record {
 	record := l.providers[id]
 	record.ID = id

@@ -133,7 +133,9 @@ func (c calendar) company(id catalog.ID, name string, d details.Company) Company
 		}),
 		orderedRows[BusinessAuxiliaryName](c, d.AuxiliaryNames),
 		convert(d.IDChanges, func(r details.BusinessIDChange) BusinessIdChange {
-			return BusinessIdChange{r.Source, r.Description, r.Reason, r.ChangeDate, r.Change, r.OldID, r.NewID, r.Language, Stamps(r.Imported)}
+			return BusinessIdChange{
+				r.Source, r.Description, r.Reason, r.ChangeDate, r.Change, r.OldID, r.NewID, r.Language, Stamps(r.Imported),
+			}
 		}),
 		orderedRows[BusinessLine](c, d.BusinessLines),
 		orderedRows[BusinessName](c, d.Names),

@@ -26,7 +26,8 @@ func (c call) days(r *http.Request) (days []time.Time, err error) {
 	}
 	count := min(first.Until(last), first.Until(c.today())) + 1
 	if count > maxDays {
-		return nil, refusal{http.StatusBadRequest, fmt.Sprintf("the range has %d days, and the limit is %d: ask for it in parts", count, maxDays)}
+		reason := fmt.Sprintf("the range has %d days, and the limit is %d: ask for it in parts", count, maxDays)
+		return nil, refusal{http.StatusBadRequest, reason}
 	}
 	for i := range count {
 		days = append(days, first.Add(i).Start(c.Timezone))
@@ -52,10 +53,14 @@ func (c call) census(r *http.Request) (figures []dayStatistics, err error) {
 	if len(days) == 0 {
 		return nil, err
 	}
-	services, types, codes := map[catalog.ID]catalog.ServiceType{}, map[catalog.ServiceType]int64{}, map[string]int{}
+	services := map[catalog.ID]catalog.ServiceType{}
+	types := map[catalog.ServiceType]int64{}
+	codes := map[string]int{}
 	countUpTo := func(t time.Time) {
 		for len(figures) < len(days) && !days[len(figures)].After(t) {
-			figures = append(figures, dayStatistics{days[len(figures)], types[catalog.SOAP], types[catalog.REST], types[catalog.OpenAPI], int64(len(codes))})
+			figures = append(figures, dayStatistics{
+				days[len(figures)], types[catalog.SOAP], types[catalog.REST], types[catalog.OpenAPI], int64(len(codes)),
+			})
 		}
 	}
 	last := days[len(days)-1]
@@ -69,7 +74,8 @@ func (c call) census(r *http.Request) (figures []dayStatistics, err error) {
 		if was, counted := services[step.ID]; counted {
 			delete(services, step.ID)
 			types[was]--
-			if codes[code]--; codes[code] == 0 {
+			codes[code]--
+			if codes[code] == 0 {
 				delete(codes, code)
 			}
 		}
@@ -106,7 +112,8 @@ func (c call) serviceStatisticsCSV(w http.ResponseWriter, r *http.Request) error
 	return c.sendCSV(w, r, csvType, "service_statistics", func(row func(...string) bool) {
 		row("Date", "Number of REST services", "Number of SOAP services", "Number of OpenApi services")
 		for _, day := range figures {
-			row(c.cell(day.Created), fmt.Sprint(day.NumberOfRestServices), fmt.Sprint(day.NumberOfSoapServices), fmt.Sprint(day.NumberOfOpenApiServices))
+			row(c.cell(day.Created),
+				fmt.Sprint(day.NumberOfRestServices), fmt.Sprint(day.NumberOfSoapServices), fmt.Sprint(day.NumberOfOpenApiServices))
 		}
 	})
 }
@@ -119,7 +126,8 @@ func (c call) sendCSV(w http.ResponseWriter, r *http.Request, contentType, name 
 	return c.send(w, r, contentType, func(out *wire.Writer) (err error) {
 		width := 0
 		rows(func(cells ...string) bool {
-			if width = max(width, len(cells)); err == nil {
+			width = max(width, len(cells))
+			if err == nil {
 				err = out.CSV(append(cells, make([]string, width-len(cells))...)...)
 			}
 			return err == nil
@@ -166,13 +174,15 @@ type (
 func memberDataOf(member *legacydata.Node) memberData {
 	id := member.ID.Member()
 	out := memberData{Created: member.Created, MemberClass: id.Class, MemberCode: id.Code, Name: member.Name, XroadInstance: id.Instance}
-	out.SubsystemList = convert(member.Children, func(subsystem *legacydata.Node) subsystemData {
-		return subsystemData{subsystem.Created, subsystem.ID.Subsystem().Code, subsystem.Active(), convert(subsystem.Children, func(service *legacydata.Node) serviceData {
-			out.Provider = out.Provider || service.Active()
+	for _, subsystem := range member.Children {
+		data := subsystemData{Created: subsystem.Created, SubsystemCode: subsystem.ID.Subsystem().Code, Active: subsystem.Active()}
+		for _, service := range subsystem.Children {
 			id := service.ID.Service()
-			return serviceData{service.Created, id.Code, orNull(id.Version), service.Active()}
-		})}
-	})
+			data.ServiceList = append(data.ServiceList, serviceData{service.Created, id.Code, orNull(id.Version), service.Active()})
+			out.Provider = out.Provider || service.Active()
+		}
+		out.SubsystemList = append(out.SubsystemList, data)
+	}
 	return out
 }
 
@@ -205,7 +215,7 @@ func (c call) listOfServicesCSV(w http.ResponseWriter, r *http.Request) error {
 	return c.sendCSV(w, r, "text/plain", "list_of_services", func(row func(...string) bool) {
 		row("Date", "XRoad instance", "Member class", "Member code", "Member name", "Member created", "Subsystem code",
 			"Subsystem created", "Subsystem active", "Service code", "Service version", "Service created", "Service active")
-		_ = list.MemberData(func(day memberDay) error { // its only error is the one that row has kept
+		_ = list.MemberData(func(day memberDay) error { // sendCSV reports the error of a row that could not be written
 			if !row(c.cell(day.Date)) {
 				return io.ErrClosedPipe
 			}
@@ -235,7 +245,8 @@ func (c call) memberRows(m memberData, row func(...string) bool) {
 			row(subsystem...)
 		}
 		for _, v := range s.ServiceList {
-			row(slices.Concat(subsystem, []string{v.ServiceCode, orEmpty(v.ServiceVersion), c.cell(v.Created), strconv.FormatBool(v.Active)})...)
+			service := []string{v.ServiceCode, orEmpty(v.ServiceVersion), c.cell(v.Created), strconv.FormatBool(v.Active)}
+			row(slices.Concat(subsystem, service)...)
 		}
 	}
 }

@@ -27,7 +27,8 @@ type ErrorLog struct {
 }
 
 func errorLogOf(row legacydata.Logged) ErrorLog {
-	if e := row.Imported; e != nil {
+	e := row.Imported
+	if e != nil {
 		return ErrorLog{
 			row.ID, e.Message, e.Code, e.Instance, e.MemberClass, e.MemberCode, e.SubsystemCode, e.GroupCode, e.ServiceCode,
 			(*wire.Version)(e.ServiceVersion), e.SecurityCategoryCode, e.ServerCode, row.Created,
@@ -39,7 +40,8 @@ func errorLogOf(row legacydata.Logged) ErrorLog {
 		member := id.Subsystem.Member
 		out.XRoadInstance, out.MemberClass, out.MemberCode = &member.Instance, &member.Class, &member.Code
 		out.SubsystemCode, out.ServiceCode, out.ServiceVersion = &id.Subsystem.Code, &id.Code, orNull(wire.Version(id.Version))
-		out.GroupCode, out.SecurityCategoryCode, out.ServerCode = new(""), new(""), new(row.Question.Server.Server().Code)
+		out.GroupCode, out.SecurityCategoryCode = new(""), new("")
+		out.ServerCode = new(row.Question.Server.Server().Code)
 	}
 	return out
 }
@@ -53,7 +55,8 @@ func beginning(source catalog.Source) string {
 	case catalog.ListREST:
 		return "Fetch of REST services failed(url: /r1/" + string(source.Subject) + "/listMethods)"
 	case catalog.GetOpenAPI:
-		return "Fetch of REST services failed(url: /r1/" + string(source.Subject.Parent()) + "/getOpenAPI?serviceCode=" + source.Subject.Service().Code + ")"
+		return "Fetch of REST services failed(url: /r1/" + string(source.Subject.Parent()) +
+			"/getOpenAPI?serviceCode=" + source.Subject.Service().Code + ")"
 	case catalog.ListSOAP:
 		return "Fetch of SOAP services failed"
 	case catalog.GetWSDL:
@@ -97,10 +100,12 @@ func (c call) listErrors(r *http.Request) (out errorPage, err error) {
 	if err != nil {
 		return out, err
 	}
-	if out.PageNumber, err = number(r, "page", 0, 0); err != nil {
+	out.PageNumber, err = number(r, "page", 0, 0)
+	if err != nil {
 		return out, err
 	}
-	if out.PageSize, err = number(r, "limit", 100, 1); err != nil {
+	out.PageSize, err = number(r, "limit", 100, 1)
+	if err != nil {
 		return out, err
 	}
 	q := legacydata.ErrorQuery{
@@ -112,7 +117,8 @@ func (c call) listErrors(r *http.Request) (out errorPage, err error) {
 		return out, err
 	}
 	rows, err := c.Store.CountErrors(c.ctx, q)
-	out.NumberOfPages, out.ErrorLogList = (rows+out.PageSize-1)/out.PageSize, c.errorLog(q, nil)
+	out.NumberOfPages = (rows + out.PageSize - 1) / out.PageSize
+	out.ErrorLogList = c.errorLog(q, nil)
 	return out, err
 }
 

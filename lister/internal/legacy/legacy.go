@@ -58,8 +58,10 @@ func (f *face) handle(pattern string, scope access.Scope, cost web.Cost, refuse 
 func TidyPaths(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		given := r.URL.EscapedPath()
-		if clean := path.Clean(given); clean != given {
-			switch first, _, _ := strings.Cut(strings.TrimPrefix(clean, "/"), "/"); first {
+		clean := path.Clean(given)
+		if clean != given {
+			first, _, _ := strings.Cut(strings.TrimPrefix(clean, "/"), "/")
+			switch first {
 			case "ws", "api", "Consumer", "rest-adapter-service":
 				r = r.Clone(r.Context())
 				r.URL.RawPath = clean
@@ -89,7 +91,8 @@ func (f *face) send(w http.ResponseWriter, r *http.Request, contentType string, 
 func (f *face) refuse(w http.ResponseWriter, contentType string, status int, message any) {
 	w.Header().Set("Content-Type", contentType)
 	w.WriteHeader(status)
-	if out := wire.NewWriter(w, f.Timezone); out.REST(message) == nil {
+	out := wire.NewWriter(w, f.Timezone)
+	if out.REST(message) == nil {
 		_ = out.Flush() // the caller has gone
 	}
 }

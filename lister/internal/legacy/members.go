@@ -12,7 +12,7 @@ import (
 	"github.com/xrcat/xrcat/lister/internal/legacy/wire"
 )
 
-// Stamps end every node.
+// Stamps are the times that end each element of a tree.
 type Stamps struct {
 	Created, Changed, Fetched time.Time
 	Removed                   time.Time `optional:""`
@@ -57,7 +57,8 @@ func subsystemOf(n *legacydata.Node) Subsystem {
 func serviceOf(n *legacydata.Node) Service {
 	id := n.ID.Service()
 	s := Service{ServiceCode: id.Code, ServiceVersion: orNull(wire.Version(id.Version)), ServiceType: n.Type, Stamps: Stamps(n.Stamps)}
-	switch d := n.Description; {
+	d := n.Description
+	switch {
 	case d != nil && n.Type == catalog.SOAP:
 		s.WSDL = &WSDL{d.ExternalID, Stamps(d.Stamps)}
 	case d != nil && n.Type == catalog.OpenAPI:
@@ -129,10 +130,12 @@ type serviceRequest struct {
 }
 
 func (c call) getServiceType(in serviceRequest) (out struct{ Type catalog.ServiceType }, err error) {
-	id := catalog.ServiceID{Subsystem: catalog.SubsystemID{Member: in.id(), Code: in.SubsystemCode.Text}, Code: in.ServiceCode.Text, Version: in.ServiceVersion.Text}
+	subsystem := catalog.SubsystemID{Member: in.id(), Code: in.SubsystemCode.Text}
+	id := catalog.ServiceID{Subsystem: subsystem, Code: in.ServiceCode.Text, Version: in.ServiceVersion.Text}
 	service, err := c.Store.Record(c.ctx, id.ID())
 	out.Type = knownType(service.Type)
-	return out, orFault(err, `Service with xRoadInstance "%s", memberClass "%s", memberCode "%s", subsystemCode "%s", serviceCode "%s" and serviceVersion "%s" not found`,
+	return out, orFault(err, `Service with xRoadInstance "%s", memberClass "%s", memberCode "%s", `+
+		`subsystemCode "%s", serviceCode "%s" and serviceVersion "%s" not found`,
 		in.XRoadInstance, in.MemberClass, in.MemberCode, in.SubsystemCode, in.ServiceCode, in.ServiceVersion)
 }
 
@@ -150,7 +153,8 @@ func (c call) isProvider(in memberRequest) (out struct{ Provider bool }, err err
 		err = errkind.ErrNotFound
 	}
 	if err != nil {
-		return out, orFault(err, `Member with xRoadInstance "%s", memberClass "%s" and memberCode "%s" not found`, in.XRoadInstance, in.MemberClass, in.MemberCode)
+		return out, orFault(err, `Member with xRoadInstance "%s", memberClass "%s" and memberCode "%s" not found`,
+			in.XRoadInstance, in.MemberClass, in.MemberCode)
 	}
 	services, err := c.Store.Records(c.ctx, queries.Query{Kind: catalog.KindService, Under: member.ID, Limit: 1})
 	out.Provider = len(services) > 0

@@ -110,7 +110,8 @@ func organizationOf(r catalog.Record) Organization {
 		convert(d.Emails, func(e details.PTVEmail) Email { return Email{e.Language, e.Description, e.Value, Stamps(e.Imported)} }),
 		convert(d.Phones, func(p details.PTVPhone) PhoneNumber {
 			return PhoneNumber{
-				p.Language, p.AdditionalInformation, p.ChargeType, p.ChargeDescription, p.Prefix, p.Number, p.FinnishServiceNumber, Stamps(p.Imported),
+				p.Language, p.AdditionalInformation, p.ChargeType, p.ChargeDescription, p.Prefix, p.Number,
+				p.FinnishServiceNumber, Stamps(p.Imported),
 			}
 		}),
 		convert(d.WebPages, func(p details.PTVWebPage) WebPage { return WebPage{p.Language, p.URL, p.Value, Stamps(p.Imported)} }),
@@ -120,23 +121,29 @@ func organizationOf(r catalog.Record) Organization {
 
 func addressOf(a details.PTVAddress) Address {
 	out := Address{Country: a.Country, Type: a.Type, SubType: a.SubType, Stamps: Stamps(a.Imported)}
-	if p := a.Street; p != nil {
+	if a.Street != nil {
+		p := a.Street
 		street := StreetAddress{
 			p.StreetNumber, p.PostalCode, p.Latitude, p.Longitude, p.CoordinateState, texts[Street](p.Names),
-			texts[StreetAddressPostOffice](p.PostOffices), nil, texts[StreetAddressAdditionalInformation](p.AdditionalInformation), Stamps(p.Imported),
+			texts[StreetAddressPostOffice](p.PostOffices), nil,
+			texts[StreetAddressAdditionalInformation](p.AdditionalInformation), Stamps(p.Imported),
 		}
-		if m := p.Municipality; m != nil {
+		m := p.Municipality
+		if m != nil {
 			street.Municipalities = []StreetAddressMunicipality{{m.Code, texts[StreetAddressMunicipalityName](m.Names), Stamps(m.Imported)}}
 		}
 		out.StreetAddresses = []StreetAddress{street}
 	}
-	if p := a.Box; p != nil {
+	if a.Box != nil {
+		p := a.Box
 		box := PostOfficeBoxAddress{
 			p.PostalCode, nil, texts[PostOfficeBoxAddressAdditionalInformation](p.AdditionalInformation),
 			texts[PostOffice](p.PostOffices), texts[PostOfficeBox](p.Names), Stamps(p.Imported),
 		}
-		if m := p.Municipality; m != nil {
-			box.PostOfficeBoxAddressMunicipalities = []PostOfficeBoxAddressMunicipality{{m.Code, texts[PostOfficeBoxAddressMunicipalityName](m.Names), Stamps(m.Imported)}}
+		m := p.Municipality
+		if m != nil {
+			names := texts[PostOfficeBoxAddressMunicipalityName](m.Names)
+			box.PostOfficeBoxAddressMunicipalities = []PostOfficeBoxAddressMunicipality{{m.Code, names, Stamps(m.Imported)}}
 		}
 		out.PostOfficeBoxAddresses = []PostOfficeBoxAddress{box}
 	}

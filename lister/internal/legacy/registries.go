@@ -15,7 +15,8 @@ import (
 
 // trees gives the records of a registry that q selects: active ones first, then the last fetched.
 func trees[Tree any](c call, from catalog.Call, q queries.Query, build func(catalog.Record) Tree) ([]catalog.Record, []Tree, error) {
-	q.Kind, q.Removed = catalog.KindOrganization, true
+	q.Kind = catalog.KindOrganization
+	q.Removed = true
 	records, err := c.Store.Records(c.ctx, q)
 	if err != nil {
 		return nil, nil, err
@@ -98,7 +99,8 @@ type stampedRow interface{ stamps() Stamps }
 // once adds a name if any of the rows changed.
 func once[Row stampedRow](c *changes, name string, rows ...Row) {
 	if slices.ContainsFunc(rows, func(r Row) bool { return r.stamps().Changed.After(c.start) && r.stamps().Changed.Before(c.end) }) {
-		c.Changed, c.ChangedValueList = true, append(c.ChangedValueList, ChangedValue{name})
+		c.Changed = true
+		c.ChangedValueList = append(c.ChangedValueList, ChangedValue{name})
 	}
 }
 
@@ -111,7 +113,8 @@ func every[Row stampedRow](c *changes, name string, rows []Row) {
 
 // changesIn begins a reply, and waits for commits in progress.
 func (c call) changesIn(p period) (out changes, err error) {
-	if out.start, out.end, err = c.bounds(p); err != nil {
+	out.start, out.end, err = c.bounds(p)
+	if err != nil {
 		return out, err
 	}
 	return out, c.Store.Settle(c.ctx)
@@ -126,7 +129,8 @@ func (c call) hasOrganizationChanged(in organizationChangeRequest) (out changes,
 	if in.GUID.Text == "" {
 		return out, fault("Guid is a required parameter")
 	}
-	if out, err = c.changesIn(in.period); err != nil {
+	out, err = c.changesIn(in.period)
+	if err != nil {
 		return out, err
 	}
 	_, found, err := trees(c, concerns.PTV, byKey(concerns.PTV, strings.ToLower(in.GUID.Text)), organizationOf)
@@ -148,7 +152,8 @@ func (c call) hasCompanyChanged(in companyChangeRequest) (out changes, err error
 	if in.BusinessID.Text == "" {
 		return out, fault("BusinessId is a required parameter")
 	}
-	if out, err = c.changesIn(in.period); err != nil {
+	out, err = c.changesIn(in.period)
+	if err != nil {
 		return out, err
 	}
 	found, err := c.companies(in.BusinessID.Text)
@@ -161,7 +166,7 @@ func (c call) hasCompanyChanged(in companyChangeRequest) (out changes, err error
 	return out, err
 }
 
-// either holds at most one of the two.
+// either holds an organisation, or a company, or neither.
 type either struct {
 	OrganizationData *Organization
 	CompanyData      *Company

@@ -91,7 +91,9 @@ type refusal struct {
 func (r refusal) Error() string { return r.message }
 
 func (f *face) mountREST() {
-	refuse := func(w http.ResponseWriter, r *http.Request, status int, reason string) { f.restError(w, r, refusal{status, reason}) }
+	refuse := func(w http.ResponseWriter, r *http.Request, status int, reason string) {
+		f.restError(w, r, refusal{status, reason})
+	}
 	for _, route := range routes {
 		if route.readsFile && f.options.SharedParams != "" {
 			route.cost = web.Heavy // the file can change while the database does not
@@ -139,7 +141,10 @@ func (f *face) restError(w http.ResponseWriter, r *http.Request, err error) {
 		Timestamp            string
 		Status               int64
 		Error, Message, Path string
-	}{f.Store.Now().Format("2006-01-02T15:04:05.000-07:00"), int64(refused.status), http.StatusText(refused.status), refused.message, r.URL.EscapedPath()})
+	}{
+		f.Store.Now().Format("2006-01-02T15:04:05.000-07:00"), int64(refused.status),
+		http.StatusText(refused.status), refused.message, r.URL.EscapedPath(),
+	})
 }
 
 func accepts(r *http.Request, mediaType string) bool {
@@ -160,7 +165,8 @@ func accepts(r *http.Request, mediaType string) bool {
 // pathParts gives as many parts of an identifier as the route has.
 func pathParts(r *http.Request) (parts []string) {
 	for _, name := range []string{"instance", "class", "code", "subsystem", "service"} {
-		if part := r.PathValue(name); part != "" {
+		part := r.PathValue(name)
+		if part != "" {
 			parts = append(parts, storable(part))
 		}
 	}
@@ -171,10 +177,10 @@ func (c call) today() wire.Day { return wire.DayOf(c.Store.Now().In(c.Timezone))
 
 // dates reads startDate and endDate, each of which is today unless given.
 func (c call) dates(r *http.Request) (first, last wire.Day, err error) {
-	query, today := r.URL.Query(), c.today()
+	query := r.URL.Query()
 	read := func(name string) wire.Day {
 		if !query.Has(name) {
-			return today
+			return c.today()
 		}
 		day, ok := wire.ParseDay(query.Get(name))
 		if !ok {
@@ -193,7 +199,8 @@ type pulse[Data any] struct {
 	LastCollectionData    Data
 }
 
-// pulseOf names the system whose contract is kept. xrcat's own version is at /v1/status.
+// pulseOf makes a heartbeat, which names the X-Road Catalog that xrcat stands in for.
+// xrcat's own version is at /v1/status.
 func pulseOf[Data any](c call, data Data) pulse[Data] {
 	return pulse[Data]{true, true, "X-Road Catalog Lister", "3.0.7", c.Store.Now(), data}
 }
@@ -205,8 +212,8 @@ type lastCollection struct {
 func (c call) heartbeat(*http.Request) (pulse[lastCollection], error) {
 	last, err := c.Store.LastFetched(c.ctx)
 	return pulseOf(c, lastCollection{
-		last[legacydata.Table(catalog.KindMember)], last[legacydata.Table(catalog.KindSubsystem)], last[legacydata.Table(catalog.KindService)],
-		last[legacydata.Table(catalog.SOAP)], last[legacydata.Table(catalog.OpenAPI)],
+		last[legacydata.Table(catalog.KindMember)], last[legacydata.Table(catalog.KindSubsystem)],
+		last[legacydata.Table(catalog.KindService)], last[legacydata.Table(catalog.SOAP)], last[legacydata.Table(catalog.OpenAPI)],
 	}), err
 }
 

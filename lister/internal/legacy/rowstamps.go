@@ -53,7 +53,8 @@ func stamped[Tree any](record catalog.Record, versions []catalog.Record, build f
 		} else if tree != nil {
 			stampsOf(root).Changed = legacydata.Later(stampsOf(root).Changed, stampsOf(reflect.ValueOf(tree).Elem()).Changed)
 		}
-		tree, wasActive = &next, version.Active()
+		tree = &next
+		wasActive = version.Active()
 	}
 	root := reflect.ValueOf(tree).Elem()
 	if record.Fetched.After(stampsOf(root).Fetched) { // else it has not been fetched since the import
@@ -65,11 +66,13 @@ func stamped[Tree any](record catalog.Record, versions []catalog.Record, build f
 
 // inherit stamps a row of a version made at a time, given the row before, if there was one.
 func inherit(row, before reflect.Value, at time.Time) {
-	if stamps := stampsOf(row); stamps.Created.IsZero() {
+	stamps := stampsOf(row)
+	if stamps.Created.IsZero() {
 		stamps.Created, stamps.Changed = at, at
 		if before.IsValid() {
 			old := stampsOf(before)
-			if stamps.Created = old.Created; old.Removed.IsZero() && signature(row, own) == signature(before, own) {
+			stamps.Created = old.Created
+			if old.Removed.IsZero() && signature(row, own) == signature(before, own) {
 				stamps.Changed = old.Changed
 			}
 		}
@@ -84,7 +87,8 @@ func inherit(row, before reflect.Value, at time.Time) {
 		for _, depth := range []depth{deep, keys} {
 			signatures := convert(earlier, func(old reflect.Value) string { return signature(old, depth) })
 			for j, child := range rows {
-				if k := slices.Index(signatures, signature(child, depth)); k >= 0 && !partners[j].IsValid() {
+				k := slices.Index(signatures, signature(child, depth))
+				if k >= 0 && !partners[j].IsValid() {
 					partners[j] = earlier[k]
 					earlier, signatures = slices.Delete(earlier, k, k+1), slices.Delete(signatures, k, k+1)
 				}
@@ -94,7 +98,8 @@ func inherit(row, before reflect.Value, at time.Time) {
 			inherit(child, partners[j], at)
 		}
 		for _, lost := range earlier {
-			if stamps := stampsOf(lost); stamps.Removed.IsZero() {
+			stamps := stampsOf(lost)
+			if stamps.Removed.IsZero() {
 				stamps.Changed, stamps.Removed = at, at
 			}
 		}
@@ -155,13 +160,15 @@ func tidied[Tree any](tree Tree) Tree {
 
 func tidy(row reflect.Value) {
 	age := func(child reflect.Value) (rank int) {
-		if end := child.FieldByName("EndDate"); end.IsValid() && !end.IsZero() {
+		end := child.FieldByName("EndDate")
+		if end.IsValid() && !end.IsZero() {
 			rank += 2
 		}
 		if stampsOf(row).Fetched.Sub(stampsOf(child).Fetched) > staleAfter {
 			rank += 2
 		}
-		if version := child.FieldByName("Version"); version.IsValid() && version.Int() > 1 {
+		version := child.FieldByName("Version")
+		if version.IsValid() && version.Int() > 1 {
 			rank++
 		}
 		return rank

@@ -56,7 +56,8 @@ func (c call) clients() (names map[catalog.MemberID]string, subsystems []catalog
 			}
 			for _, subsystem := range member.Subsystems {
 				if grant.Covers(access.Catalog, subsystem.ID.ID()) {
-					names[member.ID], subsystems = member.Name, append(subsystems, subsystem.ID)
+					names[member.ID] = member.Name
+					subsystems = append(subsystems, subsystem.ID)
 				}
 			}
 		}

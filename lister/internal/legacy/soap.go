@@ -72,7 +72,7 @@ func faultf(format string, values ...any) error { return fault(fmt.Sprintf(forma
 // period is the parameters that several operations share.
 type period struct{ StartDateTime, EndDateTime wire.TimeParam }
 
-// bounds reads a period as widely as it can be meant. CKAN sends UTC and does not say so.
+// bounds reads a period. A time without an offset is read so as to widen it, since CKAN sends UTC and does not say so.
 func (c call) bounds(p period) (start, end time.Time, err error) {
 	zones := []*time.Location{c.Timezone}
 	if c.adapter {
@@ -112,7 +112,8 @@ func (f *face) mountSOAP() {
 			origin = "https://" + r.Host
 		}
 		w.Header().Set("Content-Type", xmlType)
-		_ = wire.WSDL(w, origin+"/ws", convert(operations, func(op operation) wire.Operation { return op.Operation })) // the caller has gone
+		described := convert(operations, func(op operation) wire.Operation { return op.Operation })
+		_ = wire.WSDL(w, origin+"/ws", described) // the caller has gone
 	}))
 }
 
@@ -121,7 +122,8 @@ func (f *face) admit(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(io.LimitReader(r.Body, f.MaxRequest+1))
 		if int64(len(body)) > f.MaxRequest {
-			f.soapFault(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("the request is larger than %d bytes: see --max-request", f.MaxRequest))
+			reason := fmt.Sprintf("the request is larger than %d bytes: see --max-request", f.MaxRequest)
+			f.soapFault(w, http.StatusRequestEntityTooLarge, reason)
 			return
 		}
 		if err != nil {
@@ -172,7 +174,9 @@ func (f *face) soap(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
-	refuse := func(w http.ResponseWriter, _ *http.Request, status int, reason string) { f.soapFault(w, status, reason) }
+	refuse := func(w http.ResponseWriter, _ *http.Request, status int, reason string) {
+		f.soapFault(w, status, reason)
+	}
 	answer := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { f.answerSOAP(w, r, op, request) })
 	f.Answer(op.cost, refuse, answer).ServeHTTP(w, r)
 }

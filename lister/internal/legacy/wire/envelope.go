@@ -44,12 +44,15 @@ func ParseRequest(body []byte) (*Request, error) {
 	if err != nil || strings.ContainsFunc(text, illegal) {
 		return nil, errNoEnvelope
 	}
-	p := &parser{text: text, decoder: xml.NewDecoder(strings.NewReader(text)), declared: map[string]int{"": 1, "xmlns": 1, description.NamespaceXML: 1}}
+	p := &parser{text: text, decoder: xml.NewDecoder(strings.NewReader(text))}
+	p.declared = map[string]int{"": 1, "xmlns": 1, description.NamespaceXML: 1}
 	p.decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
 	request := &Request{Params: map[string]string{}, prefixes: map[string]string{}}
-	roots, hasBody := 0, false
+	roots := 0
+	hasBody := false
 	p.children(func(root xml.StartElement, _ int64) {
-		if roots++; root.Name != (xml.Name{Space: envelopeSpace, Local: "Envelope"}) {
+		roots++
+		if root.Name != (xml.Name{Space: envelopeSpace, Local: "Envelope"}) {
 			return
 		}
 		maps.Insert(request.prefixes, declarations(root))
@@ -92,12 +95,14 @@ func (p *parser) header(header xml.StartElement, request *Request) {
 func (p *parser) body(request *Request) {
 	elements := 0
 	p.children(func(operation xml.StartElement, _ int64) {
-		if elements++; elements > 1 || operation.Name.Space != Namespace {
+		elements++
+		if elements > 1 || operation.Name.Space != Namespace {
 			return
 		}
 		request.Operation = operation.Name.Local
 		p.children(func(param xml.StartElement, _ int64) {
-			if text := p.children(nil); param.Name.Space == Namespace {
+			text := p.children(nil)
+			if param.Name.Space == Namespace {
 				request.Params[param.Name.Local] = text
 			}
 		})
@@ -114,7 +119,8 @@ func (p *parser) children(visit func(child xml.StartElement, start int64)) strin
 		token, p.err = p.decoder.Token()
 		switch token := token.(type) {
 		case xml.StartElement:
-			if p.enter(token); visit != nil && len(p.open) == depth+1 {
+			p.enter(token)
+			if visit != nil && len(p.open) == depth+1 {
 				visit(token, start)
 			}
 		case xml.EndElement:
@@ -160,7 +166,10 @@ func (p *parser) count(element xml.StartElement, step int) {
 func declarations(element xml.StartElement) iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
 		for _, a := range element.Attr {
-			if a.Name.Space == "xmlns" && !yield("xmlns:"+a.Name.Local, a.Value) || a.Name == (xml.Name{Local: "xmlns"}) && !yield("xmlns", a.Value) {
+			if a.Name.Space == "xmlns" && !yield("xmlns:"+a.Name.Local, a.Value) {
+				return
+			}
+			if a.Name == (xml.Name{Local: "xmlns"}) && !yield("xmlns", a.Value) {
 				return
 			}
 		}
@@ -179,7 +188,8 @@ func (w *Writer) Envelope(request *Request, message any) error {
 	if prefix == envelopePrefix {
 		delete(prefixes, "xmlns:"+prefix)
 	}
-	if w.Raw(openEnvelope); request.headers.Len() == 0 {
+	w.Raw(openEnvelope)
+	if request.headers.Len() == 0 {
 		w.Raw("<SOAP-ENV:Header/>")
 	} else {
 		w.Raw("<", prefix, ":Header")
@@ -199,6 +209,6 @@ const FaultCode = "SOAP-ENV:Server"
 
 // Fault writes an envelope with a fault, which echoes no headers.
 func (w *Writer) Fault(text string) {
-	w.Raw(openEnvelope, "<SOAP-ENV:Header/><SOAP-ENV:Body><SOAP-ENV:Fault><faultcode>", FaultCode, `</faultcode><faultstring xml:lang="en">`,
-		Escape(text), "</faultstring></SOAP-ENV:Fault></SOAP-ENV:Body></SOAP-ENV:Envelope>")
+	w.Raw(openEnvelope, "<SOAP-ENV:Header/><SOAP-ENV:Body><SOAP-ENV:Fault><faultcode>", FaultCode,
+		`</faultcode><faultstring xml:lang="en">`, Escape(text), "</faultstring></SOAP-ENV:Fault></SOAP-ENV:Body></SOAP-ENV:Envelope>")
 }

@@ -113,7 +113,8 @@ func layoutOf(t reflect.Type) *layout {
 		_, f.optional = declared.Tag.Lookup("optional")
 		f.optional = f.optional || f.typ.Kind() == reflect.Pointer
 		f.at, _ = strconv.Atoi(cmp.Or(t.Field(f.index[0]).Tag.Get("at"), declared.Tag.Get("at")))
-		if item := itemType(f.typ); item != nil {
+		item := itemType(f.typ)
+		if item != nil {
 			f.item = small(item.Name())
 		}
 		if f.name == "-" {
@@ -121,7 +122,8 @@ func layoutOf(t reflect.Type) *layout {
 		} else {
 			l.soap = append(l.soap, f)
 		}
-		if f.name = cmp.Or(declared.Tag.Get("rest"), f.name); f.name != "-" {
+		f.name = cmp.Or(declared.Tag.Get("rest"), f.name)
+		if f.name != "-" {
 			l.rest = append(l.rest, f)
 		}
 	}

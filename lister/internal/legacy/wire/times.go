@@ -16,7 +16,8 @@ const (
 // CSVTime gives a time as Java prints one without a zone.
 func CSVTime(t time.Time) string {
 	layout := "2006-01-02T15:04"
-	switch nanos := t.Nanosecond(); {
+	nanos := t.Nanosecond()
+	switch {
 	case nanos%1e3 != 0:
 		layout += ":05.000000000"
 	case nanos%1e6 != 0:
@@ -34,7 +35,8 @@ func CSVTime(t time.Time) string {
 func ParseTime(text string, zones ...*time.Location) (first, last time.Time, ok bool) {
 	// In a query, the plus of an offset that was not escaped arrives as a space.
 	text = strings.TrimSpace(text)
-	if i := len(text) - len("+00:00"); i >= len("2006-01-02T15:04:05") && text[i] == ' ' {
+	i := len(text) - len("+00:00")
+	if i >= len("2006-01-02T15:04:05") && text[i] == ' ' {
 		text = text[:i] + "+" + text[i+1:]
 	}
 	for _, layout := range []string{"2006-01-02T15:04:05", time.DateOnly} {
@@ -61,7 +63,8 @@ func instants(wall time.Time, zone *time.Location) []time.Time {
 	for _, shift := range []time.Duration{-24 * time.Hour, 24 * time.Hour} {
 		_, offset := wall.Add(shift).In(zone).Zone()
 		t := wall.Add(-time.Duration(offset) * time.Second).In(zone)
-		if _, actual := t.Zone(); actual == offset {
+		_, actual := t.Zone()
+		if actual == offset {
 			exact = append(exact, t)
 		}
 		near = append(near, t)

@@ -38,7 +38,8 @@ func (w *Writer) Raw(texts ...string) {
 // Flush sends what is buffered.
 func (w *Writer) Flush() error {
 	_, err := w.to.Write(w.buf)
-	w.buf, w.sent = w.buf[:0], true
+	w.buf = w.buf[:0]
+	w.sent = true
 	return err
 }
 
@@ -78,7 +79,8 @@ func (w *Writer) children(v reflect.Value) error {
 }
 
 func (w *Writer) element(name, item string, v reflect.Value) (err error) {
-	if kind := v.Kind(); (kind == reflect.Slice || kind == reflect.String && v.Type() != cdataType) && v.Len() == 0 {
+	kind := v.Kind()
+	if (kind == reflect.Slice || kind == reflect.String && v.Type() != cdataType) && v.Len() == 0 {
 		w.Raw("<ns2:", name, "/>")
 		return nil
 	}
@@ -167,7 +169,8 @@ func (w *Writer) adaptedList(list reflect.Value, item string) error {
 	var first reflect.Value
 	count := 0
 	err := each(list, func(v reflect.Value) error {
-		switch count++; count {
+		count++
+		switch count {
 		case 1:
 			first = v
 			return nil
@@ -250,7 +253,8 @@ func (w *Writer) CSV(cells ...string) error {
 		if i > 0 {
 			w.Raw(",")
 		}
-		if start := strings.TrimLeft(cell, " "); start != "" && strings.ContainsAny(start[:1], "=+-@\t\r\n") {
+		start := strings.TrimLeft(cell, " ")
+		if start != "" && strings.ContainsAny(start[:1], "=+-@\t\r\n") {
 			cell = "'" + cell
 		}
 		if cell == "" && i == 0 || cell != "" && (strings.ContainsAny(cell, ",\"\r\n") || cell[0] <= '#' || cell[len(cell)-1] <= ' ') {

@@ -25,7 +25,8 @@ func WSDL(to io.Writer, address string, operations []Operation) error {
 	s := schema{known: map[reflect.Type]bool{}}
 	for _, op := range operations {
 		for _, message := range []field{{name: op.Name, typ: op.Request}, {name: op.Name + "Response", typ: op.Reply}} {
-			fmt.Fprintf(&s.elements, "      <xsd:element name=%q><xsd:complexType><xsd:sequence>\n%s      </xsd:sequence></xsd:complexType></xsd:element>\n",
+			fmt.Fprintf(&s.elements,
+				"      <xsd:element name=%q><xsd:complexType><xsd:sequence>\n%s      </xsd:sequence></xsd:complexType></xsd:element>\n",
 				message.name, s.sequence(message.typ))
 		}
 	}
@@ -71,10 +72,13 @@ func (s *schema) name(t reflect.Type) string {
 	case t.Kind() == reflect.Int64:
 		return "xsd:long"
 	}
-	name, content := t.Name(), ""
-	if item := itemType(t); item != nil {
+	name := t.Name()
+	var content string
+	item := itemType(t)
+	if item != nil {
 		name = item.Name() + "List"
-		content = fmt.Sprintf("        <xsd:element name=%q type=%q minOccurs=\"0\" maxOccurs=\"unbounded\"/>\n", small(item.Name()), s.name(item))
+		content = fmt.Sprintf("        <xsd:element name=%q type=%q minOccurs=\"0\" maxOccurs=\"unbounded\"/>\n",
+			small(item.Name()), s.name(item))
 	} else {
 		content = s.sequence(t)
 	}
