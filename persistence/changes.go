@@ -104,7 +104,7 @@ func (s *Store) Changes(ctx context.Context, after queries.Cursor, filter querie
 		return page, queries.ErrGone
 	}
 	return s.pages.share(ctx, head, pageKey{after, filter.Key(), limit}, func(ctx context.Context) (queries.Page, error) {
-		selected := s.selectChanges(ctx, filter).Where("c.seq > ? AND c.seq <= ?", after.Seq, head.Seq)
+		selected := s.selectChanges(ctx, filter).Where(laterThan(ctx, filter, after.Seq)).Where("c.seq <= ?", head.Seq)
 		rows, err := scanChanges(ctx, selected.Order("c.seq").Limit(limit+1))
 		page.More = len(rows) > limit
 		if page.More {
@@ -121,11 +121,24 @@ func (s *Store) Latest(ctx context.Context, before int64, filter queries.Filter,
 	if err := s.CheckUsedBy(ctx, filter.UsedBy); err != nil {
 		return nil, err
 	}
-	db := s.selectChanges(ctx, filter).Order("c.seq DESC").Limit(limit)
-	if before > 0 {
-		db = db.Where("c.seq < ?", before)
+	floor, err := s.latestFloor(ctx, filter, limit)
+	if err != nil {
+		return nil, failed("read records", err)
 	}
-	rows, err := scanChanges(ctx, db)
+	latest := func() *gorm.DB {
+		db := s.selectChanges(ctx, filter).Order("c.seq DESC").Limit(limit)
+		if before > 0 {
+			db = db.Where("c.seq < ?", before)
+		}
+		return db
+	}
+	var rows []entry
+	if floor > 0 {
+		rows, err = scanChanges(ctx, latest().Where(laterThan(ctx, filter, floor)))
+	}
+	if err == nil && len(rows) < limit { // the filter's other conditions can leave too few above the floor
+		rows, err = scanChanges(ctx, latest())
+	}
 	return convert(rows, func(e entry) catalog.Change { return e.Change }), failed("read the log", err)
 }
 

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -22,9 +23,9 @@ const (
 	maxWindowMembers = 100
 )
 
-// MemberTrees gives members whole, as X-Road Catalog kept them and in the order of their
-// keys: all, or with a window those in which something changed last within it. It waits for
-// commits in progress first, and the trees come from one query.
+// MemberTrees gives members with all that is below them, as X-Road Catalog kept them, in the order of their keys.
+// With a window, it first waits for any commit in progress, and gives only the members in which something last
+// changed within the window. The trees come from one query, so they show a commit whole or not at all.
 func (s *Store) MemberTrees(ctx context.Context, window *legacydata.Window) ([]*legacydata.Node, error) {
 	if window != nil {
 		if err := s.Settle(ctx); err != nil {
@@ -60,9 +61,11 @@ func (s *Store) MemberTrees(ctx context.Context, window *legacydata.Window) ([]*
 // membersIn gives the members that have log entries in a window, if they are few.
 func (s *Store) membersIn(ctx context.Context, w legacydata.Window) (members []catalog.ID, few bool, err error) {
 	var ids []catalog.ID
-	err = s.read(ctx).Table("changes c").Where(within("c.time", w)).Where(visible(ctx, "c")).Limit(maxWindowEntries).Pluck("c.id", &ids).Error
+	err = s.read(ctx).Table("changes c").Where(within("c.time", w)).Where(visible(ctx, "c")).
+		Limit(maxWindowEntries).Pluck("c.id", &ids).Error
 	for _, id := range ids {
-		if kind := id.Kind(); kind != catalog.KindServer && kind != catalog.KindOrganization {
+		kind := id.Kind()
+		if kind != catalog.KindServer && kind != catalog.KindOrganization {
 			members = append(members, id.Member().ID())
 		}
 	}
@@ -82,27 +85,49 @@ type nodeData struct {
 	catalog.Stamps
 }
 
-// described is true also once the text is redacted. Clients drop their copy only for a
-// description that has changed and comes back empty.
+// described reports whether the service has a description, or had one that was redacted. Clients drop their copy only
+// when a description has changed and comes back empty.
 func (d nodeData) described() bool {
 	return d.Description != "" || len(d.Redacted) > 0 && !d.DescriptionCreated.IsZero()
 }
 
-// failingFetch joins to each record (r) whose description cannot be fetched when it last could (f).
+// failingFetch joins the time of the last good fetch (f) to each record (r) whose description cannot be fetched now.
 func failingFetch(db *gorm.DB) *gorm.DB {
 	return db.Joins(`LEFT JOIN (SELECT subject, max(last_success) AS last_success FROM failures
 		WHERE open AND server = '' AND call IN (?, ?) GROUP BY subject) f ON f.subject = r.id`, catalog.GetWSDL, catalog.GetOpenAPI)
 }
 
+// quietEntry is the condition that an entry of the log would not have moved its record's own stamp in X-Road Catalog.
+// The index changes_stamping has the same condition, which must be written alike for the index to be used.
+func quietEntry(alias string) string {
+	return strings.ReplaceAll(`(#.op = 'changed' AND #.kind <> 'member' AND (
+		#.fields IN ('description', 'name', 'redacted', 'description,redacted') OR #.author <> '' OR #.fields LIKE 'annotations%'))`, "#", alias)
+}
+
+// stampedData is the SQL for the data of the entry that last moved a record's (r) own stamp, or NULL if that is its
+// latest entry (c). Every entry of an import counts as having moved it.
+var stampedData = `CASE WHEN c.seq > @import AND ` + quietEntry("c") + ` THEN (
+	SELECT stamped.data FROM changes stamped WHERE stamped.seq IN (
+		(SELECT h.seq FROM changes h WHERE h.id = r.id AND NOT ` + quietEntry("h") + ` ORDER BY h.seq DESC LIMIT 1),
+		(SELECT h.seq FROM changes h WHERE h.id = r.id AND h.seq <= @import ORDER BY h.seq DESC LIMIT 1))
+	ORDER BY stamped.seq DESC LIMIT 1) END`
+
+// A nodeRow is what scanNodes reads of one record.
+type nodeRow struct {
+	id            string
+	data, stamped sql.RawBytes
+	answered      int64
+	// lastSuccess is set if the description cannot be fetched now.
+	lastSuccess sql.NullInt64
+	// externalID is set if the description was imported. The four stamps are then the imported ones.
+	externalID                         sql.NullString
+	created, changed, fetched, removed int64
+}
+
 func scanNodes(db *gorm.DB, seal legacydata.Import) ([]*legacydata.Node, error) {
-	// A quiet entry is one that would not have moved the record's own stamp in X-Road Catalog.
-	quiet := func(t string) string {
-		return "(" + t + ".op = 'changed' AND " + t + ".kind <> 'member' AND " + t + ".seq > @import AND (" +
-			t + ".fields IN ('description', 'name', 'redacted', 'description,redacted') OR " + t + ".author <> '' OR " + t + ".fields LIKE 'annotations%'))"
-	}
-	rows, err := db.Table("records r").Select(`r.id, c.data, coalesce(a.time, 0), f.last_success,
-		CASE WHEN `+quiet("c")+` THEN (SELECT h.data FROM changes h WHERE h.id = r.id AND NOT `+quiet("h")+` ORDER BY h.seq DESC LIMIT 1) END,
-		e.id, coalesce(e.created, 0), coalesce(e.changed, 0), coalesce(e.fetched, 0), coalesce(e.removed, 0)`, sql.Named("import", seal.Seq)).
+	columns := "r.id, c.data, " + stampedData + `, coalesce(a.time, 0), f.last_success,
+		e.id, coalesce(e.created, 0), coalesce(e.changed, 0), coalesce(e.fetched, 0), coalesce(e.removed, 0)`
+	rows, err := db.Table("records r").Select(columns, sql.Named("import", seal.Seq)).
 		Joins("JOIN changes c ON c.seq = r.seq").
 		Joins("LEFT JOIN answers a ON a.subject = r.subject AND a.call = r.call").
 		Joins("LEFT JOIN external_ids e ON e.service = r.id AND e.type = c.type AND e.listed").Scopes(failingFetch).
@@ -113,54 +138,68 @@ func scanNodes(db *gorm.DB, seal legacydata.Import) ([]*legacydata.Node, error) 
 	defer rows.Close()
 	var nodes []*legacydata.Node
 	for rows.Next() {
-		var (
-			id                                          string
-			text, earlier                               sql.RawBytes
-			external                                    sql.NullString
-			lastSuccess                                 sql.NullInt64
-			answered, created, changed, fetched, ending int64
-			data                                        nodeData
-		)
-		if err := rows.Scan(&id, &text, &answered, &lastSuccess, &earlier, &external, &created, &changed, &fetched, &ending); err != nil {
+		var r nodeRow
+		err := rows.Scan(&r.id, &r.data, &r.stamped, &r.answered, &r.lastSuccess,
+			&r.externalID, &r.created, &r.changed, &r.fetched, &r.removed)
+		if err != nil {
 			return nil, err
 		}
-		if err := json.Unmarshal(text, &data); err != nil {
+		node, err := r.node(seal.Time)
+		if err != nil {
 			return nil, err
-		}
-		if data.Active() {
-			data.Fetched = legacydata.Later(data.Fetched, micros(answered).time())
-		}
-		node := &legacydata.Node{ID: catalog.ID(id), Name: data.Name, Type: data.Type, Stamps: data.Stamps}
-		if earlier != nil {
-			var stamps catalog.Stamps
-			if err := json.Unmarshal(earlier, &stamps); err != nil {
-				return nil, err
-			}
-			node.Changed = stamps.Changed
-		}
-		fresh := data.Fetched
-		if lastSuccess.Valid {
-			fresh = legacydata.Later(micros(lastSuccess.Int64).time(), data.DescriptionCreated)
-		}
-		switch {
-		case external.Valid:
-			stamps := catalog.Stamps{Created: micros(created).time(), Changed: micros(changed).time(), Fetched: micros(fetched).time(), Removed: micros(ending).time()}
-			if data.described() && fresh.After(seal.Time) {
-				stamps.Fetched, stamps.Removed = fresh, time.Time{}
-			}
-			if data.described() && data.DescriptionChanged.After(seal.Time) {
-				stamps.Changed = data.DescriptionChanged
-			}
-			node.Description = &legacydata.Description{ExternalID: external.String, Stamps: stamps}
-		case data.described():
-			node.Description = &legacydata.Description{
-				ExternalID: legacydata.DeriveID(node.ID, data.Type, data.DescriptionCreated),
-				Stamps:     catalog.Stamps{Created: data.DescriptionCreated, Changed: data.DescriptionChanged, Fetched: fresh},
-			}
 		}
 		nodes = append(nodes, node)
 	}
 	return nodes, rows.Err()
+}
+
+func (r *nodeRow) node(imported time.Time) (*legacydata.Node, error) {
+	var data nodeData
+	if err := json.Unmarshal(r.data, &data); err != nil {
+		return nil, err
+	}
+	if data.Active() {
+		data.Fetched = legacydata.Later(data.Fetched, micros(r.answered).time())
+	}
+	node := &legacydata.Node{ID: catalog.ID(r.id), Name: data.Name, Type: data.Type, Stamps: data.Stamps}
+	node.Description = r.description(data, imported)
+	if r.stamped != nil {
+		var stamps catalog.Stamps
+		if err := json.Unmarshal(r.stamped, &stamps); err != nil {
+			return nil, err
+		}
+		node.Changed = stamps.Changed
+	}
+	return node, nil
+}
+
+// description gives the record's description with X-Road Catalog's stamps, or nil.
+func (r *nodeRow) description(data nodeData, imported time.Time) *legacydata.Description {
+	fetched := data.Fetched
+	if r.lastSuccess.Valid {
+		fetched = legacydata.Later(micros(r.lastSuccess.Int64).time(), data.DescriptionCreated)
+	}
+	switch {
+	case r.externalID.Valid:
+		stamps := catalog.Stamps{
+			Created: micros(r.created).time(), Changed: micros(r.changed).time(),
+			Fetched: micros(r.fetched).time(), Removed: micros(r.removed).time(),
+		}
+		if data.described() && fetched.After(imported) {
+			stamps.Fetched = fetched
+			stamps.Removed = time.Time{}
+		}
+		if data.described() && data.DescriptionChanged.After(imported) {
+			stamps.Changed = data.DescriptionChanged
+		}
+		return &legacydata.Description{ExternalID: r.externalID.String, Stamps: stamps}
+	case data.described():
+		return &legacydata.Description{
+			ExternalID: legacydata.DeriveID(catalog.ID(r.id), data.Type, data.DescriptionCreated),
+			Stamps:     catalog.Stamps{Created: data.DescriptionCreated, Changed: data.DescriptionChanged, Fetched: fetched},
+		}
+	}
+	return nil
 }
 
 // grow hangs nodes under their parents. It sorts by parts, since in the order of identifiers
@@ -178,15 +217,19 @@ func grow(nodes []*legacydata.Node) (members []*legacydata.Node) {
 	slices.SortFunc(sorted, func(a, b *keyed) int { return slices.Compare(a.key[:], b.key[:]) })
 	parents := map[catalog.ID]*legacydata.Node{}
 	for _, k := range sorted {
-		if above := k.node.ID.Parent(); above == "" {
+		above := k.node.ID.Parent()
+		if above == "" {
 			members = append(members, k.node)
-		} else if parent := parents[above]; parent != nil {
+		} else if parent, ok := parents[above]; ok {
 			parent.Children = append(parent.Children, k.node)
 		}
 		parents[k.node.ID] = k.node
 	}
 	return members
 }
+
+// latestRemovals is how many removed records LastFetched reads.
+const latestRemovals = 1000
 
 // LastFetched says how fresh each of X-Road Catalog's tables would be.
 func (s *Store) LastFetched(ctx context.Context) (legacydata.Fetched, error) {
@@ -203,18 +246,23 @@ func (s *Store) LastFetched(ctx context.Context) (legacydata.Fetched, error) {
 		// LastSuccess is set for those whose description cannot be fetched.
 		LastSuccess *micros
 	}
-	err = s.read(ctx).Table("records r").Select(`r.kind, r.call, c.type, c.description <> '' AS described, f.last_success,
+	// A removal counts as a fetch. One from long ago cannot be the last, so only the latest are read.
+	active := s.read(ctx).Table("records r").Where("r.active").Where(visible(ctx, "r"))
+	removed := s.read(ctx).Table("records r").Where("NOT r.active").Where(visible(ctx, "r")).Order("r.seq DESC").Limit(latestRemovals)
+	records := s.read(ctx).Table("(? UNION ALL SELECT * FROM (?) removed) r", active, removed)
+	err = records.Select(`r.kind, r.call, c.type, c.description <> '' AS described, f.last_success,
 		max(CASE WHEN r.active AND a.time > ? THEN a.time ELSE 0 END) AS answered,
 		max(CASE WHEN c.seq > ? AND c.author = '' THEN c.time ELSE 0 END) AS logged`, microsOf(seal.Time), seal.Seq).
 		Joins("JOIN changes c ON c.seq = r.seq").Joins("LEFT JOIN answers a ON a.subject = r.subject AND a.call = r.call").
-		Scopes(failingFetch).Where(visible(ctx, "r")).Group("1, 2, 3, 4, 5").Scan(&rows).Error
+		Scopes(failingFetch).Group("1, 2, 3, 4, 5").Scan(&rows).Error
 	fetched := legacydata.Fetched{}
 	if seal.Fetched != nil && access.From(ctx).Whole(access.Catalog) {
 		fetched = seal.Fetched
 	}
 	for _, row := range rows {
 		at := max(row.Answered, row.Logged).time()
-		if fetched.Note(legacydata.TableOf(row.Kind, row.Call), at); row.LastSuccess != nil {
+		fetched.Note(legacydata.TableOf(row.Kind, row.Call), at)
+		if row.LastSuccess != nil {
 			at = row.LastSuccess.time()
 		}
 		if row.Described && at.After(seal.Time) {

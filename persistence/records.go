@@ -1,12 +1,14 @@
 package persistence
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"time"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/errkind"
@@ -19,11 +21,27 @@ type recordRow struct {
 	Kind    catalog.Kind
 	Call    catalog.Call
 	Subject catalog.ID
-	Seq     int64
-	Active  bool
+	// Born is the seq of the record's first entry, and Seq that of its latest.
+	Born, Seq int64
+	Active    bool
+	Type      catalog.ServiceType
 }
 
 func (recordRow) TableName() string { return "records" }
+
+// saveRecords points each record at its last row. The first row of a new record says when it was born.
+func saveRecords(tx *gorm.DB, rows []recordRow) error {
+	born := map[catalog.ID]int64{}
+	for i, row := range rows {
+		born[row.ID] = cmp.Or(born[row.ID], row.Born)
+		rows[i].Born = born[row.ID]
+	}
+	keepBorn := clause.OnConflict{
+		Columns:   []clause.Column{{Name: "id"}},
+		DoUpdates: clause.AssignmentColumns([]string{"kind", "call", "subject", "seq", "active", "type"}),
+	}
+	return tx.Clauses(keepBorn).Create(lastOfEach(rows, func(r recordRow) catalog.ID { return r.ID })).Error
+}
 
 // Records gives the records that q selects.
 func (s *Store) Records(ctx context.Context, q queries.Query) ([]catalog.Record, error) {
@@ -64,9 +82,11 @@ func selectRecords(db *gorm.DB, q queries.Query) *gorm.DB {
 			db = db.Where("r.active")
 		}
 	} else {
-		db = asOf(db.Select("r.call, r.subject, c.data, 0"), q.At)
+		then := seqAt(q.At)
+		db = db.Select("r.call, r.subject, c.data, 0").Where("r.born <= ?", then).
+			Joins("JOIN changes c ON c.seq = CASE WHEN r.seq <= ? THEN r.seq ELSE ? END", then, entryUpTo(then))
 		if !q.Removed {
-			db = db.Where("c.active")
+			db = db.Where("(r.active OR r.seq > ?) AND c.active", then) // the first part spares the log of those long removed
 		}
 	}
 	switch {
@@ -84,7 +104,10 @@ func selectRecords(db *gorm.DB, q queries.Query) *gorm.DB {
 	if q.Under != "" {
 		db = db.Where(under("r.id", q.Under))
 	}
-	if q.Type != "" {
+	switch {
+	case q.Type != "" && q.At.IsZero():
+		db = db.Where("r.type = ?", q.Type)
+	case q.Type != "":
 		db = db.Where("c.type = ?", q.Type)
 	}
 	if q.After != "" {
@@ -96,12 +119,14 @@ func selectRecords(db *gorm.DB, q queries.Query) *gorm.DB {
 	return db
 }
 
-// asOf joins each record (r) to its last entry (c) up to a time.
-func asOf(db *gorm.DB, at time.Time) *gorm.DB {
-	return db.Joins(`JOIN changes c ON c.seq = (
-		SELECT h.seq FROM changes h WHERE h.id = r.id AND h.seq <= (
-			SELECT seq FROM changes WHERE time <= ? ORDER BY time DESC, seq DESC LIMIT 1)
-		ORDER BY h.seq DESC LIMIT 1)`, at.UnixMicro())
+// seqAt is the SQL for the seq of the last entry up to a time, or 0.
+func seqAt(at time.Time) clause.Expr {
+	return gorm.Expr("coalesce((SELECT seq FROM changes WHERE time <= ? ORDER BY time DESC, seq DESC LIMIT 1), 0)", at.UnixMicro())
+}
+
+// entryUpTo is the SQL for the seq of a record's (r) last entry up to a seq.
+func entryUpTo(seq clause.Expr) clause.Expr {
+	return gorm.Expr("(SELECT h.seq FROM changes h WHERE h.id = r.id AND h.seq <= ? ORDER BY h.seq DESC LIMIT 1)", seq)
 }
 
 // scanRecords streams the rows of selectRecords.
@@ -139,7 +164,8 @@ func (s *Store) Counts(ctx context.Context) (counts runstate.Counts, err error) 
 		Kind catalog.Kind
 		N    int
 	}
-	err = s.read(ctx).Table("records r").Select("kind, count(*) AS n").Where("active").Where(visible(ctx, "r")).Group("kind").Scan(&rows).Error
+	err = s.read(ctx).Table("records r").Select("kind, count(*) AS n").Where("active").Where(visible(ctx, "r")).
+		Group("kind").Scan(&rows).Error
 	places := map[catalog.Kind]*int{
 		catalog.KindMember: &counts.Members, catalog.KindSubsystem: &counts.Subsystems, catalog.KindService: &counts.Services,
 		catalog.KindServer: &counts.Servers, catalog.KindOrganization: &counts.Organizations,

@@ -5,38 +5,50 @@ import (
 
 	"gorm.io/gorm"
 
+	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
 // Steps streams a span of the log in order. yield must not use the store.
 func (s *Store) Steps(ctx context.Context, span queries.Span, yield func(queries.Step)) error {
-	scan := func(db *gorm.DB) error {
-		if db = db.Select("c.time, c.id, c.op, c.type, c.active, c.breaking").Where(visible(ctx, "c")); span.Under != "" {
-			db = db.Where(under("c.id", span.Under))
+	var first, last int64
+	err := s.read(ctx).Raw("SELECT ?, ?", seqAt(span.After), seqAt(span.Until)).Row().Scan(&first, &last)
+	if err != nil {
+		return failed("find a time in the log", err)
+	}
+	// from begins a query of the rows that the caller asked for and may see.
+	from := func(table, alias string) *gorm.DB {
+		db := s.read(ctx).Table(table + " " + alias).Where(visible(ctx, alias))
+		if span.Under != "" {
+			db = db.Where(under(alias+".id", span.Under))
 		}
-		rows, err := db.Rows()
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		for rows.Next() {
-			var (
-				step queries.Step
-				at   micros
-			)
-			if err := rows.Scan(&at, &step.ID, &step.Op, &step.Type, &step.Active, &step.Breaking); err != nil {
-				return err
-			}
-			step.Time = at.time()
-			yield(step)
-		}
-		return rows.Err()
+		return db
 	}
 	if span.Opening {
-		if err := scan(asOf(s.read(ctx).Table("records r"), span.After)); err != nil {
+		// Only a record that has changed since needs the log. One statement reads both kinds, so no commit falls between.
+		unchanged := from("records", "r").Select("0, r.id, '', r.type, r.active, false").Where("r.active AND r.seq + 0 <= ?", first)
+		changed := from("records", "r").Select("0, r.id, '', c.type, c.active, false").
+			Joins("JOIN changes c ON c.seq = ?", entryUpTo(gorm.Expr("?", first))).Where("r.seq > ? AND r.born <= ?", first, first)
+		if err := scanSteps(s.read(ctx).Raw("? UNION ALL ?", unchanged, changed), yield); err != nil {
 			return failed("read the log", err)
 		}
 	}
-	after, until := span.After.UnixMicro(), span.Until.UnixMicro()
-	return failed("read the log", scan(s.read(ctx).Table("changes c").Where("c.time > ? AND c.time <= ?", after, until).Order("c.time, c.seq")))
+	entries := from("changes", "c").Select("c.time, c.id, c.op, c.type, c.active, c.breaking").
+		Where("c.seq > ? AND c.seq <= ?", first, last).Order("c.seq")
+	return failed("read the log", scanSteps(entries, yield))
+}
+
+// scanSteps scans into plain types, which database/sql fills without reflection.
+func scanSteps(query *gorm.DB, yield func(queries.Step)) error {
+	var (
+		at                  int64
+		id, op, serviceType string
+		active, breaking    bool
+	)
+	return eachRow(query, func() {
+		yield(queries.Step{
+			Time: micros(at).time(), ID: catalog.ID(id), Op: catalog.Op(op), Type: catalog.ServiceType(serviceType),
+			Active: active, Breaking: breaking,
+		})
+	}, &at, &id, &op, &serviceType, &active, &breaking)
 }

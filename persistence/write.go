@@ -95,7 +95,9 @@ func (w *writer) log(changes []catalog.Change) error {
 			Fields: strings.Join(c.Fields, ","), Breaking: c.Breaking, Level: c.Level, Author: c.Author,
 			Active: r.Active(), Type: r.Type, Description: r.Description, Data: string(data),
 		}
-		records[i] = recordRow{c.ID, c.Kind, r.Source.Call, r.Source.Subject, c.Seq, r.Active()}
+		records[i] = recordRow{
+			ID: c.ID, Kind: c.Kind, Call: r.Source.Call, Subject: r.Source.Subject, Born: c.Seq, Seq: c.Seq, Active: r.Active(), Type: r.Type,
+		}
 		states[i] = r
 	}
 	if err := w.Create(entries).Error; err != nil {
@@ -104,7 +106,7 @@ func (w *writer) log(changes []catalog.Change) error {
 	if err := w.index(states); err != nil {
 		return err
 	}
-	return upsert(w.DB, lastOfEach(records, func(r recordRow) catalog.ID { return r.ID }))
+	return saveRecords(w.DB, records)
 }
 
 // compare logs the differences between what is stored and what was seen.

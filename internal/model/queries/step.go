@@ -10,7 +10,8 @@ import (
 type Span struct {
 	After, Until time.Time
 	Under        catalog.ID
-	// Opening puts each record's last entry from before the span in front, in no order.
+	// Opening puts a step in front for each record that was active as the span began, in no order. Those steps have no
+	// time and no op. Some of them can be of removed records.
 	Opening bool
 }
 

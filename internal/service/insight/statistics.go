@@ -40,18 +40,32 @@ type Entries struct {
 // Statistics counts each day in a zone, oldest first, from the date of first to that of last
 // as each reads in its own location. With under it counts only that part of the catalogue.
 func (in *Insight) Statistics(ctx context.Context, first, last time.Time, zone *time.Location, under catalog.ID) ([]Day, error) {
-	first, last = dateOf(first), dateOf(last)
+	// Not every day has a midnight, so the span is wide enough for any zone, and each entry finds its own day.
+	return in.countDays(ctx, dateOf(first), dateOf(last), zone, queries.Span{Until: dateOf(last).AddDate(0, 0, 2), Under: under})
+}
+
+// StatisticsUntil is Statistics up to an exact moment. The last day is counted as it stood then.
+func (in *Insight) StatisticsUntil(ctx context.Context, first, until time.Time, zone *time.Location, under catalog.ID) ([]Day, error) {
+	return in.countDays(ctx, dateOf(first), dateOf(until.In(zone)), zone, queries.Span{Until: until, Under: under})
+}
+
+// countDays replays the log from the day before first to the end of a span.
+func (in *Insight) countDays(ctx context.Context, first, last time.Time, zone *time.Location, span queries.Span) ([]Day, error) {
 	index := func(date time.Time) int { return int((date.Unix() - first.Unix()) / (24 * 60 * 60)) }
 	n := index(last) + 1
-	if n < 1 {
+	switch {
+	case n < 1:
 		return nil, badQuestionf("the first day, %s, is after the last, %s", first.Format(time.DateOnly), last.Format(time.DateOnly))
-	} else if n > MaxDays {
+	case n > MaxDays:
 		return nil, badQuestionf("that is %d days: ask for up to %d at a time", n, MaxDays)
 	}
 	var (
 		days    = make([]Day, 0, n)
 		running Day
-		states  = map[catalog.ID]queries.Step{}
+		states  = map[catalog.ID]state{}
+		// The entries of one commit share a time, so its day is worked out once.
+		at  time.Time
+		day = -1
 	)
 	endDays := func(upTo int) {
 		for len(days) < upTo {
@@ -60,20 +74,31 @@ func (in *Insight) Statistics(ctx context.Context, first, last time.Time, zone *
 			running.Changes = Entries{}
 		}
 	}
-	// Not every day has a midnight, so the span is wide enough for any zone, and entries find their own day.
-	span := queries.Span{After: first.AddDate(0, 0, -1), Until: last.AddDate(0, 0, 2), Under: under, Opening: true}
+	span.After = first.AddDate(0, 0, -1)
+	span.Opening = true
 	err := in.store.Steps(ctx, span, func(step queries.Step) {
-		day := index(dateOf(step.Time.In(zone)))
-		endDays(min(day, n))
+		if !step.Time.Equal(at) {
+			at = step.Time
+			day = index(dateOf(at.In(zone)))
+			endDays(min(day, n))
+		}
 		if day >= 0 {
 			running.Changes.add(step)
 		}
-		running.count(states[step.ID], -1)
-		running.count(step, 1)
-		states[step.ID] = step
+		kind := step.ID.Kind()
+		now := state{step.Type, step.Active}
+		running.count(kind, states[step.ID], -1)
+		running.count(kind, now, 1)
+		states[step.ID] = now
 	})
 	endDays(n)
 	return days, err
+}
+
+// A state is what a record is counted by.
+type state struct {
+	serviceType catalog.ServiceType
+	active      bool
 }
 
 // dateOf gives the date that t reads, as its beginning in UTC.
@@ -81,11 +106,11 @@ func dateOf(t time.Time) time.Time {
 	return time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC)
 }
 
-func (d *Day) count(state queries.Step, n int) {
-	if !state.Active {
+func (d *Day) count(kind catalog.Kind, s state, n int) {
+	if !s.active {
 		return
 	}
-	switch state.ID.Kind() {
+	switch kind {
 	case catalog.KindMember:
 		d.Members += n
 	case catalog.KindSubsystem:
@@ -96,7 +121,7 @@ func (d *Day) count(state queries.Step, n int) {
 		d.Organizations += n
 	case catalog.KindService:
 		d.Services += n
-		*d.Types.of(state.Type) += n
+		*d.Types.of(s.serviceType) += n
 	}
 }
 

@@ -1,6 +1,8 @@
 package legacy
 
 import (
+	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -13,6 +15,7 @@ import (
 	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/source/xroad"
 	"github.com/xrcat/xrcat/lister/internal/legacy/wire"
+	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
 // maxDays is the longest series: ten years.
@@ -204,6 +207,18 @@ func (c call) listOfServices(r *http.Request) (out serviceList, err error) {
 	out.SecurityServerData = convert(servers, func(s xroad.Server) serverData {
 		return serverData{s.ID.Code, orNull(s.Address), s.ID.Owner.Class, s.ID.Owner.Code, s.ID.Owner.Instance}
 	})
+	if err != nil || len(days) < 2 {
+		return out, err
+	}
+	// A list of many days can be too long to hold, so its tag is made of what it is written from.
+	source := sha256.New()
+	err = json.NewEncoder(source).Encode(struct {
+		Version string
+		Days    []time.Time
+		Members []memberData
+		Servers []serverData
+	}{c.Version, days, members, out.SecurityServerData})
+	c.header.Set("ETag", web.ETagOf(source))
 	return out, err
 }
 

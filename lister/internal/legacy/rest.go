@@ -101,7 +101,7 @@ func (f *face) mountREST() {
 		f.handle("GET /api/"+route.path, route.scope, route.cost, refuse, func(w http.ResponseWriter, r *http.Request) {
 			var err error = refusal{http.StatusNotAcceptable, "this route gives " + route.accept}
 			if accepts(r, route.accept) {
-				err = route.serve(call{face: f, ctx: r.Context()}, w, r)
+				err = route.serve(call{face: f, ctx: r.Context(), header: w.Header()}, w, r)
 			}
 			if err != nil {
 				f.restError(w, r, err)

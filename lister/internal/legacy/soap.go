@@ -58,6 +58,8 @@ func (op operation) shared() operation {
 type call struct {
 	*face
 	ctx context.Context
+	// header is the reply's. It is set under /api.
+	header http.Header
 	// adapter is set under /Consumer.
 	adapter bool
 }
