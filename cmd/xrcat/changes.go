@@ -9,8 +9,8 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/cmd/xrcat/internal/settings"
-	"github.com/xrcat/xrcat/internal/analysis/contract"
 	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/verdict"
 	"github.com/xrcat/xrcat/internal/service/insight"
 	"github.com/xrcat/xrcat/persistence"
 )
@@ -20,7 +20,7 @@ type changesCmd struct {
 	readerFlags
 	Since      string   `placeholder:"WHEN" help:"A cursor, a time, a date, an age such as 24h, or now. Default: the beginning."`
 	Follow     bool     `help:"Go on printing changes as they come."`
-	CursorFile string   `placeholder:"FILE" help:"Start where this file says, if it exists, and keep it up to date: each call prints only what is new."`
+	CursorFile string   `placeholder:"FILE" help:"Start where this file says, and keep it up to date, so that each call prints what is new."`
 	Kind       string   `enum:",member,subsystem,service,server,organization" default:"" placeholder:"KIND" help:"Only member, subsystem, service, server or organization."`
 	Under      []string `sep:"none" placeholder:"ID" help:"Only this identifier and all below it. Repeatable."`
 	ID         []string `local:"" sep:"none" placeholder:"ID" help:"Only exactly this record. Repeatable, and adds to --under."`
@@ -57,28 +57,46 @@ func (c *changesCmd) Run(a *app) error {
 		return err
 	}
 	defer store.Close()
-	cursor, err := c.start(a, store)
-	for more := true; err == nil && (more || c.Follow); {
-		if !more {
-			store.Await(a.ctx, cursor)
-		}
-		var page queries.Page
-		if page, err = store.Changes(a.ctx, cursor, filter, 1000); err == nil {
-			cursor, more, err = page.Cursor, page.More, c.deliver(a, insight.New(store, reader), page)
-		}
-	}
+	err = c.print(a, store, insight.New(store, reader), filter)
 	if c.Follow && a.ctx.Err() != nil {
-		return nil // the way to end it
+		return nil // a signal is the way to end it
 	}
 	return err
 }
 
+// print prints the log page by page. With --follow it then waits for more.
+func (c *changesCmd) print(a *app, store *persistence.Store, in *insight.Insight, filter queries.Filter) error {
+	cursor, err := c.start(a, store)
+	if err != nil {
+		return err
+	}
+	for {
+		page, err := store.Changes(a.ctx, cursor, filter, 1000)
+		if err != nil {
+			return err
+		}
+		if err := c.deliver(a, in, page); err != nil {
+			return err
+		}
+		cursor = page.Cursor
+		if page.More {
+			continue
+		}
+		if !c.Follow {
+			return nil
+		}
+		store.Await(a.ctx, cursor)
+	}
+}
+
 func (c *changesCmd) start(a *app, store *persistence.Store) (queries.Cursor, error) {
 	since, source := c.Since, "--since"
-	if age, err := time.ParseDuration(since); err == nil && age > 0 {
+	age, err := time.ParseDuration(since)
+	if err == nil && age > 0 {
 		since = store.Now().Add(-age).Format(time.RFC3339Nano)
 	}
-	if text, err := settings.ReadText(c.CursorFile); err == nil && strings.TrimSpace(text) != "" {
+	text, err := settings.ReadText(c.CursorFile)
+	if err == nil && strings.TrimSpace(text) != "" {
 		since, source = strings.TrimSpace(text), c.CursorFile
 	} else if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return queries.Cursor{}, fmt.Errorf("--cursor-file: %w", err)
@@ -93,23 +111,9 @@ func (c *changesCmd) start(a *app, store *persistence.Store) (queries.Cursor, er
 }
 
 // deliver saves the cursor only after printing, so that a crash repeats entries and loses none.
-func (c *changesCmd) deliver(a *app, in *insight.Insight, page queries.Page) (err error) {
+func (c *changesCmd) deliver(a *app, in *insight.Insight, page queries.Page) error {
 	for _, change := range page.Changes {
-		var findings contract.Findings
-		if change.Breaking {
-			if findings, err = in.Explain(a.ctx, change); err != nil {
-				return err
-			}
-		}
-		if c.JSON {
-			err = a.printJSON(struct {
-				catalog.Change
-				Findings contract.Findings `json:"findings,omitempty"`
-			}{change, findings})
-		} else {
-			_, err = fmt.Fprint(a.stdout, change.Time.Format(time.RFC3339), "  ", changeText(change.Op, change.Data, change.Fields, findings, change.Breaking))
-		}
-		if err != nil {
+		if err := c.printEntry(a, in, change); err != nil {
 			return err
 		}
 	}
@@ -122,8 +126,33 @@ func (c *changesCmd) deliver(a *app, in *insight.Insight, page queries.Page) (er
 	return os.Rename(c.CursorFile+".new", c.CursorFile)
 }
 
-// changeText is a line about a record, and below it the findings that can trouble a client.
-func changeText(op catalog.Op, r catalog.Record, fields []string, findings contract.Findings, breaking bool) string {
+// printEntry explains only the entries that can trouble a client.
+func (c *changesCmd) printEntry(a *app, in *insight.Insight, change catalog.Change) (err error) {
+	var findings verdict.Findings
+	if change.Level.AtLeast(catalog.LevelWarning) {
+		findings, err = in.Explain(a.ctx, change)
+		if err != nil {
+			return err
+		}
+	}
+	switch {
+	case c.JSON && len(findings) > 0:
+		return a.printJSON(insight.Explained{Change: change, Report: findings.Report()})
+	case c.JSON:
+		return a.printJSON(change)
+	}
+	text := changeText(change.Op, change.Data, change.Fields, findings, change.Level)
+	_, err = fmt.Fprint(a.stdout, change.Time.Format(time.RFC3339), "  ", text)
+	return err
+}
+
+// levelMarks end the line of a record. The level info has none.
+var levelMarks = map[catalog.Level]string{
+	catalog.LevelBreaking: "  BREAKING", catalog.LevelWarning: "  WARNING", catalog.LevelNone: "  no effect on this service",
+}
+
+// changeText is a line about a record, and below it the causes that can trouble a client.
+func changeText(op catalog.Op, r catalog.Record, fields []string, findings verdict.Findings, level catalog.Level) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%-8s %-12s %s", op, r.Kind, r.ID)
 	if r.Name != "" {
@@ -132,14 +161,10 @@ func changeText(op catalog.Op, r catalog.Record, fields []string, findings contr
 	if len(fields) > 0 {
 		text.WriteString(" (" + strings.Join(fields, ", ") + ")")
 	}
-	if breaking {
-		text.WriteString("  BREAKING")
-	}
-	text.WriteString("\n")
+	text.WriteString(levelMarks[level] + "\n")
 	for _, cause := range findings.Causes() {
 		if cause.Level.AtLeast(catalog.LevelWarning) {
-			place := spaced(" ", operationsOf(cause), cause.Path)
-			fmt.Fprintf(&text, "    %-9s %s [%s]\n", cause.Level, printable(spaced(": ", place, cause.Message)), cause.Rule)
+			fmt.Fprintf(&text, "    %-9s %s [%s]\n", cause.Level, printable(spaced(": ", cause.Place(), cause.Message)), cause.Rule)
 		}
 	}
 	return text.String()

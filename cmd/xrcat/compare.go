@@ -57,7 +57,7 @@ func (c *compareCmd) Run(a *app) error {
 		fmt.Fprintln(a.stderr, "No difference.")
 	}
 	for _, d := range differences {
-		if _, err := fmt.Fprint(a.stdout, changeText(d.Op, *cmp.Or(d.To, d.From), d.Fields, d.Findings, d.Breaking)); err != nil {
+		if _, err := fmt.Fprint(a.stdout, changeText(d.Op, *cmp.Or(d.To, d.From), d.Fields, d.Findings, d.Level)); err != nil {
 			return err
 		}
 	}

@@ -10,9 +10,6 @@ import (
 	"github.com/xrcat/xrcat/internal/model/verdict"
 )
 
-// namedOperations is how many of a cause's operations are named before the rest are counted.
-const namedOperations = 3
-
 // summary is the verdict in one sentence. It says "No change" and "Nothing breaks" only of what was fully compared.
 func (r diffReport) summary() string {
 	if len(r.Findings)+r.Muted+r.Waived == 0 {
@@ -75,13 +72,6 @@ func spaced(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
-func operationsOf(cause verdict.Cause) string {
-	if len(cause.Operations) <= namedOperations {
-		return strings.Join(cause.Operations, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(cause.Operations[:namedOperations], ", "), len(cause.Operations)-namedOperations)
-}
-
 func witnessCaption(witness *verdict.Witness) string {
 	if witness.Side == "request" {
 		return "A request that was valid and is now refused (" + witness.MediaType + "):"
@@ -106,7 +96,7 @@ func (r diffReport) text(everyFinding bool) string {
 		out.WriteString(textBlock(indent, message))
 	}
 	for _, cause := range r.Causes {
-		item(cause.Level, operationsOf(cause), cause.Path, cause.Rule, cause.Message)
+		item(cause.Level, cause.OperationList(), cause.Path, cause.Rule, cause.Message)
 		if cause.Witness != nil {
 			out.WriteString(textBlock(indent, witnessCaption(cause.Witness)) + textBlock(indent+"  ", cause.Witness.Body))
 		}
@@ -141,11 +131,11 @@ func (r diffReport) markdown(everyFinding bool) string {
 		out.WriteString(heading)
 	}
 	for _, cause := range r.Causes {
-		row(cause.Level, operationsOf(cause), cause.Path, cause.Rule, cause.Message)
+		row(cause.Level, cause.OperationList(), cause.Path, cause.Rule, cause.Message)
 	}
 	for _, cause := range r.Causes {
 		if cause.Witness != nil {
-			fmt.Fprintf(&out, "\n**%s**. ", markdownText(spaced(": ", operationsOf(cause), cause.Path)))
+			fmt.Fprintf(&out, "\n**%s**. ", markdownText(spaced(": ", cause.OperationList(), cause.Path)))
 			out.WriteString(markdownText(witnessCaption(cause.Witness)) + "\n\n" + textBlock("    ", cause.Witness.Body))
 		}
 	}

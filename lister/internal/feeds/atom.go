@@ -22,14 +22,14 @@ import (
 const (
 	atomPath = "/v1/changes.atom"
 	atomType = "application/atom+xml; charset=utf-8"
-	// maxFindings is how many an entry spells out.
-	maxFindings = 20
+	// maxCauses is how many an entry spells out.
+	maxCauses = 20
 )
 
 type atomInput struct {
 	Asked
 	web.Filters
-	// Explaining an entry reads two descriptions, so a page is shorter than those of other lists.
+	// Explaining an entry takes reads of its own, so a page is shorter than those of other lists.
 	Limit int    `query:"limit" default:"100" minimum:"1" maximum:"200"`
 	After string `query:"after" doc:"From the next link of the page before"`
 }
@@ -114,7 +114,7 @@ func (f *feeds) atom(ctx context.Context, in *atomInput) ([]byte, error) {
 	}
 	for _, change := range page.Items {
 		var findings contract.Findings
-		if change.Breaking {
+		if change.Level.AtLeast(catalog.LevelWarning) {
 			findings, err = insight.New(f.Store, f.Reader).Explain(ctx, change)
 			if err != nil {
 				return nil, err
@@ -158,25 +158,28 @@ func entryOf(here origin, c catalog.Change, findings contract.Findings) atomEntr
 	entry := atomEntry{
 		ID: urn("entry %d %d %s", c.Seq, c.Time.UnixMicro(), c.ID), Updated: c.Time,
 		Link:       atomLink{"alternate", here.at(fmt.Sprintf("/changes/%d", c.Seq), nil)},
-		Categories: []atomCategory{{string(c.Kind)}, {string(c.Op)}}, Rights: c.Data.Licence.Credit,
+		Categories: []atomCategory{{string(c.Kind)}, {string(c.Op)}, {string(c.Level)}}, Rights: c.Data.Licence.Credit,
 	}
 	title := fmt.Sprintf("%s%s %s: %s", strings.ToUpper(string(c.Kind[:1])), c.Kind[1:], c.Op, name)
 	if c.Breaking {
 		title = fmt.Sprintf("Breaking: %s %s: %s", c.Kind, c.Op, name)
-		entry.Categories = append(entry.Categories, atomCategory{"breaking"})
+	} else if c.Level == catalog.LevelWarning {
+		title = fmt.Sprintf("Warning: %s %s: %s", c.Kind, c.Op, name)
 	}
 
 	lines := []string{fmt.Sprintf("The %s %s was %s.", c.Kind, name, c.Op)}
 	if len(c.Fields) > 0 {
 		lines = append(lines, "What differs: "+strings.Join(c.Fields, ", ")+".")
 	}
-	for _, finding := range findings[:min(len(findings), maxFindings)] {
-		place := strings.TrimSpace(finding.Operation + " " + finding.Path)
-		lines = append(lines, fmt.Sprintf("- %s (%s): %s", cmp.Or(place, "The service"), finding.Level, finding.Message))
+	if c.Level == catalog.LevelNone {
+		lines = append(lines, "Nothing changed for this service.")
 	}
-	more := len(findings) - maxFindings
-	if more > 0 {
-		lines = append(lines, fmt.Sprintf("And %d more.", more))
+	causes := findings.Causes()
+	for _, cause := range causes[:min(len(causes), maxCauses)] {
+		lines = append(lines, fmt.Sprintf("- %s (%s): %s", cmp.Or(cause.Place(), "The service"), cause.Level, cause.Message))
+	}
+	if len(causes) > maxCauses {
+		lines = append(lines, fmt.Sprintf("And %d more.", len(causes)-maxCauses))
 	}
 	licence := c.Data.Licence
 	if licence.Credit != "" { // few readers show an entry's rights

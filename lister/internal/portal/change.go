@@ -1,30 +1,30 @@
 package portal
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strconv"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/analysis/contract"
+	"github.com/xrcat/xrcat/internal/analysis/grading"
+	"github.com/xrcat/xrcat/internal/analysis/textdiff"
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/errkind"
+	"github.com/xrcat/xrcat/internal/model/verdict"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
 type changeView struct {
 	catalog.Change
 	member   string
-	findings contract.Findings
-	// record is the difference in the record, and text that in its description.
-	record, text diff
+	findings verdict.Findings
+	// record is the difference in the record, and text that in its description and imports.
+	record, text textdiff.Diff
 	before       catalog.Record
 }
 
-// mostFindings are shown of one entry.
-const mostFindings = 200
+// showsText reports whether the page has a section about the description's text.
+func (c changeView) showsText() bool { return len(c.text.Hunks) > 0 || c.text.TooLarge }
 
 func (p *portal) change(ctx context.Context, v *visit) (screen, error) {
 	seq, err := strconv.ParseInt(v.r.PathValue("seq"), 10, 64)
@@ -32,26 +32,30 @@ func (p *portal) change(ctx context.Context, v *visit) (screen, error) {
 		return screen{}, web.Bad("the entry", errors.New("want its number in the log"))
 	}
 	var c changeView
-	if c.Change, c.before, err = p.Store.Change(ctx, seq); err != nil {
+	c.Change, c.before, err = p.Store.Change(ctx, seq)
+	if err != nil {
 		return screen{}, err
 	}
-	if c.findings, err = p.insight.Explain(ctx, c.Change); err != nil {
+	c.findings, err = p.insight.Explain(ctx, c.Change)
+	if err != nil {
 		return screen{}, err
 	}
 	names, err := v.memberNames(ctx, []catalog.ID{c.ID})
 	if err != nil {
 		return screen{}, err
 	}
-	c.member, c.record = names[c.ID], compare(outline(c.before), outline(c.Data))
-	if was, is := c.before.Description, c.Data.Description; was != is && was != "" && is != "" && v.grant.Covers(access.Descriptions, c.ID) {
-		old, oldErr := p.Store.Description(ctx, was)
-		changed, changedErr := p.Store.Description(ctx, is)
-		if err := cmp.Or(oldErr, changedErr); err == nil {
-			c.text = compare(readable(old.Body), readable(changed.Body))
-		} else if !errors.Is(err, errkind.ErrNotFound) { // a redacted one leaves nothing to compare
+	c.member = names[c.ID]
+	if grading.NeedsComparison(c.before.Service, c.Data.Service) && v.grant.Covers(access.Descriptions, c.ID) {
+		c.text, err = p.insight.TextDifference(ctx, c.before.Service, c.Data.Service)
+		if err != nil && !errors.Is(err, errkind.ErrNotFound) { // a redacted one leaves nothing to compare
 			return screen{}, err
 		}
 	}
+	old := c.before
+	if c.showsText() { // the digests would only repeat that the text changed
+		old.Description, old.Imports = c.Data.Description, c.Data.Imports
+	}
+	c.record = textdiff.Compare(outline(old), outline(c.Data))
 	return screen{
 		title: nameOf(c.Data) + ": " + v.summary(c.Change), section: "/changes", feed: feedOf(historyOf(c.ID)), body: changePage(c),
 		dated: v.past() && !c.Time.After(v.at), // an entry from after the chosen date belongs to the present
@@ -59,10 +63,9 @@ func (p *portal) change(ctx context.Context, v *visit) (screen, error) {
 }
 
 // firstBreak says why an entry breaks clients.
-func firstBreak(findings contract.Findings) string {
+func firstBreak(findings verdict.Findings) string {
 	if !findings.Breaking() {
 		return ""
 	}
-	f := findings[slices.IndexFunc(findings, func(f contract.Finding) bool { return f.Level == contract.Breaking })]
-	return sentence(f.Message)
+	return findings[0].Message
 }

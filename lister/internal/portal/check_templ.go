@@ -85,7 +85,7 @@ func checkPage(id catalog.ID, name string, sources []checked) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = heading(name, v.T("check.lead", "Time", v.stamp(v.now))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = heading(name, v.T("check.lead", "Time", v.stamp(v.now))+" "+v.T("check.lists_only")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
