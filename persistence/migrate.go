@@ -35,22 +35,23 @@ type columnTypes struct {
 	Clustered, Rewritten string
 }
 
-func (s *Store) migrate(ctx context.Context) error {
-	version, err := s.storedFormat(ctx)
+// migrate brings the database to a format. Each format is one transaction, so a kill leaves the one before it whole.
+func (s *Store) migrate(ctx context.Context, format int64) error {
+	found, err := s.knownFormat(ctx)
 	if err != nil {
-		return fmt.Errorf("read its format: %w; check that --db names a database that xrcat made, or a new one", err)
+		return err
 	}
-	if version > formatVersion {
-		return fmt.Errorf("it has format %d, from a newer xrcat, and this one reads up to %d: upgrade xrcat, or restore an older backup", version, formatVersion)
-	}
-	if version < formatVersion {
+	if found < format {
+		if found > 0 {
+			s.log.Info("upgrading the database; earlier releases cannot open it afterwards", "from_format", found, "to_format", format)
+		}
 		release, err := s.awaitLock(ctx, "migrate")
 		if err != nil {
 			return err
 		}
 		defer release()
-		if err := s.applyMigrations(ctx); err != nil {
-			return fmt.Errorf("bring it to format %d: %w", formatVersion, err)
+		if err := s.applyMigrations(ctx, format); err != nil {
+			return fmt.Errorf("bring it to format %d: %w", format, err)
 		}
 	}
 	if s.engine.types().Postgres {
@@ -60,6 +61,19 @@ func (s *Store) migrate(ctx context.Context) error {
 	return s.writer.WithContext(ctx).Exec("PRAGMA journal_mode = WAL").Error
 }
 
+// knownFormat reads the database's format, and refuses one that this release does not know.
+func (s *Store) knownFormat(ctx context.Context) (int64, error) {
+	found, err := s.storedFormat(ctx)
+	if err != nil {
+		return 0, fmt.Errorf("read its format: %w; name a database that xrcat made, or a new one", err)
+	}
+	if found > formatVersion {
+		return 0, fmt.Errorf("it has format %d, from a newer xrcat, and this one reads up to %d: upgrade xrcat, or restore an older backup",
+			found, formatVersion)
+	}
+	return found, nil
+}
+
 // storedFormat reads the database's format. Only a database without the version table is new, and has format 0.
 func (s *Store) storedFormat(ctx context.Context) (int64, error) {
 	findTable := "SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE name = ?)"
@@ -67,17 +81,18 @@ func (s *Store) storedFormat(ctx context.Context) (int64, error) {
 		findTable = "SELECT to_regclass(?) IS NOT NULL"
 	}
 	var exists bool
-	if err := s.read(ctx).Raw(findTable, versionTable).Scan(&exists).Error; err != nil || !exists {
+	if err := s.reader.WithContext(ctx).Raw(findTable, versionTable).Scan(&exists).Error; err != nil || !exists {
 		return 0, err
 	}
 	var version int64
-	err := s.read(ctx).Raw("SELECT coalesce(max(version_id), 0) FROM " + versionTable).Scan(&version).Error
+	err := s.reader.WithContext(ctx).Raw("SELECT coalesce(max(version_id), 0) FROM " + versionTable).Scan(&version).Error
 	return version, err
 }
 
 func (s *Store) awaitLock(ctx context.Context, name string) (release func(), err error) {
 	for {
-		if _, release, err = s.Lock(ctx, name); !errors.Is(err, runstate.ErrBusy) {
+		_, release, err = s.Lock(ctx, name)
+		if !errors.Is(err, runstate.ErrBusy) {
 			return release, err
 		}
 		select {
@@ -88,7 +103,7 @@ func (s *Store) awaitLock(ctx context.Context, name string) (release func(), err
 	}
 }
 
-func (s *Store) applyMigrations(ctx context.Context) error {
+func (s *Store) applyMigrations(ctx context.Context, format int64) error {
 	db, err := s.writer.DB()
 	if err != nil {
 		return err
@@ -101,7 +116,7 @@ func (s *Store) applyMigrations(ctx context.Context) error {
 		}
 	}
 	var migrations []*goose.Migration
-	for version := int64(1); version <= formatVersion; version++ {
+	for version := int64(1); version <= format; version++ {
 		up := &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error { return s.applyFormat(ctx, tx, version) }}
 		migrations = append(migrations, goose.NewGoMigration(version, up, nil))
 	}

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 	"time"
 
@@ -28,6 +29,9 @@ type Store struct {
 	roster heldRoster
 	// settled holds when the last Settle began, except while one is going on.
 	settled chan time.Time
+	log     *slog.Logger
+	// keepFormat leaves the schema as it is found.
+	keepFormat bool
 }
 
 // The sizes of the pools.
@@ -59,10 +63,16 @@ type Option func(*Store)
 // WithClock replaces the time of day, so that a history of weeks can be written in a moment.
 func WithClock(now func() time.Time) Option { return func(s *Store) { s.clock = now } }
 
+// WithLog has the store tell when it upgrades a database, which can take minutes.
+func WithLog(log *slog.Logger) Option { return func(s *Store) { s.log = log } }
+
+// WithoutUpgrade leaves a database of an earlier release as it is. Such a store serves only for Backup and MoveTo.
+func WithoutUpgrade() Option { return func(s *Store) { s.keepFormat = true } }
+
 // Open opens a SQLite file or a postgres:// URL, and brings its schema up to date.
 // A database from a newer release is refused untouched.
 func Open(ctx context.Context, db string, options ...Option) (*Store, error) {
-	s := &Store{clock: time.Now, settled: make(chan time.Time, 1)}
+	s := &Store{clock: time.Now, log: slog.New(slog.DiscardHandler), settled: make(chan time.Time, 1)}
 	s.settled <- time.Time{}
 	for _, option := range options {
 		option(s)
@@ -83,7 +93,10 @@ func Open(ctx context.Context, db string, options ...Option) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the database: %w", err)
 	}
-	if err := s.migrate(ctx); err != nil {
+	if s.keepFormat {
+		return s, nil
+	}
+	if err := s.migrate(ctx, formatVersion); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the database: %w", err), s.Close())
 	}
 	return s, nil

@@ -17,9 +17,10 @@ import (
 )
 
 type headRow struct {
-	ID                      int
-	Origin, Seq, Nonce, Run int64
-	Time                    micros
+	ID                 int
+	Origin, Seq, Nonce int64
+	Run                int64 `gorm:"column:last_run"`
+	Time               micros
 	// Revision is drawn anew in every transaction. It is random so that it also differs in a restored backup.
 	Revision int64
 }

@@ -11,7 +11,7 @@ type backupCmd struct {
 }
 
 func (c *backupCmd) Run(a *app) error {
-	store, err := c.openExisting(a)
+	store, err := c.openToCopy(a)
 	if err != nil {
 		return err
 	}

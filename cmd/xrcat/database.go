@@ -20,7 +20,7 @@ type databaseFlag struct {
 
 // open opens the database, making it or finishing its upgrade if need be.
 func (f databaseFlag) open(a *app) (*persistence.Store, error) {
-	store, err := persistence.Open(a.ctx, f.DB)
+	store, err := persistence.Open(a.ctx, f.DB, persistence.WithLog(a.log))
 	if err != nil {
 		return nil, err
 	}
@@ -49,9 +49,21 @@ func gradeOldEntries(a *app, store *persistence.Store) error {
 // openExisting is for commands that only look, where a new file would hide a mistyped name.
 func (f databaseFlag) openExisting(a *app) (*persistence.Store, error) {
 	if f.missing() {
-		return nil, fmt.Errorf("there is no database %s: run xrcat collect first, or name one with --db", f.DB)
+		return nil, f.errMissing()
 	}
 	return f.open(a)
+}
+
+// openToCopy leaves a database of an earlier release as it is, so that a copy can be made before an upgrade.
+func (f databaseFlag) openToCopy(a *app) (*persistence.Store, error) {
+	if f.missing() {
+		return nil, f.errMissing()
+	}
+	return persistence.Open(a.ctx, f.DB, persistence.WithLog(a.log), persistence.WithoutUpgrade())
+}
+
+func (f databaseFlag) errMissing() error {
+	return fmt.Errorf("there is no database %s: run xrcat collect first, or name one with --db", f.DB)
 }
 
 // missing reports whether opening would make a SQLite file.

@@ -42,6 +42,7 @@ type cli struct {
 	Pools      poolsCmd      `cmd:"" group:"Operate" help:"Show the pools with advice on their sizes, or resize them, also in mid-run."`
 	Clients    clientsCmd    `cmd:"" group:"Operate" help:"Register clients, and say what each may see."`
 	Backup     backupCmd     `cmd:"" group:"Operate" help:"Copy a SQLite database, also while it is in use."`
+	Move       moveCmd       `cmd:"" group:"Operate" help:"Copy everything into an empty database, between SQLite and PostgreSQL, and verify it."`
 	Completion completionCmd `cmd:"" group:"Operate" help:"Print the completion script for bash, zsh or fish."`
 
 	Replicate replicateCmd `cmd:"" group:"Other catalogues" help:"Keep a mirror or a CKAN site in step with a catalogue, both ways."`
@@ -95,7 +96,8 @@ func run(ctx context.Context, args []string, getenv func(string) string, stdout,
 	if err == nil {
 		return 0
 	}
-	if errors.As(err, &exit); exit.error != nil {
+	_ = errors.As(err, &exit) // any other error exits with 1
+	if exit.error != nil {
 		fmt.Fprintln(stderr, "xrcat:", err)
 	}
 	return exit.code
@@ -126,9 +128,11 @@ func (a *app) dispatch(args []string) error {
 	}
 	_ = a.level.UnmarshalText([]byte(c.LogLevel)) // kong has checked it
 	options := &slog.HandlerOptions{Level: &a.level}
-	if a.log = slog.New(slog.NewTextHandler(a.stderr, options)); c.LogFormat == "json" {
+	a.log = slog.New(slog.NewTextHandler(a.stderr, options))
+	if c.LogFormat == "json" {
 		a.log = slog.New(slog.NewJSONHandler(a.stderr, options))
 	}
+	a.warnOfRepeats(command)
 	return command.Run(a)
 }
 
