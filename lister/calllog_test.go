@@ -55,7 +55,8 @@ func TestOnlyFormsThatChangeSomethingAreRecorded(t *testing.T) {
 	for _, form := range []string{"scope=ZZ//", "scope=ZZ/GOV/1&other=hush"} {
 		s.Do("POST", "/manage/collect", form, "Cookie", session, "Content-Type", "application/x-www-form-urlencoded")
 	}
-	if acts, err := s.Store.Acts(testdb.Admin(t), 0, 10); err != nil || len(acts) != 1 || acts[0].What != "POST /manage/collect" || acts[0].Object != "ZZ/GOV/1" {
+	if acts, err := s.Store.Acts(testdb.Admin(t), 0, 10); err != nil || len(acts) != 2 || acts[1].Action != "sign-in" ||
+		acts[0].What != "POST /manage/collect" || acts[0].Object != "ZZ/GOV/1" {
 		t.Errorf("acts = %+v, %v", acts, err)
 	}
 }

@@ -99,11 +99,10 @@ func TestRevokingReachesSessionsAndOtherProcesses(t *testing.T) {
 	want(t, other.As(token, "/v1/members"), 200, "")
 
 	session := signIn(s, token)
-	end, rest, _ := strings.Cut(session, ".")
 	want(t, other.Do("GET", "/members", "", "Cookie", session), 200, "Member 1")
-	want(t, s.Do("GET", "/v1/members", "", "Cookie", end+"0."+rest), 401, "")
+	want(t, s.Do("GET", "/v1/members", "", "Cookie", session+"0"), 401, "")
 	want(t, s.Do("GET", "/admin/clients", "", "Cookie", session), 401, "")
-	want(t, s.As(session[strings.LastIndex(session, ".")+1:], "/v1/members"), 401, "")
+	want(t, s.As(session[strings.Index(session, "=")+1:], "/v1/members"), 401, "")
 
 	s.Must(s.Store.RemoveClient(testdb.Admin(t), "reader"))
 	want(t, s.Do("GET", "/v1/members", "", "Cookie", session), 401, "")

@@ -38,7 +38,7 @@ func New(ctx context.Context, config Config) (handler http.Handler, wait func(),
 	if compressErr != nil {
 		return nil, site.Wait, compressErr
 	}
-	return compress(legacy.TidyPaths(site)), site.Wait, err
+	return compress(site.UnderPrefix(site.WithCORS(legacy.TidyPaths(site)))), site.Wait, err
 }
 
 func mount(ctx context.Context, config Config) (*web.Site, error) {

@@ -22,6 +22,7 @@ type clientRow struct {
 	Name       string `gorm:"primaryKey"`
 	Created    micros
 	Profile    access.Profile     `gorm:"serializer:json"`
+	Person     access.Person      `gorm:"serializer:json"`
 	Tokens     []storedToken      `gorm:"serializer:json"`
 	Agreements []access.Agreement `gorm:"serializer:json"`
 }
@@ -33,12 +34,11 @@ type storedToken struct {
 	ID      string    `json:"id"`
 	Created time.Time `json:"created"`
 	Hash    string    `json:"hash"`
-	Salt    string    `json:"salt"`
 }
 
 func (r clientRow) client() access.Client {
 	return access.Client{
-		Name: r.Name, Profile: r.Profile, Created: r.Created.time(), Agreements: r.Agreements,
+		Name: r.Name, Profile: r.Profile, Person: r.Person, Created: r.Created.time(), Agreements: r.Agreements,
 		Tokens: convert(r.Tokens, func(t storedToken) access.Token { return access.Token(t) }),
 	}
 }
@@ -132,8 +132,9 @@ func (w *writer) saveClient(c access.Client, others []access.Client) (access.Cli
 		}
 	}
 	row := clientRow{
-		Name: c.Name, Created: microsOf(c.Created), Profile: c.Profile, Agreements: append([]access.Agreement{}, c.Agreements...),
-		Tokens: convert(c.Tokens, func(t access.Token) storedToken { return storedToken(t) }),
+		Name: c.Name, Created: microsOf(c.Created), Profile: c.Profile, Person: c.Person,
+		Agreements: append([]access.Agreement{}, c.Agreements...),
+		Tokens:     convert(c.Tokens, func(t access.Token) storedToken { return storedToken(t) }),
 	}
 	return row.client(), upsert(w.DB, []clientRow{row})
 }

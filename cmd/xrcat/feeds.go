@@ -11,7 +11,7 @@ import (
 )
 
 type feedsFlags struct {
-	PublicURL           string        `group:"Feeds" name:"public-url" placeholder:"URL" help:"Address at which others reach xrcat, for links in feeds. By default, the host that each request names."`
+	PublicURL           string        `group:"Feeds" name:"public-url" placeholder:"URL" help:"Address at which others reach xrcat, for links and signing in. With a path, everything is also served under it. By default, the host that each request names."`
 	EndpointBase        string        `group:"Feeds" placeholder:"URL" help:"Security Server that published endpoint URLs name. By default, a placeholder."`
 	CatalogTitle        string        `group:"Feeds" placeholder:"TEXT" help:"Name of the catalogue in feeds."`
 	Publisher           string        `group:"Feeds" placeholder:"TEXT" help:"Organisation that publishes the catalogue, for Atom and DCAT-AP."`

@@ -28,6 +28,8 @@ type listerFlags struct {
 
 	feedsFlags
 	accessFlags
+	corsFlags
+	oidcFlags
 	overviewFlags
 	crowdFlags
 }
@@ -47,5 +49,6 @@ func (f *listerFlags) config(a *app) (config lister.Config, err error) {
 	}
 	return config, wrongCall(errors.Join(
 		atLeast("--max-waiting", f.MaxWaiting, 0), atLeast("--stale-after", f.StaleAfter, time.Second),
-		f.feedsFlags.apply(&config), f.accessFlags.apply(&config), f.overviewFlags.apply(&config), f.crowdFlags.apply(&config)))
+		f.feedsFlags.apply(&config), f.accessFlags.apply(&config), f.corsFlags.apply(&config), f.oidcFlags.apply(&config),
+		f.overviewFlags.apply(&config), f.crowdFlags.apply(&config)))
 }

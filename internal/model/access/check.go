@@ -87,12 +87,14 @@ func TidyName(name string) string {
 	return strings.ToLower(strings.ToValidUTF8(strings.ReplaceAll(strings.TrimSpace(name), "\x00", "?"), "?"))
 }
 
+func isReserved(name string) bool { return name == Administrator().Client || name == Nobody }
+
 // Tidy brings a client to the form in which it is kept, or gives ErrInvalid.
 func (c *Client) Tidy() (err error) {
 	switch c.Name = TidyName(c.Name); {
 	case !nameForm.MatchString(c.Name):
 		return invalid("want a name of up to 64 letters a to z, digits and . _ @ -, which begins with a letter or a digit")
-	case c.Name == Administrator().Client || c.Name == Nobody:
+	case isReserved(c.Name):
 		return invalid("the name %s is xrcat's own: choose another", c.Name)
 	case c.RateLimit < 0:
 		return invalid("want a rate limit in requests a minute, or 0 for none")

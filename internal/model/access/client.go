@@ -17,6 +17,8 @@ import (
 type Client struct {
 	Name string `json:"name"`
 	Profile
+	// Person is zero unless the client was registered by signing in through OpenID Connect.
+	Person     Person      `json:"person,omitzero" required:"false"`
 	Created    time.Time   `json:"created"`
 	Tokens     []Token     `json:"tokens"`
 	Agreements []Agreement `json:"agreements"`
@@ -56,9 +58,8 @@ func (t Terms) Gives() string {
 type Token struct {
 	ID      string    `json:"id"`
 	Created time.Time `json:"created"`
-	// Hash is the SHA-256 of the token's Key. Salt seals the ends of its sessions.
+	// Hash is the SHA-256 of the token's Key.
 	Hash string `json:"-"`
-	Salt string `json:"-"`
 }
 
 // An IssuedToken is a token as it is shown, once.
@@ -67,7 +68,7 @@ type IssuedToken struct {
 	Text string `json:"token" doc:"Send it as Authorization: Bearer TOKEN. It cannot be shown again"`
 }
 
-// Key is what a session holds in place of its token. Tokens are random, so a fast hash is enough.
+// Key stands for a token or a cookie, so that neither is stored. They are random, so a fast hash is enough.
 func Key(token string) string { return Fingerprint([]byte(token)) }
 
 // Fingerprint is a SHA-256 in hexadecimal.
@@ -82,9 +83,14 @@ func newID() string { return Key(rand.Text())[:8] }
 // IssueToken adds a token. Its text is given this once, and cannot be had again.
 func (c *Client) IssueToken(now time.Time) (text string, kept Token) {
 	text = "xrcat_" + rand.Text()
-	kept = Token{ID: newID(), Created: now, Hash: Fingerprint([]byte(Key(text))), Salt: rand.Text()}
+	kept = Token{ID: newID(), Created: now, Hash: Fingerprint([]byte(Key(text)))}
 	c.Tokens = append(c.Tokens, kept)
 	return text, kept
+}
+
+// HasToken reports whether one of the client's tokens has that hash.
+func (c *Client) HasToken(hash string) bool {
+	return slices.ContainsFunc(c.Tokens, func(t Token) bool { return t.Hash == hash })
 }
 
 // RevokeToken ends a token and its sessions, or gives errkind.ErrNotFound.

@@ -4,6 +4,7 @@ import "github.com/xrcat/xrcat/catalog"
 
 // A Roster finds clients by what they show. It never changes, and nor may what it gives.
 type Roster struct {
+	names        map[string]*Client
 	tokens       map[string]holder
 	certificates map[string]*Client
 	identifiers  map[catalog.ID]*Client
@@ -16,9 +17,10 @@ type holder struct {
 
 // NewRoster indexes clients.
 func NewRoster(clients []Client) *Roster {
-	r := &Roster{map[string]holder{}, map[string]*Client{}, map[catalog.ID]*Client{}}
+	r := &Roster{map[string]*Client{}, map[string]holder{}, map[string]*Client{}, map[catalog.ID]*Client{}}
 	for i := range clients {
 		c := &clients[i]
+		r.names[c.Name] = c
 		for _, token := range c.Tokens {
 			r.tokens[token.Hash] = holder{c, token}
 		}
@@ -31,6 +33,9 @@ func NewRoster(clients []Client) *Roster {
 	}
 	return r
 }
+
+// ByName finds a client, or nil.
+func (r *Roster) ByName(name string) *Client { return r.names[name] }
 
 // ByKey finds the holder of a token by its Key, or nil.
 func (r *Roster) ByKey(key string) (*Client, Token) {

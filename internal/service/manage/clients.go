@@ -9,6 +9,7 @@ import (
 )
 
 type clientStore interface {
+	Clients(context.Context) ([]access.Client, error)
 	Client(ctx context.Context, name string) (access.Client, error)
 	AddClient(context.Context, access.Client) (access.Client, error)
 	EditClient(ctx context.Context, name string, edit func(*access.Client) error) (access.Client, error)
@@ -113,6 +114,7 @@ func fieldsOfClient(c access.Client) []field {
 	if c.RateLimit > 0 {
 		fields = append(fields, field{"rate_limit", strconv.Itoa(c.RateLimit)})
 	}
+	fields = append(fields, fieldsOfPerson(c.Person)...)
 	for _, token := range c.Tokens {
 		fields = append(fields, field{"token " + token.ID, "issued " + token.Created.Format(time.RFC3339)})
 	}

@@ -23,6 +23,7 @@ type Store interface {
 
 	runStore
 	clientStore
+	sessionStore
 	cutoverStore
 	recordStore
 }

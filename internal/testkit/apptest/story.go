@@ -110,7 +110,9 @@ func New(t testing.TB, db string, sim *simulator.Server, changes ...func(*Setup)
 
 func (s *Story) serve(config lister.Config) {
 	life, stop := context.WithCancel(context.Background())
-	handler, wait, err := lister.New(life, config)
+	strict := config
+	strict.Log = slog.New(strictLog{config.Log.Handler(), s.T})
+	handler, wait, err := lister.New(life, strict)
 	site := httptest.NewServer(handler)
 	s.T.Cleanup(func() { stop(); site.Close(); wait() })
 	s.Must(err)

@@ -52,6 +52,7 @@ func Mount(site *web.Site, options Options) (func(ours http.Handler) http.Handle
 	if err := errors.Join(listerErr, adapterErr); err != nil {
 		return nil, err
 	}
+	site.OldSystem.Lister, site.OldSystem.Adapter = f.lister != nil, f.adapter != nil
 	f.mountAdmin()
 	if err := f.load(site.Life); err != nil {
 		return nil, err

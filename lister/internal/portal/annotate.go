@@ -61,8 +61,7 @@ func (p *portal) annotate(ctx context.Context, v *visit) (screen, error) {
 	status, problem := http.StatusConflict, ""
 	switch {
 	case err == nil:
-		v.leaveNotice(notice{"good", v.T("annotation.saved")})
-		return v.redirect(v.to(pathOf(id)))
+		return v.redirectWith(done(v.T("annotation.saved")).notice, v.to(pathOf(id)))
 	case errors.Is(err, annotation.ErrStale):
 		problem = v.T("annotation.stale")
 	case errors.Is(err, annotation.ErrRemoved):

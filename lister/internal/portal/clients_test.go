@@ -40,7 +40,7 @@ func TestAClientFromRegistrationToRevocation(t *testing.T) {
 		ann := newReader(s)
 		ann.open("/members").press("Sign in", "token", token).answers(http.StatusForbidden)
 
-		client := issued.follow("Go on").hides(token).shows("No agreements")
+		client := issued.open(issued.path).hides(token).shows("No agreements")
 		client.press("Add the agreement", "under", "ZZ").shows("no member or subsystem").holds("under", "ZZ")
 		client.press("Add the agreement", "under", member+"\r\n\r\nZZ/COM/9", "last_day", s.Store.Now().AddDate(0, 0, 1).Format(time.DateOnly)).shows("Expires on", "ZZ/COM/9")
 		ann.open("/members").shows("Member 1").hides("Member 2")
@@ -56,7 +56,7 @@ func TestAClientFromRegistrationToRevocation(t *testing.T) {
 		client.press("Issue a token").shows("Copy the token now").hides(token)
 		client.press("Delete the client").shows("No clients yet")
 		client.press("Delete the client").shows("not found")
-		acts := admin.open("/manage/acts").shows("/revoke", "ann", "administrator").hides(token).hides("no spaces")
+		acts := admin.open("/manage/acts").shows("Revoke token ann", "rate_limit: from nothing to “6000”", "administrator").hides(token).hides("no spaces")
 		if n := strings.Count(acts.text, "/delete"); n != 1 {
 			t.Errorf("%d deletions are recorded, want the one that was made", n)
 		}

@@ -1,8 +1,10 @@
 package portal
 
 import (
+	"cmp"
 	"context"
 	"strconv"
+	"strings"
 
 	"github.com/a-h/templ"
 
@@ -18,4 +20,19 @@ func (p *portal) mountActs() {
 		acts, err := p.Store.Acts(ctx, before, pageSize+1)
 		return actsPage(cut(v, acts, func(a access.Act) string { return strconv.FormatInt(a.ID, 10) })), err
 	})
+}
+
+// nameOfAct writes an action such as issue-token in words. An entry from before actions were kept has only its route.
+func nameOfAct(a access.Act) string {
+	return cmp.Or(capital(strings.ReplaceAll(a.Action, "-", " ")), a.What)
+}
+
+func describeChange(c access.ValueChange) string {
+	quote := func(value string) string {
+		if value == "" {
+			return "nothing"
+		}
+		return "“" + shorten(value, 200) + "”"
+	}
+	return c.Field + ": from " + quote(c.From) + " to " + quote(c.To)
 }

@@ -22,100 +22,64 @@ const clientsTab = "/manage/clients"
 
 func clientPath(name string) string { return clientsTab + "/" + url.PathEscape(name) }
 
-// A refused form is shown again as it was typed.
-type refused struct {
-	// form is the last part of its address.
-	form    string
-	typed   url.Values
-	problem string
-}
-
-// or gives what was typed in a form, or else what it begins with.
-func (r refused) or(form string, fresh url.Values) url.Values {
-	if r.form == form {
-		return r.typed
-	}
-	return fresh
-}
+// clientName is that of the client whose page or form is visited.
+func (v *visit) clientName() string { return v.r.PathValue("name") }
 
 func (p *portal) mountClients() {
-	p.tab("Clients", clientsTab, func(ctx context.Context, v *visit) (templ.Component, error) { return v.clients(ctx, refused{}) })
-	p.page("POST "+clientsTab, web.Admin, p.register)
+	p.tab("Clients", clientsTab, func(ctx context.Context, v *visit) (templ.Component, error) {
+		all, err := v.Store.Clients(ctx)
+		if err != nil {
+			return nil, err
+		}
+		shown, next, err := cutAt(v, all)
+		return clientsPage(shown, next), err
+	})
 	p.page("GET "+clientsTab+"/{name}", web.Admin, func(ctx context.Context, v *visit) (screen, error) {
-		c, err := p.Store.Client(ctx, v.r.PathValue("name"))
-		return manageScreen(c.Name, clientsTab, clientPage(c, refused{})), err
+		c, err := p.Store.Client(ctx, v.clientName())
+		return manageScreen(c.Name, clientsTab, clientPage(c)), err
 	})
-	p.page("POST "+clientsTab+"/{name}/token", web.Admin, func(ctx context.Context, v *visit) (screen, error) {
-		name := v.r.PathValue("name")
-		issued, err := p.Desk.IssueToken(ctx, name)
-		return manageScreen(name, clientsTab, tokenPage(access.Client{Name: name}, issued.Text)), err
-	})
-	p.clientOrder("revoke", "The token is revoked, and its sessions have ended.", func(ctx context.Context, name string, form url.Values) (access.Client, error) {
-		return p.Desk.RevokeToken(ctx, name, form.Get("id"))
-	})
-	p.clientOrder("agree", "The agreement is added.", p.agree)
-	p.clientOrder("end", "The agreement has ended.", func(ctx context.Context, name string, form url.Values) (access.Client, error) {
-		return p.Desk.EndAgreement(ctx, name, form.Get("id"))
-	})
-	p.clientOrder("profile", "The details are saved.", p.setProfile)
+	p.form(clientsTab, web.Admin, on(clientsTab), p.register)
 	p.order(clientsTab+"/delete", clientsTab, func(ctx context.Context, form url.Values) (string, error) {
 		_, err := p.Desk.RemoveClient(ctx, form.Get("client"))
 		return "The client is deleted, with its tokens and agreements.", err
 	})
+
+	clientForm := func(name string, carryOut formHandler) {
+		p.form(clientsTab+"/{name}/"+name, web.Admin, func(v *visit) string { return clientPath(v.clientName()) }, carryOut)
+	}
+	clientForm("agree", p.agree)
+	clientForm("profile", p.setProfile)
+	clientForm("token", func(ctx context.Context, v *visit, _ url.Values) (outcome, error) {
+		issued, err := p.Desk.IssueToken(ctx, v.clientName())
+		return outcome{notice: tokenNotice(issued.Text)}, err
+	})
+	clientForm("revoke", func(ctx context.Context, v *visit, form url.Values) (outcome, error) {
+		_, err := p.Desk.RevokeToken(ctx, v.clientName(), form.Get("id"))
+		return done("The token is revoked, and its sessions have ended."), err
+	})
+	clientForm("end", func(ctx context.Context, v *visit, form url.Values) (outcome, error) {
+		_, err := p.Desk.EndAgreement(ctx, v.clientName(), form.Get("id"))
+		return done("The agreement has ended."), err
+	})
 }
 
-func (v *visit) clients(ctx context.Context, r refused) (templ.Component, error) {
-	all, err := v.Store.Clients(ctx)
-	if err != nil {
-		return nil, err
-	}
-	shown, next, err := cutAt(v, all)
-	return clientsPage(shown, next, r), err
+func tokenNotice(token string) notice {
+	return notice{"good", "Copy the token now. It is not shown again. Its holder signs in with it, or sends it as a bearer token.", token}
 }
 
-// register answers with the token itself, since no redirect or cookie may carry it.
-func (p *portal) register(ctx context.Context, v *visit) (screen, error) {
-	form, err := v.form()
-	if err != nil {
-		return screen{}, err
-	}
-	c, token, err := p.Desk.AddClient(ctx, manage.Registration{
+func (p *portal) register(ctx context.Context, _ *visit, form url.Values) (outcome, error) {
+	client, token, err := p.Desk.AddClient(ctx, manage.Registration{
 		Name: form.Get("name"), Profile: access.Profile{Note: form.Get("note")}, WithToken: form.Has("token"),
 	})
-	if err != nil {
-		body, readErr := v.clients(ctx, refused{"register", form, p.refusal(ctx, err)})
-		return p.refusedScreen(ctx, clientsTab, body, err), readErr
+	result := done("The client is registered.")
+	if token != "" {
+		result.notice = tokenNotice(token)
 	}
-	if token == "" {
-		return v.redirect(clientPath(c.Name))
-	}
-	return manageScreen(c.Name, clientsTab, tokenPage(c, token)), nil
+	result.next = clientPath(client.Name)
+	return result, err
 }
 
-func (p *portal) refusedScreen(ctx context.Context, tab string, body templ.Component, why error) screen {
-	s := manageScreen("Not saved", tab, body)
-	s.status = p.Problem(ctx, why).GetStatus()
-	return s
-}
-
-// clientOrder mounts a form of a client's page.
-func (p *portal) clientOrder(name, done string, edit func(context.Context, string, url.Values) (access.Client, error)) {
-	p.page("POST "+clientsTab+"/{name}/"+name, web.Admin, func(ctx context.Context, v *visit) (screen, error) {
-		form, err := v.form()
-		if err != nil {
-			return screen{}, err
-		}
-		c, err := edit(ctx, v.r.PathValue("name"), form)
-		if err != nil {
-			c, readErr := p.Store.Client(ctx, v.r.PathValue("name"))
-			return p.refusedScreen(ctx, clientsTab, clientPage(c, refused{name, form, p.refusal(ctx, err)}), err), readErr
-		}
-		v.leaveNotice(notice{"good", done})
-		return v.redirect(clientPath(c.Name))
-	})
-}
-
-func (p *portal) agree(ctx context.Context, name string, form url.Values) (access.Client, error) {
+func (p *portal) agree(ctx context.Context, v *visit, form url.Values) (outcome, error) {
 	terms := access.Terms{Scopes: each(form["scope"], func(s string) access.Scope { return access.Scope(s) })}
 	for line := range strings.Lines(form.Get("under")) {
 		if strings.TrimSpace(line) != "" {
@@ -125,46 +89,45 @@ func (p *portal) agree(ctx context.Context, name string, form url.Values) (acces
 	if form.Get("last_day") != "" {
 		day, err := time.ParseInLocation(time.DateOnly, form.Get("last_day"), p.Timezone)
 		if err != nil {
-			return access.Client{}, web.Bad("the last day", errors.New("want a date such as 2031-04-05"))
+			return outcome{}, web.Bad("the last day", errors.New("want a date such as 2031-04-05"))
 		}
 		terms.Expires = day.AddDate(0, 0, 1)
 	}
-	client, _, err := p.Desk.Agree(ctx, name, terms)
-	return client, err
+	_, _, err := p.Desk.Agree(ctx, v.clientName(), terms)
+	return done("The agreement is added."), err
 }
 
 // certificates finds each in a text: a block of PEM, or a fingerprint on a line.
 var certificates = regexp.MustCompile(`(?s)-----BEGIN .*?-----END [A-Z ]+-----|\S[^\r\n]*`)
 
-func (p *portal) setProfile(ctx context.Context, name string, form url.Values) (access.Client, error) {
+func (p *portal) setProfile(ctx context.Context, v *visit, form url.Values) (outcome, error) {
 	rate, err := strconv.Atoi(cmp.Or(form.Get("rate_limit"), "0"))
 	if err != nil {
-		return access.Client{}, web.Bad("the rate limit", errors.New("want a whole number of requests a minute"))
+		return outcome{}, web.Bad("the rate limit", errors.New("want a whole number of requests a minute"))
 	}
-	return p.Desk.SetProfile(ctx, name, func(profile *access.Profile) error {
+	_, err = p.Desk.SetProfile(ctx, v.clientName(), func(profile *access.Profile) error {
 		*profile = access.Profile{
 			Note: form.Get("note"), XRoad: catalog.ID(form.Get("xroad_id")), RateLimit: rate,
 			Certificates: certificates.FindAllString(form.Get("certificates"), -1),
 		}
 		return nil
 	})
-}
-
-func profileForm(c access.Client) url.Values {
-	return url.Values{
-		"note": {c.Note}, "xroad_id": {string(c.XRoad)}, "rate_limit": {strconv.Itoa(c.RateLimit)}, "certificates": {strings.Join(c.Certificates, "\n")},
-	}
+	return done("The details are saved."), err
 }
 
 // knownBy says what identifies a client.
 func knownBy(c access.Client) string {
-	some := func(n int, noun string) string {
-		if n == 0 {
-			return ""
-		}
-		return count(n, noun)
+	var proofs []string
+	if c.Person.Subject != "" {
+		proofs = append(proofs, "OpenID Connect")
 	}
-	return cmp.Or(joined(", ", some(len(c.Tokens), "token"), some(len(c.Certificates), "certificate"), string(c.XRoad)), "Nothing yet")
+	if len(c.Tokens) > 0 {
+		proofs = append(proofs, count(len(c.Tokens), "token"))
+	}
+	if len(c.Certificates) > 0 {
+		proofs = append(proofs, count(len(c.Certificates), "certificate"))
+	}
+	return cmp.Or(joined(", ", append(proofs, string(c.XRoad))...), "Nothing yet")
 }
 
 var scopeNotes = map[access.Scope]string{

@@ -23,13 +23,22 @@ func (p *portal) mountCutover() {
 		if err != nil {
 			return nil, err
 		}
+		if !p.OldSystem.Lister {
+			for i := range report {
+				report[i].Route = cutoverplan.New
+			}
+		}
 		report, next, err := cutAt(v, report)
 		return cutoverPage(table.Rows(), report, next), err
 	})
 	p.order(tab+"/set", tab, func(ctx context.Context, form url.Values) (string, error) {
 		client, route := form.Get("client"), form.Get("route")
 		_, err := p.Desk.SetRoute(ctx, client, route)
-		return fmt.Sprintf("The route of %s is now %s.", client, route), err
+		text := fmt.Sprintf("The route of %s is now %s.", client, route)
+		if !p.OldSystem.Lister {
+			text += " It takes effect when xrcat is started with --legacy-upstream."
+		}
+		return text, err
 	})
 	p.order(tab+"/unset", tab, func(ctx context.Context, form url.Values) (string, error) {
 		_, err := p.Desk.UnsetRoute(ctx, form.Get("client"))

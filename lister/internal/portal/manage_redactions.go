@@ -13,7 +13,6 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/redaction"
 	"github.com/xrcat/xrcat/internal/service/insight"
-	"github.com/xrcat/xrcat/internal/service/manage"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
@@ -28,8 +27,6 @@ type redactView struct {
 	subject
 	// versions are a service's that still have a description, each description once.
 	versions []insight.Version
-	typed    url.Values
-	problem  string
 }
 
 func (p *portal) mountRedactions() {
@@ -45,7 +42,7 @@ func (p *portal) mountRedactions() {
 		r, err := v.redactable(ctx)
 		return manageScreen("Redact", redactionsTab, redactPage(r)), err
 	})
-	p.page("POST "+redactionsTab+"/{id...}", web.Admin, p.redact)
+	p.form(redactionsTab+"/{id...}", web.Admin, func(v *visit) string { return v.r.URL.RequestURI() }, p.redact)
 }
 
 // redactable reads the record as of the visit's date, so that the form offers the name or the description of then.
@@ -60,7 +57,6 @@ func (v *visit) redactable(ctx context.Context) (r redactView, err error) {
 	if r.subject, err = v.subject(ctx, id); err != nil {
 		return r, err
 	}
-	r.typed = url.Values{"text": {r.Name}, "description": {string(r.Description)}}
 	if r.Kind == catalog.KindService {
 		r.versions, err = v.insight.Versions(ctx, id)
 		seen := map[catalog.Digest]bool{"": true}
@@ -73,42 +69,31 @@ func (v *visit) redactable(ctx context.Context) (r redactView, err error) {
 	return r, err
 }
 
-func (p *portal) redact(ctx context.Context, v *visit) (screen, error) {
+// redact asks for the confirmation itself, since a browser may have no JavaScript.
+func (p *portal) redact(ctx context.Context, v *visit, form url.Values) (outcome, error) {
 	r, err := v.redactable(ctx)
 	if err != nil {
-		return screen{}, err
+		return outcome{}, err
 	}
-	if r.typed, err = v.form(); err != nil {
-		return screen{}, err
-	}
-	act, err := r.carryOut(ctx, v)
-	if err != nil {
-		r.problem = p.refusal(ctx, err)
-		return p.refusedScreen(ctx, redactionsTab, redactPage(r), err), nil
-	}
-	if act.Warning != "" {
-		v.leaveNotice(notice{"warn", "It is redacted. " + act.Warning})
-	} else {
-		v.leaveNotice(notice{"good", fmt.Sprintf("The %s is erased from %s, history included.", act.Field, count(len(act.Records), "record"))})
-	}
-	return v.redirect(pathOf(r.ID))
-}
-
-// carryOut asks for the confirmation itself, since a browser may have no JavaScript.
-func (r redactView) carryOut(ctx context.Context, v *visit) (act redaction.Act, err error) {
-	request := redaction.Request{ID: r.ID, Text: r.typed.Get("text"), Reason: r.typed.Get("reason")}
+	request := redaction.Request{ID: r.ID, Text: form.Get("text"), Reason: form.Get("reason")}
 	if r.Kind == catalog.KindService {
-		request = redaction.Request{Description: catalog.Digest(r.typed.Get("description")), Reason: request.Reason}
+		request = redaction.Request{Description: catalog.Digest(form.Get("description")), Reason: request.Reason}
 	}
 	switch {
-	case !r.typed.Has("confirmed"):
-		return act, fmt.Errorf("%w: nothing was redacted: confirm that this cannot be undone", manage.ErrRefused)
+	case !form.Has("confirmed"):
+		return outcome{}, fmt.Errorf("%w: confirm that this cannot be undone", redaction.ErrRefused)
 	case request.Text == "" && request.Description == "":
-		return act, fmt.Errorf("%w: nothing was redacted: say what to erase", manage.ErrRefused)
+		return outcome{}, fmt.Errorf("%w: say what to erase", redaction.ErrRefused)
 	case utf8.RuneCountInString(request.Reason) > maxReason:
-		return act, web.Bad("the reason", fmt.Errorf("want at most %d characters", maxReason))
+		return outcome{}, web.Bad("the reason", fmt.Errorf("want at most %d characters", maxReason))
 	}
-	return v.Desk.Redact(ctx, request)
+	act, err := p.Desk.Redact(ctx, request)
+	result := done(fmt.Sprintf("The %s is erased from %s, history included.", act.Field, count(len(act.Records), "record")))
+	if act.Warning != "" {
+		result.notice = notice{tone: "warn", text: "It is redacted. " + act.Warning}
+	}
+	result.next = pathOf(r.ID)
+	return result, err
 }
 
 // isBlanked reports whether a redaction is why a record has no name or no description.

@@ -301,7 +301,7 @@ func runState(r runView) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = textFact("Duration", duration(cmp.Or(r.run.Finished, v.now).Sub(r.run.Started))).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = textFact("Duration", duration(max(cmp.Or(r.run.Finished, v.now).Sub(r.run.Started), 0))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

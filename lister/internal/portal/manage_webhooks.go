@@ -1,9 +1,9 @@
 package portal
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"net/url"
 
 	"github.com/a-h/templ"
@@ -19,15 +19,18 @@ const webhooksTab = "/manage/webhooks"
 func (p *portal) mountWebhooks() {
 	p.tab("Webhooks", webhooksTab, func(ctx context.Context, _ *visit) (templ.Component, error) {
 		hooks, err := p.Webhooks.List(ctx)
-		return webhooksPage(hooks, nil, ""), err
+		return webhooksPage(hooks), err
 	})
-	p.issue(webhooksTab, func(ctx context.Context, form url.Values) (webhook.Issued, error) {
-		return p.Desk.AddWebhook(ctx, webhook.Request{
-			URL: form.Get("url"), Name: form.Get("name"), Kind: catalog.Kind(form.Get("kind")), Under: form.Get("under"), Breaking: form.Has("breaking"),
+	p.form(webhooksTab, web.Admin, on(webhooksTab), func(ctx context.Context, _ *visit, form url.Values) (outcome, error) {
+		issued, err := p.Desk.AddWebhook(ctx, webhook.Request{
+			URL: form.Get("url"), Name: form.Get("name"), Kind: catalog.Kind(form.Get("kind")),
+			Under: form.Get("under"), Breaking: form.Has("breaking"),
 		})
+		return secretOutcome(issued), err
 	})
-	p.issue(webhooksTab+"/rotate", func(ctx context.Context, form url.Values) (webhook.Issued, error) {
-		return p.Desk.RotateWebhook(ctx, form.Get("id"))
+	p.form(webhooksTab+"/rotate", web.Admin, on(webhooksTab), func(ctx context.Context, _ *visit, form url.Values) (outcome, error) {
+		issued, err := p.Desk.RotateWebhook(ctx, form.Get("id"))
+		return secretOutcome(issued), err
 	})
 	p.order(webhooksTab+"/test", webhooksTab, func(ctx context.Context, form url.Values) (string, error) {
 		attempt, err := p.Desk.TestWebhook(ctx, form.Get("id"))
@@ -49,22 +52,9 @@ func (p *portal) mountWebhooks() {
 	})
 }
 
-// issue mounts a form whose answer holds a secret, and so cannot pass through a redirect.
-func (p *portal) issue(path string, carryOut func(context.Context, url.Values) (webhook.Issued, error)) {
-	p.page("POST "+path, web.Admin, func(ctx context.Context, v *visit) (screen, error) {
-		form, err := v.form()
-		if err != nil {
-			return screen{}, err
-		}
-		issued, refused := carryOut(ctx, form)
-		if refused == nil {
-			return manageScreen("Webhooks", webhooksTab, secretPage(issued)), nil
-		}
-		hooks, err := p.Webhooks.List(ctx)
-		s := manageScreen("Webhooks", webhooksTab, webhooksPage(hooks, form, p.refusal(ctx, refused)))
-		s.status = http.StatusUnprocessableEntity
-		return s, err
-	})
+func secretOutcome(h webhook.Issued) outcome {
+	text := "Copy the secret now. It is not shown again. The receiver of " + cmp.Or(h.Name, h.ID) + " verifies deliveries with it."
+	return outcome{notice: notice{"good", text, h.Secret}}
 }
 
 func webhookFilter(h webhook.Status) string {

@@ -99,7 +99,8 @@ func TestMarkupStaysTextOnEveryPageThatLinksLeadTo(t *testing.T) {
 	var read strings.Builder
 	look := func(p page) {
 		read.WriteString(p.text)
-		if policy := p.header.Get("Content-Security-Policy"); p.status != http.StatusOK && !strings.Contains(p.text, "Not saved") || !strings.HasPrefix(policy, "default-src 'none'") {
+		if policy := p.header.Get("Content-Security-Policy"); p.status != http.StatusOK && p.status != http.StatusUnprocessableEntity && p.status != http.StatusConflict ||
+			!strings.HasPrefix(policy, "default-src 'none'") {
 			t.Errorf("%s: status %d, policy %q", p.path, p.status, policy)
 		}
 		for n := range p.root.Descendants() {

@@ -7,9 +7,9 @@ package portal
 //go:generate go tool templ generate -include-version=false
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -144,9 +144,8 @@ func (v *visit) errorScreen(status int, reason string) screen {
 }
 
 func (p *portal) render(v *visit, s screen) {
-	var html bytes.Buffer
-	ctx := context.WithValue(v.r.Context(), visitKey{}, v)
-	if err := layout(s, v.takeNotice()).Render(ctx, &html); err != nil {
+	page, status, err := v.compose(s)
+	if err != nil {
 		problem := p.Problem(v.r.Context(), err)
 		http.Error(v.w, problem.Error(), problem.GetStatus())
 		return
@@ -162,8 +161,27 @@ func (p *portal) render(v *visit, s screen) {
 	if v.grant.Client != "" {
 		h.Set("Cache-Control", "no-store")
 	}
-	v.w.WriteHeader(cmp.Or(s.status, http.StatusOK))
-	_, _ = html.WriteTo(v.w) // the caller has gone
+	v.w.WriteHeader(status)
+	_, _ = io.WriteString(v.w, p.Relink(page)) // the caller has gone
+}
+
+// compose puts a screen in the layout, with the notice of the form that led to it, or with the form that was refused.
+func (v *visit) compose(s screen) (page string, status int, err error) {
+	n := v.takeNotice()
+	refused, wasRefused := v.r.Context().Value(refusedKey{}).(refusedForm)
+	if wasRefused {
+		n = notice{tone: "bad", text: refused.reason}
+	}
+	if n.secret != "" {
+		s.body = templ.Join(snippet(v.T("sign_in.secret"), n.secret), s.body)
+	}
+	var html strings.Builder
+	err = layout(s, n).Render(context.WithValue(v.r.Context(), visitKey{}, v), &html)
+	page = html.String()
+	if err == nil && wasRefused {
+		page, err = refused.refill(page)
+	}
+	return page, cmp.Or(s.status, refused.status, http.StatusOK), err
 }
 
 // refuse sends whoever could be let in to sign in, and tells others why not.

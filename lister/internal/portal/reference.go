@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/http"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -22,17 +24,33 @@ type route struct {
 
 func (r route) tag() string { return cmp.Or(append(slices.Clone(r.Tags), "Other")...) }
 
-func (p *portal) reference(context.Context, *visit) (screen, error) {
-	return screen{title: "API reference", section: "/reference", body: referencePage(p.routes())}, nil
+func (r route) page() string { return "/reference/" + url.PathEscape(r.OperationID) }
+
+func (r route) needsToken() bool { return len(r.Security) > 0 }
+
+// isRead reports whether the operation changes nothing. A lookup is posted only because its list is long.
+func (r route) isRead() bool { return r.Method == http.MethodGet || r.Path == "/v1/lookup" }
+
+func (p *portal) reference(_ context.Context, v *visit) (screen, error) {
+	return screen{title: v.T("reference.title"), section: "/reference", body: referencePage(p.routes())}, nil
 }
 
-func (p *portal) referenceRoute(_ context.Context, v *visit) (screen, error) {
-	for _, r := range slices.Concat(p.routes()...) {
-		if r.OperationID == v.r.PathValue("operation") {
-			return screen{title: r.Method + " " + r.Path, section: "/reference", body: routePage(r)}, nil
-		}
+func (p *portal) referenceRoute(ctx context.Context, v *visit) (screen, error) {
+	routes := slices.Concat(p.routes()...)
+	i := slices.IndexFunc(routes, func(r route) bool { return r.OperationID == v.r.PathValue("operation") })
+	if i < 0 {
+		return screen{}, huma.Error404NotFound("the API has no such operation")
 	}
-	return screen{}, huma.Error404NotFound("the API has no such operation")
+	r := routes[i]
+	s := screen{title: r.Method + " " + r.Path, section: "/reference"}
+	if r.isRead() && v.query.Has(sendField) {
+		call := typedCall(r, v.query)
+		s.body = routePage(call, v.send(ctx, call))
+		return s, nil
+	}
+	call, err := v.exampleCall(ctx, r)
+	s.body = routePage(call, nil)
+	return s, err
 }
 
 // readRoutes gives the routes by tag, the administrator's last.
@@ -69,9 +87,12 @@ func messagesOf(schemas huma.Registry, op *huma.Operation) (m contract.Messages)
 		m.Input = append(m.Input, bodies("body", op.RequestBody.Content)...)
 	}
 	for _, status := range slices.Sorted(maps.Keys(op.Responses)) {
-		if response := op.Responses[status]; len(response.Content) == 0 {
+		response := op.Responses[status]
+		switch {
+		case !strings.HasPrefix(status, "2"): // the page lists these by themselves
+		case len(response.Content) == 0:
 			m.Output = append(m.Output, contract.Field{Name: status, Documentation: response.Description})
-		} else if strings.HasPrefix(status, "2") {
+		default:
 			m.Output = append(m.Output, bodies(status, response.Content)...)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
@@ -77,24 +76,6 @@ func (v *visit) number(name string) (int64, error) {
 		return 0, web.Bad(name, errors.New("want a whole number"))
 	}
 	return int64(n), nil
-}
-
-// A notice tells how an order went, on the page that follows it.
-type notice struct{ tone, text string }
-
-const noticeCookie = "xrcat_notice"
-
-func (v *visit) leaveNotice(n notice) {
-	web.SetCookie(v.w, v.r, noticeCookie, n.tone+":"+url.QueryEscape(shorten(n.text, 300)), time.Minute)
-}
-
-func (v *visit) takeNotice() (n notice) {
-	if cookie, err := v.r.Cookie(noticeCookie); err == nil {
-		web.SetCookie(v.w, v.r, noticeCookie, "", -time.Second)
-		n.tone, n.text, _ = strings.Cut(cookie.Value, ":")
-		n.text, _ = url.QueryUnescape(n.text) // one that we did not write shows nothing
-	}
-	return n
 }
 
 // redirect ends a page without a screen.

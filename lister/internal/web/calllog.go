@@ -25,6 +25,8 @@ type exchange struct {
 	began  time.Time
 	call   access.Call
 	status int
+	// forwarded is true for a request made by Forward, whose reply passes through another exchange.
+	forwarded bool
 
 	// The guard sets these.
 	request *http.Request
@@ -34,12 +36,14 @@ type exchange struct {
 
 func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	e := &exchange{ResponseWriter: w, site: s, id: fmt.Sprintf("%016x", rand.Uint64()), began: time.Now()}
+	_, e.forwarded = forwardedBy(r)
 	e.request = r.WithContext(access.During(r.Context(), &e.call))
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("X-Request-Id", e.id)
 	defer e.log() // also for a reply that is broken off
 	s.mux.ServeHTTP(e, e.request)
 	e.begin()
+	s.checkDeclared(e.request, e.status)
 	setWriteDeadline(w, time.Now().Add(s.traffic.stallTimeout)) // for what the server still has in its buffer
 }
 
@@ -53,6 +57,9 @@ func (e *exchange) WriteHeader(status int) {
 		e.status = status
 		if status == http.StatusUnauthorized {
 			e.Header().Set("WWW-Authenticate", "Bearer")
+		}
+		if !e.forwarded {
+			e.site.relocate(e.Header())
 		}
 		timings := e.call.Timings()
 		e.Header().Set("Server-Timing", serverTiming(append(timings[:min(len(timings), maxTimings)], access.Timing{Name: "total", Took: time.Since(e.began)})))

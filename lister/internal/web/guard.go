@@ -64,6 +64,9 @@ func (s *Site) guard(pattern string, rule Rule, next http.Handler) http.Handler 
 	}
 	next = s.Answer(costOf(pattern, rule), rule.Refuse, next)
 	var origins http.CrossOriginProtection
+	if s.PublicURL != "" { // a proxy may not pass the browser's Host on
+		_ = origins.AddTrustedOrigin(s.publicURL().Scheme + "://" + s.publicURL().Host) // it has the form of an origin
+	}
 	quiet := isQuiet(pattern)
 	route := strings.ReplaceAll(pattern, "...}", "}")
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -102,10 +105,13 @@ func (s *Site) guard(pattern string, rule Rule, next http.Handler) http.Handler 
 	})
 }
 
+// HasAdministrator reports whether anyone can administer this lister, by token or as a person.
+func (s *Site) HasAdministrator() bool { return s.AdminToken != "" || s.OIDC.Roles.HasAdmin() }
+
 // admit applies a rule to a grant.
 func (s *Site) admit(rule Rule, grant access.Grant) huma.StatusError {
 	switch {
-	case rule.Admin && s.AdminToken == "":
+	case rule.Admin && !s.HasAdministrator():
 		return huma.Error404NotFound("/admin is off: start xrcat with --admin-token")
 	case rule.Admin && !grant.Admin:
 		return huma.Error401Unauthorized("send the administrator's token as Authorization: Bearer TOKEN")

@@ -43,12 +43,15 @@ type caller struct {
 }
 
 func (s *Site) credentials(r *http.Request, rule Rule) (c credentials) {
+	if outer, forwarded := forwardedBy(r); forwarded {
+		return outer.credentials
+	}
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return credentials{bearer: true, token: strings.TrimSpace(token)}
 	}
 	// A browser sends its cookie unasked, so a session counts only for pages, whose forms other
 	// sites cannot post, and for the downloads that pages link to.
-	if rule.Refuse != nil || !rule.Admin && r.Method == http.MethodGet {
+	if rule.Refuse != nil || !rule.Admin && !rule.Open && r.Method == http.MethodGet {
 		if cookie, err := r.Cookie(sessionCookie); err == nil {
 			c.session = cookie.Value
 		}
@@ -93,20 +96,29 @@ func (s *Site) identify(ctx context.Context, c credentials, maxAge time.Duration
 	switch {
 	case c == credentials{}:
 		return caller{Grant: s.anonymous}, nil
-	case s.isAdminToken(c.token), s.isAdminSession(c.session):
+	case s.isAdminToken(c.token):
 		return caller{Grant: access.Administrator()}, nil
 	}
 	roster, err := s.roster(ctx, maxAge)
 	if err != nil {
 		return caller{}, s.Problem(ctx, err)
 	}
-	client := s.sessionClient(roster, c.session)
+	if c.session != "" {
+		who, ok, err := s.resume(ctx, roster, c.session)
+		if err != nil {
+			return caller{}, s.Problem(ctx, err)
+		}
+		if ok {
+			return who, nil
+		}
+	}
+	var client *access.Client
 	switch {
 	case c.bearer:
-		if client, _ = roster.ByKey(access.Key(c.token)); client == nil {
+		client, _ = roster.ByKey(access.Key(c.token))
+		if client == nil {
 			return caller{}, errWrongToken
 		}
-	case client != nil:
 	case c.xroad != "":
 		client = roster.ByXRoad(c.xroad)
 	default:
@@ -115,7 +127,11 @@ func (s *Site) identify(ctx context.Context, c credentials, maxAge time.Duration
 	if client == nil {
 		return caller{Grant: s.anonymous}, nil
 	}
-	return caller{client.Grant(s.AnonymousScopes, s.Store.Now()), client.RateLimit}, nil
+	return s.callerOf(client), nil
+}
+
+func (s *Site) callerOf(client *access.Client) caller {
+	return caller{client.Grant(s.AnonymousScopes, s.Store.Now()), client.RateLimit}
 }
 
 // roster falls back on the last one read: in an outage only calls that are passed on to the

@@ -13,6 +13,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"golang.org/x/time/rate"
 
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/description"
@@ -20,6 +21,7 @@ import (
 	"github.com/xrcat/xrcat/internal/publish/webhook"
 	"github.com/xrcat/xrcat/internal/service/livecheck"
 	"github.com/xrcat/xrcat/internal/service/manage"
+	"github.com/xrcat/xrcat/lister/internal/oidc"
 	"github.com/xrcat/xrcat/persistence"
 )
 
@@ -41,6 +43,10 @@ type Options struct {
 	Trusted access.Trust
 	// PublicURL is where others reach the lister, without a final slash. It may be empty: see Origin.
 	PublicURL string
+	// CORSOrigins are the sites whose scripts may read the API.
+	CORSOrigins []string
+	// OIDC is the provider that people sign in through.
+	OIDC oidc.Config
 	// TLS says that the lister serves HTTPS itself.
 	TLS bool
 	// Timezone is that of days, and of X-Road Catalog's routes.
@@ -72,8 +78,17 @@ type Site struct {
 	Webhooks *webhook.Service
 	// Live is set by the API, likewise.
 	Live *livecheck.Service
+	// OldSystem says which parts of X-Road Catalog this lister can pass calls to. The cut-over sets it, likewise.
+	OldSystem struct{ Lister, Adapter bool }
 
-	mux        *http.ServeMux
+	mux *http.ServeMux
+	// operations holds those of the API by their patterns.
+	operations map[string]*huma.Operation
+	// prefix is the path of PublicURL, and links puts it into pages.
+	prefix string
+	links  *strings.Replacer
+	// refusals paces the failed sign-ins that are recorded.
+	refusals   *rate.Limiter
 	background sync.WaitGroup
 	anonymous  access.Grant
 	limits     access.Limits
@@ -103,6 +118,10 @@ func NewSite(life context.Context, options Options) *Site {
 	options.Desk = &desk
 	s := &Site{Options: options, Life: access.AsAdministrator(life), mux: http.NewServeMux(), anonymous: access.Anonymous(options.AnonymousScopes...)}
 	s.traffic = newTraffic(options.Crowd)
+	s.operations = map[string]*huma.Operation{}
+	s.prefix = s.publicURL().EscapedPath()
+	s.links = newLinkReplacer(s.prefix)
+	s.refusals = rate.NewLimiter(rate.Every(time.Minute), refusalsRecorded)
 	s.API = huma.NewAPI(huma.Config{
 		OpenAPI: &huma.OpenAPI{
 			OpenAPI: "3.1.0",
@@ -117,6 +136,9 @@ func NewSite(life context.Context, options Options) *Site {
 		},
 		Formats: huma.DefaultFormats, DefaultFormat: "application/json", RejectUnknownQueryParameters: true,
 	}, adapter{s})
+	if s.PublicURL != "" {
+		s.API.OpenAPI().Servers = []*huma.Server{{URL: s.PublicURL}}
+	}
 	return s
 }
 
@@ -160,19 +182,6 @@ func Get[I, O any](s *Site, rule Rule, path, tag, summary string, handler func(c
 // A Reply is a response that is only a body.
 type Reply[T any] struct{ Body T }
 
-// GrantOf gives the present rights of a named caller, for work that is done later on their behalf.
-// It gives errkind.ErrNotFound for a client that has been removed.
-func (s *Site) GrantOf(ctx context.Context, name string) (access.Grant, error) {
-	if name == access.Administrator().Client {
-		return access.Administrator(), nil
-	}
-	client, err := s.Store.Client(access.AsAdministrator(ctx), name)
-	if err != nil {
-		return access.Grant{}, err
-	}
-	return client.Grant(s.AnonymousScopes, s.Store.Now()), nil
-}
-
 // Origin is what makes a path of ours absolute: the public URL, or else the host that a request named.
 func (s *Site) Origin(host string) string {
 	if s.PublicURL != "" {
@@ -208,6 +217,9 @@ func (a adapter) Handle(op *huma.Operation, handler func(huma.Context)) {
 	if strings.HasSuffix(path, "/{id}") {
 		path = strings.TrimSuffix(path, "}") + "...}"
 	}
-	a.Site.Handle(op.Method+" "+path, op.Metadata["rule"].(Rule), strictQuery(op, http.HandlerFunc(
+	pattern, rule := op.Method+" "+path, op.Metadata["rule"].(Rule)
+	a.declareStatuses(op, rule)
+	a.operations[pattern] = op
+	a.Site.Handle(pattern, rule, strictQuery(op, http.HandlerFunc(
 		func(w http.ResponseWriter, r *http.Request) { handler(humago.NewContext(op, r, w)) })))
 }
