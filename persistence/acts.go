@@ -6,6 +6,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/redaction"
 )
 
 type actRow struct {
@@ -49,11 +50,19 @@ func (s *Store) RecordAct(ctx context.Context, act access.Act) error {
 }
 
 func (w *writer) addAct(act access.Act) error {
+	bans, err := loadBans(w.DB)
+	if err != nil {
+		return failed("add to the audit log", err)
+	}
+	act.Person = bans.Blank(act.Person)
+	act.Changes = convert(act.Changes, func(change access.ValueChange) access.ValueChange {
+		return access.ValueChange{Field: change.Field, From: bans.Blank(change.From), To: bans.Blank(change.To)}
+	})
 	row := actRow{
 		Time: microsOf(w.now), Who: act.Who, Person: storable(act.Person), Origin: act.From, What: act.What,
 		Action: act.Action, Object: storable(act.Object), Changes: act.Changes, Request: act.Request,
 	}
-	err := w.Raw("SELECT coalesce(max(id), 0) + 1 FROM acts").Scan(&row.ID).Error
+	err = w.Raw("SELECT coalesce(max(id), 0) + 1 FROM acts").Scan(&row.ID).Error
 	if err == nil {
 		err = w.Create(&row).Error
 	}
@@ -65,7 +74,7 @@ func storable(text string) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
 }
 
-// eraseActs blanks the annotations of a redacted record in the audit log. The change log keeps those that are no secret.
+// eraseActs blanks the annotations of a record in a mirror's audit log, since a mirror cannot tell which were redacted.
 func (w *writer) eraseActs(id catalog.ID) error {
 	var rows []actRow
 	if err := w.Where("action = ? AND object = ?", access.ActionAnnotate, id).Find(&rows).Error; err != nil {
@@ -73,7 +82,7 @@ func (w *writer) eraseActs(id catalog.ID) error {
 	}
 	for _, row := range rows {
 		for i, change := range row.Changes {
-			row.Changes[i] = access.ValueChange{Field: change.Field, From: "(redacted)", To: "(redacted)"}
+			row.Changes[i] = access.ValueChange{Field: change.Field, From: redaction.Placeholder, To: redaction.Placeholder}
 		}
 	}
 	return upsert(w.DB, rows)

@@ -14,6 +14,7 @@ import (
 	"github.com/xrcat/xrcat/internal/model/annotation"
 	"github.com/xrcat/xrcat/internal/model/errkind"
 	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/redaction"
 )
 
 type noticeRow struct {
@@ -54,6 +55,14 @@ func (s *Store) Annotate(ctx context.Context, id catalog.ID, edit annotation.Edi
 		}
 		if edited.Successor == id {
 			return annotation.Refusal{"successor": "a service cannot succeed itself: name the one that takes its place"}
+		}
+		bans, err := loadBans(w.DB)
+		if err != nil {
+			return err
+		}
+		refusal := bans.Refusal(edit, catalog.Record{ID: id, Annotations: edited})
+		if len(refusal) > 0 {
+			return refusal
 		}
 		if err := w.log(w.annotate(&record, edited, edit.By(access.From(ctx).Client))); err != nil {
 			return err
@@ -126,9 +135,10 @@ func lastAuthors(db *gorm.DB, records []catalog.Record) (map[catalog.ID]string, 
 	})
 }
 
-// notify keeps notices for the authors of a record's annotations.
-func (w *writer) notify(id catalog.ID, notices []annotation.Notice) error {
+// notify keeps notices for the authors of a record's annotations, without any text that is secret.
+func (w *writer) notify(id catalog.ID, notices []annotation.Notice, secret func(string) bool) error {
 	rows := convert(notices, func(n annotation.Notice) noticeRow {
+		n = blankNotice(n, secret)
 		n.Time = time.Time{}
 		text, _ := json.Marshal(n) // plain data
 		return noticeRow{id, catalog.DigestOf(text), microsOf(w.now), n}
@@ -136,24 +146,34 @@ func (w *writer) notify(id catalog.ID, notices []annotation.Notice) error {
 	return upsert(w.DB, lastOfEach(rows, func(r noticeRow) catalog.Digest { return r.Digest }))
 }
 
-// eraseNotices blanks the secret values in a record's notices. Each is stored under a new digest,
-// because the erased value could be guessed from the old one.
-func (w *writer) eraseNotices(id catalog.ID, secret func(string) bool) error {
-	var (
-		rows    []noticeRow
-		blanked []annotation.Notice
-	)
-	if err := w.Where("id = ?", id).Find(&rows).Error; err != nil {
-		return err
-	}
-	for _, row := range rows {
-		if row.Notice.Value != "" && secret(row.Notice.Value) {
-			if err := w.Delete(&row).Error; err != nil {
-				return err
-			}
-			row.Notice.Value = "(redacted)"
-			blanked = append(blanked, row.Notice)
+func blankNotice(n annotation.Notice, secret func(string) bool) annotation.Notice {
+	for _, text := range []*string{&n.Value, &n.Reason} {
+		if *text != "" && secret(*text) {
+			*text = redaction.Placeholder
 		}
 	}
-	return w.notify(id, blanked)
+	n.Author = redaction.BlankAuthor(n.Author, secret)
+	return n
+}
+
+// eraseNotices blanks the secret texts in the notices that a query selects, and counts those notices.
+// They are stored anew, since the old digest could be guessed.
+func (w *writer) eraseNotices(among *gorm.DB, secret func(string) bool) (erased int, err error) {
+	var rows []noticeRow
+	if err := among.Find(&rows).Error; err != nil {
+		return 0, err
+	}
+	for _, row := range rows {
+		if blankNotice(row.Notice, secret) == row.Notice {
+			continue
+		}
+		if err := w.Delete(&row).Error; err != nil {
+			return 0, err
+		}
+		if err := w.notify(row.ID, []annotation.Notice{row.Notice}, secret); err != nil {
+			return 0, err
+		}
+		erased++
+	}
+	return erased, nil
 }

@@ -100,3 +100,15 @@ func (w *writer) withhold(seen catalog.Seen, docs []descriptionRow) (catalog.See
 	}
 	return seen, docs, nil
 }
+
+// blankAuthors keeps redacted names out of the authors of new entries.
+func (w *writer) blankAuthors(changes []catalog.Change) error {
+	if !slices.ContainsFunc(changes, func(c catalog.Change) bool { return c.Author != "" }) {
+		return nil
+	}
+	bans, err := loadBans(w.DB)
+	for i := range changes {
+		changes[i].Author = redaction.BlankAuthor(changes[i].Author, bans.Quoted)
+	}
+	return err
+}

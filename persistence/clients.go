@@ -118,7 +118,7 @@ func (s *Store) writeClients(ctx context.Context, name string, do func(w *writer
 		if err := do(w, all, slices.IndexFunc(all, func(c access.Client) bool { return c.Name == name })); err != nil {
 			return err
 		}
-		return upsert(w.DB, []settingRow[string]{{clientsRevision, fmt.Sprint(rand.Int64())}})
+		return w.clientsChanged()
 	})
 }
 
@@ -176,4 +176,9 @@ func (s *Store) Roster(ctx context.Context, maxAge time.Duration) (*access.Roste
 		h.checked = now
 	}
 	return h.last, failed("read the clients", err)
+}
+
+// clientsChanged makes every process read the clients again.
+func (w *writer) clientsChanged() error {
+	return upsert(w.DB, []settingRow[string]{{clientsRevision, fmt.Sprint(rand.Int64())}})
 }

@@ -4,17 +4,18 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/model/cutoverplan"
 	"github.com/xrcat/xrcat/internal/model/redaction"
 )
 
+// A blanker gives an entry's record and author without what is redacted, and reports whether they had any of it.
+type blanker func(r catalog.Record, author string) (blanked catalog.Record, blankedAuthor string, had bool)
+
 // blankHistory rewrites the entries of a record that blank changes, and gives their marks and their number.
-func (w *writer) blankHistory(id catalog.ID, blank func(catalog.Record) (catalog.Record, bool)) (marks []catalog.Redaction, entries int, err error) {
+func (w *writer) blankHistory(id catalog.ID, blank blanker) (marks []catalog.Redaction, entries int, err error) {
 	var rows []changeRow
-	if err := w.Select("seq, data").Where("id = ?", id).Order("seq").Find(&rows).Error; err != nil {
+	if err := w.Select("seq, author, data").Where("id = ?", id).Order("seq").Find(&rows).Error; err != nil {
 		return nil, 0, err
 	}
 	for _, row := range rows {
@@ -22,18 +23,20 @@ func (w *writer) blankHistory(id catalog.ID, blank func(catalog.Record) (catalog
 		if err := json.Unmarshal([]byte(row.Data), &r); err != nil {
 			return nil, 0, err
 		}
-		r, had := blank(r)
+		r, author, had := blank(r, row.Author)
 		if !had {
 			continue
 		}
 		data, err := json.Marshal(r)
-		if err == nil {
-			err = w.Exec("UPDATE changes SET description = ?, data = ? WHERE seq = ?", r.Description, string(data), row.Seq).Error
-		}
 		if err != nil {
 			return nil, 0, err
 		}
-		marks, entries = append(marks, r.Redacted...), entries+1
+		err = w.Exec("UPDATE changes SET description = ?, author = ?, data = ? WHERE seq = ?", r.Description, author, string(data), row.Seq).Error
+		if err != nil {
+			return nil, 0, err
+		}
+		marks = append(marks, r.Redacted...)
+		entries++
 	}
 	return marks, entries, nil
 }
@@ -55,57 +58,52 @@ func (w *writer) eraseDescriptions(digests []catalog.Digest) (int, error) {
 	return int(deleted.RowsAffected), deleted.Error
 }
 
-// eraseExamples blanks the cut-over's examples that are secret, or were cut short and so may be.
-func (w *writer) eraseExamples(secret func(string) bool) error {
-	var rows []tallyRow
-	if err := w.Find(&rows).Error; err != nil {
+// followRedactions is a mirror's part: once it has logged a record, it erases from its own history what the record's new marks name.
+func (w *writer) followRedactions(old, r catalog.Record) error {
+	for _, mark := range r.Redacted {
+		var err error
+		switch {
+		case slices.ContainsFunc(old.Redacted, mark.Same):
+		case mark.Field == redaction.Name:
+			err = w.followName(r, mark)
+		case mark.Description != "":
+			err = w.followDescription(r.ID, mark)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// followName erases every earlier text and author of a record, since a mirror is never told which name was redacted.
+func (w *writer) followName(r catalog.Record, mark catalog.Redaction) error {
+	earlier := redaction.Lacks(r)
+	_, _, err := w.blankHistory(r.ID, func(past catalog.Record, author string) (catalog.Record, string, bool) {
+		past, had := redaction.BlankTexts(past, earlier)
+		blankedAuthor := redaction.OnlyLastClient(author)
+		return redaction.Marked(past, mark), blankedAuthor, had || blankedAuthor != author
+	})
+	if err != nil {
 		return err
 	}
-	return upsert(w.DB, slices.DeleteFunc(rows, func(row tallyRow) bool {
-		return !blankExamples(row.Tally.Examples, func(text string) bool { return secret(text) || strings.HasSuffix(text, "…") })
-	}))
+	if err := w.eraseActs(r.ID); err != nil {
+		return err
+	}
+	_, err = w.eraseNotices(w.Where("id = ?", r.ID), earlier)
+	return err
 }
 
-func blankExamples(examples []cutoverplan.Example, secret func(string) bool) (had bool) {
-	for i := range examples {
-		for _, text := range []*string{&examples[i].Path, &examples[i].Old, &examples[i].New} {
-			if secret(*text) {
-				*text, had = "(redacted)", true
-			}
-		}
+func (w *writer) followDescription(id catalog.ID, mark catalog.Redaction) error {
+	ban := redaction.Ban{Time: mark.Time, Digests: []catalog.Digest{mark.Description}}
+	if _, err := w.eraseDescriptions(ban.Digests); err != nil {
+		return err
 	}
-	return had
-}
-
-// followRedactions is a mirror's part: once it has logged a record, it erases from its own history
-// what the record's new marks name. It reports whether there were any, and then scrub should follow the commit.
-func (w *writer) followRedactions(old, r catalog.Record) (followed bool, err error) {
-	for _, mark := range r.Redacted {
-		if slices.ContainsFunc(old.Redacted, mark.Same) {
-			continue
-		}
-		followed = true
-		blank := func(past catalog.Record) (catalog.Record, bool) {
-			past, had := redaction.BlankTexts(past, redaction.Lacks(r))
-			return redaction.Marked(past, mark), had
-		}
-		if mark.Field == redaction.Description {
-			ban := redaction.Ban{Time: mark.Time, Digests: []catalog.Digest{mark.Description}}
-			if mark.Description == "" {
-				continue
-			}
-			if _, err := w.eraseDescriptions(ban.Digests); err != nil {
-				return false, err
-			}
-			blank = ban.Blank
-		} else if err := w.eraseActs(r.ID); err != nil {
-			return false, err
-		}
-		if _, _, err := w.blankHistory(r.ID, blank); err != nil {
-			return false, err
-		}
-	}
-	return followed, nil
+	_, _, err := w.blankHistory(id, func(past catalog.Record, author string) (catalog.Record, string, bool) {
+		past, had := ban.Blank(past)
+		return past, author, had
+	})
+	return err
 }
 
 // scrub takes what was erased out of SQLite's files: the log of writes holds the old pages, and

@@ -2,6 +2,7 @@ package persistence
 
 import (
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/xrcat/xrcat/catalog"
@@ -22,6 +23,7 @@ type intake struct {
 	// documents holds those of the batch's descriptions and imports that are stored. The value is a copy's description.
 	documents map[catalog.Digest]catalog.Digest
 	entries   []catalog.Change
+	bans      redaction.Bans
 	// unredacted holds records as they were before a write told of a redaction.
 	unredacted []catalog.Record
 }
@@ -46,6 +48,10 @@ func (in *intake) load(writes []mirror.Write) (err error) {
 		if kind := write.ID.Kind(); write.Removed && (kind == catalog.KindMember || kind == catalog.KindSubsystem) {
 			lookups = append(lookups, queries.Query{Under: write.ID})
 		}
+	}
+	in.bans, err = loadBans(in.DB)
+	if err != nil {
+		return err
 	}
 	slices.Sort(ids)
 	ids = slices.Compact(ids)
@@ -118,7 +124,7 @@ func (in *intake) take(write mirror.Write) (mirror.Outcome, error) {
 	if write.Annotations.Verbatim(edited) {
 		outcome.Seq = in.seqs[write.ID]
 	}
-	return outcome, in.notify(write.ID, write.Notices)
+	return outcome, in.notify(write.ID, write.Notices, in.bans.Quoted)
 }
 
 // check gives what a write asks for, or the rules that it breaks.
@@ -149,11 +155,9 @@ func (in *intake) check(write mirror.Write, old catalog.Record, known bool) (fac
 		cannot = annotation.ErrRemoved
 	}
 	edited, err := write.Annotations.Apply(old.Annotations)
-	if broken, ok := errors.AsType[annotation.Refusal](err); ok {
-		for field, rule := range broken {
-			refused[field] = rule
-		}
-	}
+	broken, _ := errors.AsType[annotation.Refusal](err)
+	maps.Copy(refused, broken)
+	maps.Copy(refused, in.bans.Refusal(write.Annotations, catalog.Record{ID: write.ID, Annotations: edited}))
 	if cannot != nil {
 		for _, field := range write.Annotations.Fields() {
 			refused[field] = cannot.Error()
@@ -178,15 +182,7 @@ func (in *intake) erase(old catalog.Record) error {
 			return m.Field == redaction.Description && !slices.Contains(had, m.Description)
 		})
 	}
-	if _, err := in.followRedactions(old, r); err != nil {
-		return err
-	}
-	if slices.ContainsFunc(r.Redacted, func(m catalog.Redaction) bool {
-		return m.Field == redaction.Name && !slices.ContainsFunc(old.Redacted, m.Same)
-	}) {
-		return in.eraseNotices(r.ID, redaction.Lacks(r))
-	}
-	return nil
+	return in.followRedactions(old, r)
 }
 
 // add queues entries, and notes the numbers that the log will give them.

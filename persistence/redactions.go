@@ -10,6 +10,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/annotation"
 	"github.com/xrcat/xrcat/internal/model/description"
 	"github.com/xrcat/xrcat/internal/model/errkind"
 	"github.com/xrcat/xrcat/internal/model/queries"
@@ -83,7 +84,7 @@ func (s *Store) banName(ctx context.Context, request redaction.Request) (*redact
 	}
 	ban := redaction.OfName(r, cmp.Or(request.Text, r.Name))
 	switch {
-	case r.Kind == catalog.KindService || r.Kind == catalog.KindServer:
+	case r.Kind == catalog.KindService && request.Text == "" || r.Kind == catalog.KindServer:
 		err = fmt.Errorf("%w: a %s has no name; give a member, a subsystem or an organisation", redaction.ErrRefused, r.Kind)
 	case ban.Phrase.Words == 0:
 		err = fmt.Errorf("%w: there is no name with a letter or a digit; give an earlier name as text", redaction.ErrRefused)
@@ -92,45 +93,24 @@ func (s *Store) banName(ctx context.Context, request redaction.Request) (*redact
 }
 
 // redact carries out a ban, and completes the act.
-func (w *writer) redact(act *redaction.Act, ban *redaction.Ban) (err error) {
+func (w *writer) redact(act *redaction.Act, ban *redaction.Ban) error {
 	act.Time, ban.Time = w.now, w.now
-	var ids []catalog.ID
+	erase := w.eraseMeaning
 	if act.Field == redaction.Name {
-		if ids, err = w.namesakes(ban); err == nil {
-			err = w.eraseExamples(ban.Phrase.In)
-		}
-	} else if err = widen(w.DB, ban, false); err == nil { // for what a run has stored meanwhile
-		if err = w.Model(&changeRow{}).Where("description IN ? AND description <> ''", ban.Digests).Distinct().Pluck("id", &ids).Error; err == nil {
-			act.Documents, err = w.eraseDescriptions(ban.Digests)
-		}
+		erase = w.eraseName
 	}
+	suspects, erased, err := erase(ban)
 	if err != nil {
 		return err
 	}
-	slices.Sort(ids)
-	var changes []catalog.Change
-	act.Records = []catalog.ID{}
-	err = inBatches(ids, func(batch []catalog.ID) error {
-		records, err := findRecords(w.DB, queries.Query{IDs: batch, Removed: true})
-		for _, r := range records {
-			marks, entries, err := w.blankHistory(r.ID, ban.Blank)
-			if err == nil && act.Field == redaction.Name {
-				err = errors.Join(w.eraseNotices(r.ID, ban.Phrase.In), w.eraseActs(r.ID))
-			}
-			if err != nil {
-				return err
-			}
-			if entries > 0 {
-				act.Records, act.Entries = append(act.Records, r.ID), act.Entries+entries
-				changes = append(changes, w.announce(r, ban, marks, act.Author))
-			}
-		}
-		return err
-	})
+	if act.Field == redaction.Description {
+		act.Documents = erased
+	}
+	changes, err := w.blankRecords(act, ban, suspects)
 	if err != nil {
 		return err
 	}
-	if act.Entries+act.Documents == 0 {
+	if act.Entries+erased == 0 {
 		return fmt.Errorf("%w: that is nowhere in the record's history, or is redacted already; a text must be whole words", redaction.ErrRefused)
 	}
 	if err := w.log(changes); err != nil {
@@ -145,6 +125,53 @@ func (w *writer) redact(act *redaction.Act, ban *redaction.Ban) (err error) {
 	return w.Create(&redactionRow{act.Number, *act, ban}).Error
 }
 
+// eraseMeaning deletes the documents that a ban covers. It counts them, and gives the records that have had one.
+func (w *writer) eraseMeaning(ban *redaction.Ban) (suspects []catalog.ID, erased int, err error) {
+	if err := widen(w.DB, ban, false); err != nil { // for what a run has stored meanwhile
+		return nil, 0, err
+	}
+	err = w.Model(&changeRow{}).Where("description IN ? AND description <> ''", ban.Digests).Distinct().Pluck("id", &suspects).Error
+	if err != nil {
+		return nil, 0, err
+	}
+	erased, err = w.eraseDescriptions(ban.Digests)
+	return suspects, erased, err
+}
+
+// blankRecords rewrites the history of those suspects that have had the content. It counts them into
+// the act, and gives the entries that tell followers.
+func (w *writer) blankRecords(act *redaction.Act, ban *redaction.Ban, suspects []catalog.ID) (changes []catalog.Change, err error) {
+	slices.Sort(suspects)
+	act.Records = []catalog.ID{}
+	blank := func(r catalog.Record, author string) (catalog.Record, string, bool) {
+		r, had := ban.Blank(r)
+		blankedAuthor := redaction.BlankAuthor(author, ban.Phrase.In)
+		if blankedAuthor != author {
+			return redaction.Marked(r, catalog.Redaction{Field: redaction.Name, Time: ban.Time}), blankedAuthor, true
+		}
+		return r, author, had
+	}
+	err = inBatches(slices.Compact(suspects), func(batch []catalog.ID) error {
+		records, err := findRecords(w.DB, queries.Query{IDs: batch, Removed: true})
+		if err != nil {
+			return err
+		}
+		for _, r := range records {
+			marks, entries, err := w.blankHistory(r.ID, blank)
+			if err != nil {
+				return err
+			}
+			if entries > 0 {
+				act.Records = append(act.Records, r.ID)
+				act.Entries += entries
+				changes = append(changes, w.announce(r, ban, marks, act.Author))
+			}
+		}
+		return nil
+	})
+	return changes, err
+}
+
 // announce makes the entry that tells followers. The record's stamps move only if its present does.
 func (w *writer) announce(old catalog.Record, ban *redaction.Ban, marks []catalog.Redaction, author string) catalog.Change {
 	r, _ := ban.Blank(old)
@@ -156,22 +183,12 @@ func (w *writer) announce(old catalog.Record, ban *redaction.Ban, marks []catalo
 	if r.Description != old.Description {
 		r.DescriptionChanged = w.now
 	}
-	if a, b := old.Annotations, r.Annotations; a.Title != b.Title || a.Notes != b.Notes || a.Contact != b.Contact || len(a.Tags) != len(b.Tags) {
-		fields, r.Annotations.Changed = append(fields, "annotations"), w.now
+	if len(annotation.Differences(old.Annotations, r.Annotations)) > 0 {
+		fields = append(fields, "annotations")
+		r.Annotations.Changed = w.now
 	}
-	return catalog.Change{Time: w.now, Kind: r.Kind, ID: r.ID, Op: catalog.Changed, Fields: append(fields, redaction.Field), Author: author, Data: r}
-}
-
-// namesakes lists the records that a banned name is looked for in.
-func (w *writer) namesakes(ban *redaction.Ban) (ids []catalog.ID, err error) {
-	db := selectRecords(w.DB, queries.Query{Removed: true}).Where("r.kind IN ?", []catalog.Kind{catalog.KindMember, catalog.KindSubsystem, catalog.KindOrganization})
-	err = scanRecords(db, func(r catalog.Record) error {
-		if ban.Reaches(r) {
-			ids = append(ids, r.ID)
-		}
-		return nil
-	})
-	return ids, err
+	fields = append(fields, redaction.Field)
+	return catalog.Change{Time: w.now, Kind: r.Kind, ID: r.ID, Op: catalog.Changed, Fields: fields, Author: author, Data: r}
 }
 
 // Redactions gives up to limit acts, newest first, from before a number or, with 0, from the

@@ -78,6 +78,9 @@ func (w *writer) log(changes []catalog.Change) error {
 	if err := w.presumeLevels(changes); err != nil {
 		return err
 	}
+	if err := w.blankAuthors(changes); err != nil {
+		return err
+	}
 	w.head.Nonce = rand.Int64()
 	entries := make([]changeRow, len(changes))
 	records := make([]recordRow, len(changes))

@@ -22,8 +22,7 @@ type Ban struct {
 	MaxDepth int      `json:"max_depth,omitempty"`
 
 	Phrase Phrase `json:"phrase,omitzero"`
-	// Subsystem is the one record that a name is banned from. Without it, it is banned from
-	// the members with Code, their subsystems and their organisations.
+	// Subsystem or Code says whose name it is: that of a subsystem, or of the members and organisations with a code.
 	Subsystem catalog.ID `json:"subsystem,omitempty"`
 	Code      string     `json:"code,omitempty"`
 }
@@ -78,33 +77,6 @@ func (b *Ban) Forbids(doc documents.Document, body func() ([]byte, error)) (bool
 	return parsed != nil && slices.Contains(b.Fingerprints[reader.Rules()], parsed.Fingerprint), nil
 }
 
-// OfName bans a text from a record and from those that repeat its name.
-func OfName(r catalog.Record, text string) *Ban {
-	if r.Kind == catalog.KindSubsystem {
-		return &Ban{Phrase: newPhrase(text), Subsystem: r.ID}
-	}
-	return &Ban{Phrase: newPhrase(text), Code: codeOf(r)}
-}
-
-// codeOf is what ties members and organisations together. An organisation without one stands alone.
-func codeOf(r catalog.Record) string {
-	switch r.ID.Kind() {
-	case catalog.KindMember, catalog.KindSubsystem:
-		return r.ID.Member().Code
-	case catalog.KindOrganization:
-		if r.Code != "" {
-			return r.Code
-		}
-		return string(r.ID)
-	}
-	return ""
-}
-
-// Reaches reports whether a banned name is looked for in a record.
-func (b *Ban) Reaches(r catalog.Record) bool {
-	return b.Subsystem == r.ID || b.Code != "" && b.Code == codeOf(r)
-}
-
 // Blank gives a record without the banned content and with a mark of that, if it had any.
 func (b *Ban) Blank(r catalog.Record) (blanked catalog.Record, had bool) {
 	mark := catalog.Redaction{Field: Name, Time: b.Time}
@@ -112,8 +84,8 @@ func (b *Ban) Blank(r catalog.Record) (blanked catalog.Record, had bool) {
 		mark.Field, mark.Description = Description, r.Description
 		r.Description, r.Imports = "", ""
 		had = true
-	} else if b.Reaches(r) {
-		r, had = BlankTexts(r, b.Phrase.In)
+	} else {
+		r, had = b.blankName(r)
 	}
 	if had {
 		r = Marked(r, mark)
@@ -129,12 +101,4 @@ func Marked(r catalog.Record, marks ...catalog.Redaction) catalog.Record {
 		}
 	}
 	return r
-}
-
-// Bans are all that were ever made.
-type Bans []*Ban
-
-// Quoted reports whether a text holds any banned name.
-func (bans Bans) Quoted(text string) bool {
-	return slices.ContainsFunc(bans, func(b *Ban) bool { return b.Phrase.In(text) })
 }

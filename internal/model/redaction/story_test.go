@@ -15,10 +15,12 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/analysis/indexer"
+	"github.com/xrcat/xrcat/internal/model/annotation"
 	"github.com/xrcat/xrcat/internal/model/cutoverplan"
 	"github.com/xrcat/xrcat/internal/model/description"
 	"github.com/xrcat/xrcat/internal/model/details"
 	"github.com/xrcat/xrcat/internal/model/documents"
+	"github.com/xrcat/xrcat/internal/model/mirror"
 	"github.com/xrcat/xrcat/internal/model/redaction"
 	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
@@ -243,5 +245,53 @@ func TestARedactedNameLeavesEveryPlaceThatRepeatsIt(t *testing.T) {
 		if acts := apptest.Decode[struct{ Items []redaction.Act }](s, s.Admin(http.MethodGet, "/admin/redactions", "")).Items; len(acts) != 2 || acts[0].Number != 2 {
 			t.Errorf("the acts are %+v", acts)
 		}
+	})
+}
+
+func TestARedactedNameLeavesWhatPeopleWroteAndCannotComeBack(t *testing.T) {
+	const neighbour = "ZZ/COM/7/sea"
+	apptest.Each(t, []string{parcels, maps, neighbour + "/tides"}, func(t *testing.T, s *apptest.Story) {
+		name := "Ann " + secret
+		send := func(method, path, body string) apptest.Response {
+			return s.Admin(method, path, strings.ReplaceAll(body, "NAME", name))
+		}
+		notice := func() {
+			seq := apptest.Decode[mirror.Found](s, send(http.MethodPost, "/v1/lookup", `{"ids":["`+parcels+`"]}`)).Items[0].Seq
+			apptest.Decode[mirror.Outcomes](s, send(http.MethodPost, "/admin/annotations", fmt.Sprintf(
+				`{"writes":[{"id":%q,"seq":%d,"notices":[{"field":"title","value":"By NAME","refused":true,"reason":"no","author":"NAME"}]}]}`, parcels, seq)))
+		}
+		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Member(member).Name = name })
+		s.Collect()
+		for _, request := range [][3]string{
+			{http.MethodPut, "/admin/annotations/" + parcels, `{"title":"Parcels","contact":"Ask NAME","tags":["NAME"]}`},
+			{http.MethodPut, "/admin/annotations/" + maps, `{"title":"Maps","on_behalf_of":"NAME"}`},
+			{http.MethodPut, "/admin/annotations/" + neighbour, `{"notes":"Surveyed by NAME."}`},
+			{http.MethodPost, "/admin/clients", `{"name":"surveys","note":"Run by NAME"}`},
+			{http.MethodPost, "/admin/webhooks", `{"url":"https://receiver.invalid/","name":"For NAME","kind":"server"}`},
+		} {
+			apptest.Decode[struct{}](s, send(request[0], request[1], request[2]))
+		}
+		notice()
+		var follower apptest.Replica
+		follower.Follow(s)
+
+		if act := redact(s, `{"id":%q}`, member); len(act.Records) != 4 {
+			t.Errorf("the act is %+v", act)
+		}
+		wantGone(s, &follower)
+		sheet := apptest.Decode[annotation.Sheet](s, s.Admin(http.MethodGet, "/admin/annotations/"+maps, ""))
+		if sheet.Title != "Maps" || sheet.Author != "(redacted) via administrator" || follower.Records[parcels].Annotations.Title != "Parcels" {
+			t.Errorf("more than the name is lost: %+v", sheet)
+		}
+
+		for _, id := range []string{parcels, neighbour} {
+			reply := send(http.MethodPut, "/admin/annotations/"+id, `{"notes":"Call NAME"}`)
+			if reply.Status != http.StatusUnprocessableEntity || !strings.Contains(reply.Body, "redacted") {
+				t.Errorf("an annotation that brings the name back gets %d %s", reply.Status, reply.Body)
+			}
+		}
+		apptest.Decode[struct{}](s, send(http.MethodPut, "/admin/annotations/"+maps, `{"title":"Charts","on_behalf_of":"NAME"}`))
+		notice()
+		wantGone(s, &follower)
 	})
 }

@@ -24,6 +24,7 @@ func TestRedactionsReachTheMirrorsHistory(t *testing.T) {
 		c.inStep()
 		annotate(s, member, `{"title":"Surveys"}`)
 		annotate(c.mirror, member, `{"title":"Ann `+secret+`"}`)
+		annotate(s, parcels, `{"title":"Plots","contact":"`+secret+`","on_behalf_of":"Ann `+secret+`"}`)
 		serve(s, land+"/maps", "Maps", "/sheets")
 		rename("Land Board")
 		s.Collect()

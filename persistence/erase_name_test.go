@@ -1,0 +1,35 @@
+package persistence
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/xrcat/xrcat/internal/testkit/testdb"
+)
+
+// otherText lists, by table, the text columns that are not in peoplesText. Each holds only identifiers, addresses, hashes
+// and xrcat's own words, or else redaction has code of its own for it, which a story in package redaction tests.
+var otherText = map[string]string{}
+
+func TestRedactionKnowsEveryTextColumn(t *testing.T) {
+	s := mustOpen(t, testdb.SQLite(t))
+	reading, err := beginCopying(t.Context(), s.reader, s.engine, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reading.close()
+	tables, err := reading.columns(t.Context())
+	if err != nil || len(tables) == 0 {
+		t.Fatalf("%d tables, %v", len(tables), err)
+	}
+	for table, columns := range tables {
+		for _, c := range columns {
+			isText := slices.Contains([]string{"text", "blob"}, strings.ToLower(c.sqlType))
+			erased := slices.ContainsFunc(peoplesText, func(p textColumn) bool { return p.table == table && p.column == c.name })
+			if isText && !erased && !slices.Contains(strings.Fields(otherText[table]), c.name) {
+				t.Errorf("%s.%s: add it to peoplesText if it can hold a person's name, or else to otherText", table, c.name)
+			}
+		}
+	}
+}
