@@ -16,7 +16,6 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/collect/fair"
 	"github.com/xrcat/xrcat/internal/collect/harvest"
 	"github.com/xrcat/xrcat/internal/model/faults"
@@ -28,12 +27,13 @@ type store interface {
 	harvest.Store
 	// Lock gives runstate.ErrBusy while someone else holds the lock of that name.
 	Lock(ctx context.Context, name string) (held context.Context, release func(), err error)
-	BeginRun(context.Context, catalog.ID) (runstate.Run, error)
+	Begin(context.Context, runstate.Order) (runstate.Run, error)
 	// Commit stores all of an update or nothing.
 	Commit(context.Context, runstate.Run, runstate.Update) (changes int, err error)
 	Control(context.Context) (runstate.Control, error)
 	EditControl(context.Context, func(*runstate.Control) error) (runstate.Control, error)
 	Expire(ctx context.Context, before time.Time) error
+	LogAheadUntil(context.Context) (time.Time, error)
 }
 
 // Config is what a Collector is made of.

@@ -20,32 +20,29 @@ var (
 	errShutdown  = errors.New("xrcat was told to stop")
 )
 
-// Run collects everything, or one member or subsystem, and gives the run's record. When ctx
-// ends, what is finished is committed. An error means that no run began: runstate.ErrBusy if
-// another is going on in this database.
+// Run is Collect for a run of everything, or of one member or subsystem, as xrcat collect makes it.
 func (c *Collector) Run(ctx context.Context, scope catalog.ID) (runstate.Run, error) {
+	return c.Collect(ctx, runstate.Order{Trigger: runstate.Command, Scope: scope})
+}
+
+// Collect makes a run and gives its record. When ctx ends, what is finished is committed.
+// An error means that no run began: runstate.ErrBusy if another is going on in this database.
+func (c *Collector) Collect(ctx context.Context, order runstate.Order) (runstate.Run, error) {
 	ctx = access.AsAdministrator(ctx) // a run compares with the whole catalogue, whoever asked for it
-	store := c.config.Store
-	held, release, err := store.Lock(ctx, "run")
+	held, release, err := c.config.Store.Lock(ctx, runstate.RunLock)
 	if err != nil {
 		return runstate.Run{}, err
 	}
 	defer release()
-	c.record(ctx)
-	control, err := store.EditControl(ctx, func(control *runstate.Control) error {
-		control.Settings = c.config.Tuning
-		return nil
-	})
-	if err != nil {
-		return runstate.Run{}, err
-	}
-	c.Tune(control.Tuning)
-	run, err := store.BeginRun(held, scope)
+	run, err := c.begin(held, order)
 	if err != nil {
 		return run, err
 	}
 	log := c.config.Log.With("run", run.ID)
-	log.Info("run began", "scope", scope)
+	log.Log(ctx, levelOf(run), "run began", "trigger", run.Trigger, "instances", run.Instances, "scope", run.Scope)
+	if ahead, _ := c.config.Store.LogAheadUntil(ctx); !ahead.IsZero() && run.Full() { // the first commit reports an outage
+		log.Error("the change log is ahead of the clock, so new entries are stamped in the future", "until", ahead, "remedy", runstate.ClockRemedy)
+	}
 	c.tellPools(runBegan{})
 
 	working, stop := context.WithCancelCause(context.WithoutCancel(ctx))
@@ -61,7 +58,7 @@ func (c *Collector) Run(ctx context.Context, scope catalog.ID) (runstate.Run, er
 	})
 	defer timer.Stop()
 
-	s := &supervisor{collector: c, ctx: working, stop: stop, run: run, log: log, ended: make(chan struct{})}
+	s := &supervisor{collector: c, ctx: working, stop: stop, order: order, run: run, log: log, ended: make(chan struct{})}
 	// Every run uses the same names, since protoactor's registry keeps a little for each new one.
 	props := actor.PropsFromProducer(func() actor.Actor { return s }, actor.WithSupervisor(stopOnPanic()))
 	pid, err := c.system.Root.SpawnNamed(props, "supervisor")
@@ -77,6 +74,34 @@ func (c *Collector) Run(ctx context.Context, scope catalog.ID) (runstate.Run, er
 	following.Wait()
 	c.tellPools(runEnded{})
 	return c.finish(ctx, ended, log), nil
+}
+
+// begin records a run, with the tuning that it starts with. The caller holds the lock.
+func (c *Collector) begin(held context.Context, order runstate.Order) (runstate.Run, error) {
+	c.record(held)
+	control, err := c.config.Store.EditControl(held, func(control *runstate.Control) error {
+		control.Settings = c.config.Tuning
+		return nil
+	})
+	if err != nil {
+		return runstate.Run{}, err
+	}
+	c.Tune(control.Tuning)
+	if order.Environment.Own == "" {
+		order.Environment = runstate.Environment{Own: c.config.Harvest.Own, Instances: c.config.Harvest.Instances}
+	}
+	return c.config.Store.Begin(held, order)
+}
+
+// levelOf keeps the rechecks that find nothing out of the log.
+func levelOf(run runstate.Run) slog.Level {
+	switch {
+	case run.Status == runstate.Failed:
+		return slog.LevelError
+	case run.Trigger == runstate.Recheck && run.Changes == 0:
+		return slog.LevelDebug
+	}
+	return slog.LevelInfo
 }
 
 // controlInterval is how soon an order given to another process is obeyed.
@@ -114,13 +139,9 @@ func (c *Collector) finish(ctx context.Context, run runstate.Run, log *slog.Logg
 		c.unrecorded.Store(&run)
 		go c.recordLater(ctx, &run)
 	}
-	level := slog.LevelInfo
-	if run.Status == runstate.Failed {
-		level = slog.LevelError
-	}
-	log.Log(ctx, level, "run ended", "status", run.Status, "took", run.Finished.Sub(run.Started).Round(time.Millisecond),
-		"calls", run.Calls, "changes", run.Changes, "failures", run.Failures, "held", run.Held, "error", run.Error)
-	if run.Good() && ctx.Err() == nil {
+	log.Log(ctx, levelOf(run), "run ended", "status", run.Status, "took", run.Finished.Sub(run.Started).Round(time.Millisecond),
+		"calls", run.Calls, "changes", run.Changes, "failures", run.Failures, "held", run.Held, "server", run.Server, "error", run.Error)
+	if run.Good() && run.Trigger != runstate.Recheck && ctx.Err() == nil {
 		if err := store.Expire(ctx, run.Finished.Add(-c.config.Retention)); err != nil {
 			log.Warn("old runs and errors were not deleted", "error", err)
 		}

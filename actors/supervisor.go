@@ -3,7 +3,6 @@ package actors
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"runtime/debug"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/asynkron/protoactor-go/scheduler"
 
+	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/collect/harvest"
 	"github.com/xrcat/xrcat/internal/model/faults"
 	"github.com/xrcat/xrcat/internal/model/runstate"
@@ -22,9 +22,10 @@ const (
 	flushInterval = 200 * time.Millisecond
 	// heartbeat is how often a run's figures are stored while it has nothing else to commit.
 	heartbeat = time.Second
-	// No visit starts while this much waits to be committed, which bounds the memory of a run.
+	// No visit starts while this many records wait to be committed. Descriptions have the harvest's byte budget.
 	maxPendingRecords = 1500
-	maxPendingBytes   = 8 << 20
+	// flushShare is the part of that budget at which finished visits are committed without waiting for others.
+	flushShare = 8
 )
 
 // The messages of a supervisor.
@@ -45,12 +46,15 @@ type supervisor struct {
 	collector *Collector
 	ctx       context.Context
 	stop      func(error)
+	order     runstate.Order
 	run       runstate.Run
 	log       *slog.Logger
 	ended     chan struct{}
 
 	harvest *harvest.Harvest
 	agenda  *harvest.Agenda
+	// listed are the instances whose client list came.
+	listed []catalog.ID
 	// children holds what to do if each one crashes, by its id.
 	children map[string]func()
 	spawned  int
@@ -138,7 +142,7 @@ func (s *supervisor) abort() { s.stop(harvest.Crashed()) }
 
 // advance starts whatever can start, and ends the run when nothing is left.
 func (s *supervisor) advance(c actor.Context, flush bool) {
-	full := len(s.pending.Seen.Records) >= maxPendingRecords || s.pendingBytes >= maxPendingBytes
+	full := len(s.pending.Seen.Records) >= maxPendingRecords
 	if s.visiting && s.ctx.Err() == nil && !full {
 		// Twice the workers keeps every pool fed while some visits parse or wait to retry.
 		window := 2*int(s.collector.workers.Load()) + 16
@@ -160,7 +164,7 @@ func (s *supervisor) advance(c actor.Context, flush bool) {
 	idle := len(s.children) == 0
 	switch {
 	case s.committing:
-	case !s.commitFailed && s.harvest != nil && (flush || full || idle && s.dirty):
+	case !s.commitFailed && s.harvest != nil && (flush || full || idle && s.dirty || s.pendingBytes > s.harvest.MaxBytes/flushShare):
 		s.commit(c)
 	case idle:
 		s.end()
@@ -168,11 +172,13 @@ func (s *supervisor) advance(c actor.Context, flush bool) {
 }
 
 func (s *supervisor) readDirectory(c actor.Context) {
-	config, run := s.collector.config, s.run
+	config, order, run := s.collector.config, s.order, s.run
 	s.spawn(c, func() func(actor.Context) {
 		var directory harvest.Directory
 		h, err := harvest.New(s.ctx, config.Harvest, config.Store, run, s.collector.Do)
-		if err == nil {
+		if err == nil && order.Trigger == runstate.Recheck {
+			directory, err = h.Recheck(s.ctx, order.Subsystems)
+		} else if err == nil {
 			directory, err = h.Directory(s.ctx)
 		}
 		return func(c actor.Context) {
@@ -182,9 +188,12 @@ func (s *supervisor) readDirectory(c actor.Context) {
 				s.stop(err)
 				return
 			}
-			// Commits go one at a time, so this one is first though the calls start beside it.
 			s.agenda, s.visiting = directory.Agenda, true
-			s.commit(c)
+			if order.Trigger == runstate.Recheck {
+				return
+			}
+			s.listed, s.run.Instances = directory.Listed, directory.Instances
+			s.commit(c) // commits go one at a time, so this one is first though the calls start beside it
 			s.askRegistries(c, directory.Codes)
 		}
 	}, s.abort)
@@ -230,9 +239,7 @@ func (s *supervisor) queue(u runstate.Update) {
 	s.pending.Add(u)
 	s.dirty = s.dirty || !u.Empty()
 	s.run.Failures += len(u.Failures)
-	for _, doc := range u.Documents {
-		s.pendingBytes += len(doc.Body)
-	}
+	s.pendingBytes += u.Bytes()
 	for _, hold := range u.Holds {
 		if hold.Reason != runstate.Unhosted {
 			s.run.Held++
@@ -270,6 +277,7 @@ func (s *supervisor) commit(c actor.Context) {
 			}
 			s.committing, s.lastCommit = false, time.Now()
 			s.run.Changes += changes
+			s.harvest.Committed(update.Bytes())
 		}
 	}, func() { failed(harvest.Crashed()) })
 }
@@ -279,6 +287,7 @@ func (s *supervisor) progress() runstate.Run {
 	run := s.run
 	if s.harvest != nil {
 		run.Calls = s.harvest.Calls()
+		run.Server, run.Fallback = s.harvest.Server()
 	}
 	if s.agenda != nil {
 		run.Measures.Subsystems, run.Measures.Done = s.agenda.Total, s.agenda.Done
@@ -295,8 +304,9 @@ func (s *supervisor) report() {
 // conclusion judges the run, once the supervisor has stopped.
 func (s *supervisor) conclusion() runstate.Run {
 	run, err := s.progress(), context.Cause(s.ctx)
-	if err == nil && s.agenda.Outage() != nil {
-		err = fmt.Errorf("no provider answered; one of them: %w", s.agenda.Outage())
+	if err == nil {
+		err = s.agenda.Outage()
+		run.Refreshed = s.agenda.Refreshed(s.listed)
 	}
 	switch {
 	case errors.Is(err, errCancelled) || errors.Is(err, errShutdown):

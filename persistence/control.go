@@ -8,6 +8,8 @@ import (
 	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
+const controlSetting = "control"
+
 type settingRow[T any] struct {
 	Name  string `gorm:"primaryKey"`
 	Value T      `gorm:"serializer:json"`
@@ -38,11 +40,11 @@ func editSetting[T any](ctx context.Context, s *Store, name string, edit func(*T
 
 // Control gives what administrators have asked for.
 func (s *Store) Control(ctx context.Context) (runstate.Control, error) {
-	control, err := setting[runstate.Control](s.read(ctx), "control")
+	control, err := setting[runstate.Control](s.read(ctx), controlSetting)
 	return control, failed("read the administrator's orders", err)
 }
 
 // EditControl changes it, unless edit fails.
 func (s *Store) EditControl(ctx context.Context, edit func(*runstate.Control) error) (runstate.Control, error) {
-	return editSetting(ctx, s, "control", edit)
+	return editSetting(ctx, s, controlSetting, edit)
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"gorm.io/gorm"
+
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/faults"
@@ -51,15 +53,27 @@ func (s *Store) Failures(ctx context.Context, q queries.FailureQuery) ([]runstat
 	return convert(rows, func(r failureRow) runstate.Failure { return r.failure(ctx) }), failed("read failures", err)
 }
 
+func questionOf(f runstate.Failure) runstate.Question { return f.Question }
+
+// openFailures selects the open failures of some questions.
+func (w *writer) openFailures(questions []runstate.Question) *gorm.DB {
+	subjects := convert(questions, func(q runstate.Question) catalog.ID { return q.Subject })
+	keys := convert(questions, func(q runstate.Question) []any { return []any{q.Subject, q.Call, q.Server} })
+	return w.Model(&failureRow{}).Where("open AND subject IN ? AND (subject, call, server) IN ?", subjects, keys)
+}
+
+// dropRepeated deletes the open failures that are about to be stored again, so that rechecks do not fill the error log.
+func (w *writer) dropRepeated(failures []runstate.Failure) error {
+	return inBatches(convert(failures, questionOf), func(batch []runstate.Question) error {
+		return w.openFailures(batch).Delete(&failureRow{}).Error
+	})
+}
+
 // saveFailures closes the open failure of each question, and opens a new one where it failed again.
 func (w *writer) saveFailures(run int64, failures []runstate.Failure, recovered []runstate.Question) error {
-	question := func(f runstate.Failure) runstate.Question { return f.Question }
-	failures = lastOfEach(failures, question)
-	err := inBatches(slices.Concat(recovered, convert(failures, question)), func(batch []runstate.Question) error {
-		subjects := convert(batch, func(q runstate.Question) catalog.ID { return q.Subject })
-		keys := convert(batch, func(q runstate.Question) []any { return []any{q.Subject, q.Call, q.Server} })
-		return w.Model(&failureRow{}).Where("open AND subject IN ? AND (subject, call, server) IN ?", subjects, keys).
-			Update("open", false).Error
+	failures = lastOfEach(failures, questionOf)
+	err := inBatches(slices.Concat(recovered, convert(failures, questionOf)), func(batch []runstate.Question) error {
+		return w.openFailures(batch).Update("open", false).Error
 	})
 	if err != nil || len(failures) == 0 {
 		return err

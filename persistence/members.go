@@ -54,5 +54,7 @@ func (s *Store) Members(ctx context.Context) ([]runstate.Member, error) {
 	}
 	err := s.read(ctx).Table("cluster_members").Select("member").
 		Where("seen > "+databaseNow+" - ?", time.Minute.Microseconds()).Order("address").Find(&rows).Error
-	return convert(rows, func(r memberRow) runstate.Member { return r.Member }), failed("read the cluster's members", err)
+	members := convert(rows, func(r memberRow) runstate.Member { return r.Member })
+	runstate.MarkConflicts(members)
+	return members, failed("read the cluster's members", err)
 }

@@ -1,12 +1,14 @@
 package persistence
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/libtnb/sqlite" // gorm over modernc's SQLite; gorm's own driver would have an unused C library compiled
@@ -71,16 +73,28 @@ func (sqliteEngine) types() columnTypes {
 	}
 }
 
+func (e sqliteEngine) lockFile(name string) string { return e.path + "-" + name + ".lock" }
+
 func (e sqliteEngine) tryLock(ctx context.Context, name string) (context.Context, func(), error) {
-	lock := flock.New(e.path + "-" + name + ".lock")
-	locked, err := lock.TryLock()
-	switch {
-	case err != nil:
-		return nil, nil, fmt.Errorf("lock the database: %w", err)
-	case !locked:
-		return nil, nil, runstate.ErrBusy
+	lock := flock.New(e.lockFile(name))
+	for {
+		taken, err := lock.TryLock()
+		if taken {
+			return ctx, func() { _ = lock.Unlock() }, nil
+		}
+		// Someone who only looks whether the lock is held has it for a moment, and that is no reason to refuse.
+		held := false
+		if err == nil {
+			held, err = e.locked(name)
+		}
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return nil, nil, fmt.Errorf("lock the database: %w", err)
+		}
+		if held {
+			return nil, nil, runstate.ErrBusy
+		}
+		time.Sleep(time.Millisecond)
 	}
-	return ctx, func() { _ = lock.Unlock() }, nil
 }
 
 // Backup writes a consistent copy of a live SQLite database to a new file.

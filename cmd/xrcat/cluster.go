@@ -1,13 +1,10 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"strings"
 
-	"github.com/xrcat/xrcat/actors"
 	"github.com/xrcat/xrcat/internal/collect/cluster"
-	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
 type clusterFlags struct {
@@ -22,7 +19,7 @@ type clusterFlags struct {
 func (c *serveCmd) clusterConfig(a *app) (*cluster.Config, error) {
 	config := &cluster.Config{
 		Listen: c.ClusterListen, Advertise: c.ClusterAdvertise, CAFile: c.ClusterCA, CertFile: c.ClusterCert, KeyFile: c.ClusterKey,
-		Server: strings.TrimRight(c.Server, "/"), Timeout: c.Timeout, Version: version(), Log: a.log,
+		Server: tidyURL(c.Server), Timeout: c.Timeout, Version: version(), Log: a.log,
 	}
 	switch {
 	case c.clusterFlags == clusterFlags{}:
@@ -33,21 +30,4 @@ func (c *serveCmd) clusterConfig(a *app) (*cluster.Config, error) {
 		return nil, wrongCall(errors.New("a member of a cluster makes calls: give it --server and --client, or drop the --cluster flags for a lister alone"))
 	}
 	return config, wrongCall(config.Check())
-}
-
-// lead is collect for the member that has just got the lease. It first takes up what the
-// last leader left unfinished.
-func (s *service) lead(ctx context.Context, collector *actors.Collector) {
-	runs, err := s.store.Runs(ctx, 0, 1)
-	if err == nil && len(runs) > 0 && !runs[0].Good() {
-		var control runstate.Control
-		if control, err = s.store.Control(ctx); err == nil && control.Cancel != runs[0].ID {
-			err = s.lister.Desk.Start(ctx, runs[0].Scope)
-		}
-	}
-	if err != nil {
-		s.log.Error("the lease is given up", "error", err)
-		return
-	}
-	s.collect(ctx, collector)
 }

@@ -2,34 +2,25 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/xrcat/xrcat/actors"
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/cmd/xrcat/internal/settings"
 	"github.com/xrcat/xrcat/internal/collect/harvest"
 	"github.com/xrcat/xrcat/internal/model/faults"
 	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/source/registry"
-	"github.com/xrcat/xrcat/internal/source/xroad"
 )
 
 // collectorFlags are the settings of every command that asks the Security Server.
 type collectorFlags struct {
-	Server     string        `group:"Security Server" placeholder:"URL" help:"Address of our Security Server, such as https://ss.example:8443."`
-	Client     string        `group:"Security Server" placeholder:"ID" help:"Who asks: INSTANCE/CLASS/MEMBER[/SUBSYSTEM], registered on that server."`
-	Instance   []string      `group:"Security Server" placeholder:"CODE" help:"Instance to collect, in place of the server's own. Repeatable."`
-	ClientCert string        `group:"Security Server" placeholder:"FILE" help:"Our TLS certificate (PEM), as uploaded for the client."`
-	ClientKey  string        `group:"Security Server" placeholder:"FILE" help:"Its private key (PEM)."`
-	ServerCA   string        `group:"Security Server" name:"server-ca" placeholder:"FILE" help:"Certificates (PEM) to trust: the server's own, or its CA's."`
-	ServerName string        `group:"Security Server" placeholder:"NAME" help:"Name to expect in the server's certificate, if not the URL's."`
-	ServerPin  string        `group:"Security Server" placeholder:"SHA256" help:"SHA-256 of the one certificate that the server may show."`
-	Timeout    time.Duration `group:"Security Server" default:"75s" help:"Deadline of one call."`
+	serverFlags
+	Environment []string      `group:"Security Server" placeholder:"FILE" help:"TOML file with the server, client and TLS settings of another environment to collect, such as test. Repeatable."`
+	Timeout     time.Duration `group:"Security Server" default:"75s" help:"Deadline of one call."`
 
 	Pool            []string      `group:"Collecting" placeholder:"NAME=N" help:"Workers of a pool. Repeatable. Defaults: list-clients=2, list-methods=16, fetch-wsdl=8, fetch-openapi=8, fetch-companies=2, fetch-organizations=1."`
 	MaxCalls        int           `group:"Collecting" placeholder:"N" help:"Most calls in flight to the Security Server. Default: the sum of the pools."`
@@ -54,42 +45,6 @@ type collectorFlags struct {
 	PTVKey              string        `group:"Registries" name:"ptv-key" secret:"" placeholder:"KEY" help:"API key of ptv12."`
 	RegistrySoleTraders bool          `group:"Registries" help:"Keep Estonia's sole traders, who are private persons."`
 	RegistryCareOf      bool          `group:"Registries" help:"Keep care-of names, which can be private persons'."`
-}
-
-// wire checks the settings, and gives all that a collector needs but its store. It contacts nothing.
-func (f *collectorFlags) wire(a *app) (actors.Config, *harvest.Caller, error) {
-	client, err1 := f.client()
-	tuning, err2 := f.tuning()
-	rules, err3 := f.rules()
-	if err := errors.Join(err1, err2, err3, f.checkRanges()); err != nil {
-		return actors.Config{}, nil, wrongCall(err)
-	}
-	rules.Own = catalog.ID(strings.Split(f.Client, "/")[0])
-	if len(rules.Instances) == 0 {
-		rules.Instances = []catalog.ID{rules.Own}
-	}
-	caller := &harvest.Caller{XRoad: client, Own: rules.Own, Registries: rules.Registries, Log: a.log}
-	return actors.Config{
-		Server: strings.TrimRight(f.Server, "/"), Harvest: rules, Call: caller.Call, Tuning: tuning, RunTimeout: f.RunTimeout, Retention: f.Retention, Log: a.log,
-	}, caller, nil
-}
-
-func (f *collectorFlags) client() (*xroad.Client, error) {
-	if f.Server == "" {
-		return nil, errors.New("--server is missing: give your Security Server's address, such as http://ss.example:8080")
-	}
-	if f.Client == "" {
-		return nil, errors.New("--client is missing: give the INSTANCE/CLASS/MEMBER[/SUBSYSTEM] that is registered on your Security Server")
-	}
-	id, err := memberOrSubsystem("--client", f.Client)
-	if err != nil {
-		return nil, err
-	}
-	return xroad.New(xroad.Config{
-		Server: f.Server, Client: id.Subsystem(), Timeout: f.Timeout,
-		CertFile: f.ClientCert, KeyFile: f.ClientKey, CAFile: f.ServerCA, ServerName: f.ServerName, Pin: f.ServerPin,
-		MaxDescription: int64(f.MaxDescription), MaxList: int64(f.MaxList), MaxDepth: f.Reading.MaxDepth, UserAgent: userAgent(),
-	})
 }
 
 func userAgent() string { return "xrcat/" + strings.TrimPrefix(version(), "v") }
@@ -137,15 +92,6 @@ func (f *collectorFlags) rules() (rules harvest.Config, err error) {
 	rules = harvest.Config{
 		Grace: f.Grace, Retries: f.Retries, Backoff: f.RetryPause, BusyWait: f.BusyWait, RegistryMaxAge: f.RegistryMaxAge,
 		Breaker: faults.BreakerPolicy{Failures: f.BreakerFailures, Rest: f.BreakerRest},
-	}
-	for _, text := range f.Instance {
-		id, err := catalog.ParseID(text)
-		if err != nil || strings.ContainsAny(text, "/:") {
-			return rules, fmt.Errorf("--instance: %q: want an instance's code, such as EE", text)
-		}
-		if !slices.Contains(rules.Instances, id) {
-			rules.Instances = append(rules.Instances, id)
-		}
 	}
 	for _, text := range f.Exclude {
 		id, err := memberOrSubsystem("--exclude", text)

@@ -60,12 +60,11 @@ func (c *demoCmd) Run(a *app) error {
 	for _, name := range []string{"ytj", "ptv", "ariregister"} {
 		flags.Registry = append(flags.Registry, name+"="+registers.URL+"/"+name)
 	}
-	config, caller, err := flags.wire(a)
-	if err != nil {
+	if s.collector, err = flags.wire(a); err != nil {
 		return err
 	}
-	defer caller.XRoad.Close()
-	s.collector, s.lister.Reader = &config, config.Harvest.Reader
+	defer s.collector.close()
+	s.lister.Reader = s.collector.Harvest.Reader
 
 	folder, err := os.MkdirTemp("", "xrcat-demo-")
 	if err != nil {
@@ -79,7 +78,7 @@ func (c *demoCmd) Run(a *app) error {
 		return err
 	}
 	defer s.store.Close()
-	if err := demoHistory(a.ctx, config, s.store, ecosystem, &daysAgo); err != nil {
+	if err := demoHistory(a.ctx, s.collector.Config, s.store, ecosystem, &daysAgo); err != nil {
 		return err
 	}
 	ecosystem.SetLatency(30 * time.Millisecond)

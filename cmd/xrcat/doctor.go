@@ -50,26 +50,45 @@ func (c *doctorCmd) Run(a *app) error {
 
 func (c *doctorCmd) examine(a *app, report func(doctor.Check)) {
 	_, serving := c.service(a)
-	config, caller, collecting := c.wire(a)
+	w, collecting := c.wire(a)
 	report(checked("settings", cmp.Or(collecting, serving), "they fit together",
 		"Set it as a flag, as XRCAT_<FLAG>, or in the --config file; see xrcat serve --help."))
 	if c.TLSCert != "" && serving == nil {
 		report(doctor.Certificate("lister's certificate", c.TLSCert))
 	}
-	state, described, err := c.database(a)
+	state, described, err := c.database(a, report)
 	report(checked("database", err, state, "Check --db, that its server is up or its disk has room, and that this user may write to it."))
 	report(checked("temporary folder", writable(os.TempDir()), os.TempDir()+" can be written",
 		"Large replies pass through it: point TMPDIR at a folder that xrcat can write."))
 	if collecting == nil {
-		defer caller.XRoad.Close()
-		doctor.Patient{
-			Config: config.Harvest, Call: caller.Call, Client: catalog.ID(c.Client), Server: c.Server, ClientCert: c.ClientCert, Described: described,
-		}.Examine(a.ctx, report)
+		defer w.close()
+		examineServers(a, w, described, report)
+	}
+}
+
+// examineServers checks each Security Server by itself, so that a fallback is known to work before it is needed.
+func examineServers(a *app, w *wiring, described []catalog.Record, report func(doctor.Check)) {
+	for i, e := range w.environments {
+		for j, server := range w.servers(e) {
+			patient := doctor.Patient{
+				Config: w.Harvest, Call: server.Call, Client: catalog.ID(e.flags.Client), Server: server.URL,
+				ClientCert: e.flags.ClientCert, Described: described,
+			}
+			patient.Own, patient.Instances = e.Own, e.Instances
+			suffix := ""
+			if i > 0 || j > 0 {
+				patient.Registries, suffix = nil, " ("+server.URL+")"
+			}
+			patient.Examine(a.ctx, func(check doctor.Check) {
+				check.Name += suffix
+				report(check)
+			})
+		}
 	}
 }
 
 // database makes a write that changes nothing, and gives a few healthy services with descriptions.
-func (c *doctorCmd) database(a *app) (state string, described []catalog.Record, err error) {
+func (c *doctorCmd) database(a *app, report func(doctor.Check)) (state string, described []catalog.Record, err error) {
 	if _, err := os.Stat(c.DB); errors.Is(err, os.ErrNotExist) && !strings.Contains(c.DB, "://") && !strings.Contains(c.DB, "=") {
 		return c.DB + " will be made by the first run", nil, writable(filepath.Dir(c.DB))
 	}
@@ -80,7 +99,11 @@ func (c *doctorCmd) database(a *app) (state string, described []catalog.Record, 
 	defer store.Close()
 	_, err1 := store.EditControl(a.ctx, func(*runstate.Control) error { return nil })
 	counts, err2 := store.Counts(a.ctx)
-	err = cmp.Or(err1, err2)
+	ahead, err3 := store.LogAheadUntil(a.ctx)
+	if !ahead.IsZero() {
+		report(doctor.Check{Name: "clock", Status: doctor.Warning, Detail: describeAhead(ahead), Remedy: runstate.ClockRemedy})
+	}
+	err = cmp.Or(err1, err2, err3)
 	for _, kind := range []catalog.ServiceType{catalog.SOAP, catalog.OpenAPI} {
 		services, err1 := store.Records(a.ctx, queries.Query{Kind: catalog.KindService, Type: kind, Limit: 200})
 		ailing, err2 := store.Health(a.ctx, services)

@@ -39,6 +39,9 @@ type cli struct {
 
 	Status     statusCmd     `cmd:"" group:"Operate" help:"Say how fresh the catalogue is and what is failing. Exit 1 if it is stale."`
 	Unresolved unresolvedCmd `cmd:"" group:"Operate" help:"List the locations that descriptions import and that cannot be read."`
+	Holds      holdsCmd      `cmd:"" group:"Operate" help:"List the removals that are held back, and confirm or reject one."`
+	Instances  instancesCmd  `cmd:"" group:"Operate" help:"Say how fresh each X-Road instance is, or set one aside."`
+	Clock      clockCmd      `cmd:"" group:"Operate" help:"Say whether a fast clock has left entries in the future, or repair that. Exit 1 if it has."`
 	Pools      poolsCmd      `cmd:"" group:"Operate" help:"Show the pools with advice on their sizes, or resize them, also in mid-run."`
 	Clients    clientsCmd    `cmd:"" group:"Operate" help:"Register clients, and say what each may see."`
 	Backup     backupCmd     `cmd:"" group:"Operate" help:"Copy a SQLite database, also while it is in use."`

@@ -20,7 +20,7 @@ type serveCmd struct {
 // service checks the settings of serving. It opens nothing.
 func (c *serveCmd) service(a *app) (s *service, err error) {
 	s = &service{app: a, listen: c.Listen, maxConnections: c.MaxConnections}
-	if s.schedule, err = scheduler.Parse(c.Schedule); err != nil {
+	if s.runs.Schedule, err = scheduler.Parse(c.Schedule); err != nil {
 		return nil, wrongCall(fmt.Errorf("--schedule: %w", err))
 	}
 	if s.lister, err = c.config(a); err != nil {
@@ -35,6 +35,9 @@ func (c *serveCmd) service(a *app) (s *service, err error) {
 	if s.lister.Mirror = c.Mirror; c.Mirror && c.Server != "" {
 		return nil, wrongCall(errors.New("a mirror does not collect: drop --server, or --mirror"))
 	}
+	if c.Server == "" && len(c.FallbackServer)+len(c.Environment) > 0 {
+		return nil, wrongCall(errors.New("--fallback-server and --environment add to --server: give that too, or drop them for a lister alone"))
+	}
 	if err := c.trustClients(s.tls); err != nil {
 		return nil, wrongCall(err)
 	}
@@ -48,12 +51,10 @@ func (c *serveCmd) Run(a *app) error {
 		return err
 	}
 	if c.Server != "" {
-		config, caller, err := c.wire(a)
-		if err != nil {
+		if s.collector, err = c.wire(a); err != nil {
 			return err
 		}
-		defer caller.XRoad.Close()
-		s.collector = &config
+		defer s.collector.close()
 	}
 	if s.store, err = c.open(a); err != nil {
 		return err

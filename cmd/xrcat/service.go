@@ -13,26 +13,27 @@ import (
 
 	"github.com/xrcat/xrcat/actors"
 	"github.com/xrcat/xrcat/internal/collect/cluster"
+	"github.com/xrcat/xrcat/internal/collect/runner"
 	"github.com/xrcat/xrcat/internal/service/manage"
 	"github.com/xrcat/xrcat/internal/service/metrics"
 	"github.com/xrcat/xrcat/lister"
 	"github.com/xrcat/xrcat/persistence"
-	"github.com/xrcat/xrcat/scheduler"
 )
 
 // A service is the lister, with or without a collector beside it.
 type service struct {
 	*app
-	store    *persistence.Store
-	listen   string
-	lister   lister.Config
-	schedule scheduler.Schedule
+	store  *persistence.Store
+	listen string
+	lister lister.Config
+	// runs holds the settings that decide when to collect.
+	runs runner.Runner
 	// maxConnections bounds the open connections.
 	maxConnections int
 	// tls is nil for plain HTTP.
 	tls *tls.Config
 	// collector is nil for the lister alone.
-	collector *actors.Config
+	collector *wiring
 	// cluster is nil for a process on its own.
 	cluster *cluster.Config
 	// ready, if set, is told the address once it is listened on.
@@ -58,13 +59,14 @@ func (s *service) serve() error {
 		activity := metrics.NewActivity()
 		s.collector.Store, s.lister.Admin.Activity = s.store, activity
 		s.collector.Call, s.collector.Progress = activity.Calls(s.collector.Call), activity.Runs(s.collector.Progress)
-		collector = actors.New(*s.collector)
+		collector = actors.New(s.collector.Config)
 		defer collector.Close()
 		s.lister.Desk.Collector = collector
 		live, rules := &s.lister.Overview, s.collector.Harvest
 		live.Do, live.Breaker, live.Exclude = collector.Do, rules.Breaker, rules.Exclude
 	}
 	if s.cluster != nil {
+		s.cluster.Instances, s.runs.Leader = s.collector.instances(), true
 		if node, err = cluster.Start(*s.cluster, s.store, collector); err != nil {
 			return err
 		}
@@ -90,9 +92,9 @@ func (s *service) serve() error {
 	}
 	var work sync.WaitGroup
 	if node != nil {
-		work.Go(func() { node.Run(ctx, func(lease context.Context) { s.lead(lease, collector) }) })
+		work.Go(func() { node.Run(ctx, s.collector.runner(s.runs, s.store, collector).Serve) })
 	} else if collector != nil {
-		work.Go(func() { s.collect(ctx, collector) })
+		work.Go(func() { s.collector.runner(s.runs, s.store, collector).Serve(ctx) })
 	}
 	work.Go(func() {
 		<-ctx.Done()

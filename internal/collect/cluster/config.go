@@ -18,6 +18,8 @@ import (
 	"github.com/asynkron/protoactor-go/remote"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
+
+	"github.com/xrcat/xrcat/catalog"
 )
 
 // Config says how a member is reached and what it brings.
@@ -28,8 +30,10 @@ type Config struct {
 	// Server and Timeout are those of the member's calls.
 	Server  string
 	Timeout time.Duration
-	Version string
-	Log     *slog.Logger
+	// Instances are those that it collects, sorted.
+	Instances []catalog.ID
+	Version   string
+	Log       *slog.Logger
 }
 
 // Check refuses a config that could not work, naming the flag. It contacts nothing.

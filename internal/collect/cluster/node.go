@@ -63,6 +63,8 @@ type Node struct {
 
 	mu    sync.Mutex
 	peers map[string]*peer // by address
+	// conflicts holds, by address, why a member cannot work with this one. Neither gets jobs from the other.
+	conflicts map[string]string
 }
 
 // Start opens the member's port.
@@ -89,7 +91,10 @@ func Start(config Config, store Store, collector Collector) (n *Node, err error)
 	n.cluster.StartMember()
 	system.EventStream.Subscribe(n.onEvent)
 	_, err = system.Root.SpawnNamed(actor.PropsFromFunc(n.serve), jobTakerName)
-	n.self = runstate.Member{Address: system.Address(), Version: config.Version, Server: config.Server, Timeout: config.Timeout}
+	n.self = runstate.Member{
+		Address: system.Address(), Version: config.Version, Protocol: runstate.Protocol,
+		Server: config.Server, Timeout: config.Timeout, Instances: config.Instances,
+	}
 	return n, err
 }
 

@@ -26,7 +26,16 @@ type peer struct {
 func (n *Node) meet(members []runstate.Member) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	reported := n.conflicts
+	n.conflicts = map[string]string{}
 	for _, m := range members {
+		if conflict := m.Conflict(n.self); conflict != "" {
+			n.conflicts[m.Address] = conflict
+			if reported[m.Address] != conflict {
+				n.config.Log.Error("a member cannot work together with this one", "address", m.Address, "cause", conflict)
+			}
+			continue
+		}
 		if p := n.peers[m.Address]; p != nil {
 			p.Member = m
 		} else if m.Address != n.self.Address {
@@ -37,6 +46,12 @@ func (n *Node) meet(members []runstate.Member) {
 		}
 	}
 	n.enlist()
+}
+
+func (n *Node) conflictsWith(address string) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.conflicts[address] != ""
 }
 
 func (n *Node) greet(p *peer, address string) {
@@ -87,7 +102,7 @@ func (n *Node) setLeading(leading bool) {
 func (n *Node) enlist() {
 	var crews []harvest.Crew
 	for address, p := range n.peers {
-		if !p.answered || !n.leading.Load() {
+		if !p.answered || !n.leading.Load() || n.conflicts[address] != "" {
 			continue
 		}
 		patience := p.Timeout + time.Minute // a message can be lost though both ends live

@@ -17,20 +17,29 @@ import (
 // or null for a greeting. Its answer is the reply as a line of JSON, and then the body as it is.
 const jobTakerName = "hands"
 
+// A wireReply is a reply with the one part of its fault that the fault's own JSON leaves out.
+type wireReply struct {
+	harvest.Reply
+	RetryAfter time.Duration `json:"RetryAfter,omitempty"`
+}
+
 func (n *Node) serve(c actor.Context) {
 	message, ok := c.Message().(*wrapperspb.BytesValue)
 	var job *harvest.Job
-	if !ok || json.Unmarshal(message.GetValue(), &job) != nil {
+	if !ok || json.Unmarshal(message.GetValue(), &job) != nil || n.conflictsWith(c.Sender().GetAddress()) {
 		return
 	}
 	root, sender := c.ActorSystem().Root, c.Sender()
 	go func() {
-		var reply harvest.Reply
+		var reply wireReply
 		if job != nil {
 			ctx, cancel := context.WithTimeout(context.Background(), n.config.Timeout+2*time.Minute)
 			defer cancel()
-			reply = n.collector.Do(ctx, *job)
+			reply.Reply = n.collector.Do(ctx, *job)
 			n.jobs.Add(1)
+		}
+		if reply.Fault != nil {
+			reply.RetryAfter = reply.Fault.RetryAfter
 		}
 		body := reply.Body
 		reply.Body = nil
@@ -54,8 +63,12 @@ func (n *Node) request(ctx context.Context, address string, job *harvest.Job, pa
 		return reply, false
 	case answer := <-answers:
 		head, body, _ := bytes.Cut(answer, []byte{'\n'})
-		ok = json.Unmarshal(head, &reply) == nil
-		reply.Body = body
-		return reply, ok
+		var received wireReply
+		ok = json.Unmarshal(head, &received) == nil
+		received.Body = body
+		if received.Fault != nil {
+			received.Fault.RetryAfter = received.RetryAfter
+		}
+		return received.Reply, ok
 	}
 }

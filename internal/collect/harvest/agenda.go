@@ -20,19 +20,26 @@ type Agenda struct {
 	lanes map[string]*lane
 	// Total and Done count subsystems.
 	Total, Done int
-	answered    bool
-	lastFault   *faults.Fault
+
+	all        tally
+	byInstance map[catalog.ID]tally
+	start      doubtfulStart
+	// allProbed holds the lanes whose turns as the probe start again, until the first commit.
+	allProbed []faults.BreakerEvent
 }
 
 type lane struct {
-	breaker  faults.Breaker
-	parallel bool          // the server's last call was answered, so several visits may ask it at once
-	answered bool          // the server has answered at least once in this run
-	fault    *faults.Fault // the server's latest failure to answer in this run
+	breaker   faults.Breaker     // this run's own copy; the stored one changes only by events
+	tokenless []catalog.MemberID // the members whose signing token was out of use in this run
+	parallel  bool               // the server's last call was answered, so several visits may ask it at once
+	answered  bool               // the server has answered at least once in this run
+	fault     *faults.Fault      // the server's latest failure to answer in this run
 }
 
 func (h *Harvest) newAgenda(visits []*Visit) *Agenda {
-	a := &Agenda{h: h, lanes: map[string]*lane{}, Total: len(visits)}
+	a := &Agenda{h: h, lanes: map[string]*lane{}, Total: len(visits), byInstance: map[catalog.ID]tally{}}
+	// A run of a few subsystems cannot tell their servers' outage from ours.
+	a.start = doubtfulStart{over: !h.run.Full(), lanes: map[string]bool{}}
 	untried := map[string]bool{}
 	for _, v := range visits {
 		l := a.lanes[v.lane]
@@ -50,8 +57,11 @@ func (h *Harvest) newAgenda(visits []*Visit) *Agenda {
 		}
 	}
 	for key, l := range a.lanes {
-		if !untried[key] {
-			l.breaker.Tried = nil
+		if l.breaker.Failures > 0 {
+			h.failingLanes.Store(key, true)
+		}
+		if !untried[key] && len(l.breaker.Tried) > 0 {
+			a.allProbed = append(a.allProbed, faults.BreakerEvent{Key: key, Kind: faults.AllProbed})
 		}
 	}
 	// Open breakers go first, so that their timeouts pass while the others are at work.
@@ -71,6 +81,9 @@ func (h *Harvest) newAgenda(visits []*Visit) *Agenda {
 
 // Next gives a visit to take a Step with, or nil if none may start now.
 func (a *Agenda) Next() *Visit {
+	if a.start.hopeless() {
+		return nil
+	}
 	now := a.h.store.Now()
 	v, _ := a.queue.Pop(func(key string, out int) bool {
 		l := a.lanes[key]
@@ -83,39 +96,61 @@ func (a *Agenda) Next() *Visit {
 // Answered notes that v's server has answered, so that the other visits of its lane may start.
 func (a *Agenda) Answered(v *Visit) (u runstate.Update) {
 	l := a.lanes[v.lane]
-	l.parallel, l.answered = true, true
-	if l.breaker.Failures > 0 {
-		l.breaker.Succeed()
-		u.Breakers = []faults.Breaker{l.breaker}
+	if !l.parallel { // also if this run has seen no failure, since a live check may have counted one
+		u.Breakers = []faults.BreakerEvent{{Key: v.lane, Kind: faults.CallAnswered}}
 	}
+	l.parallel, l.answered = true, true
+	l.breaker.Succeed()
+	a.h.failingLanes.Delete(v.lane)
 	return u
 }
 
 // Stepped takes in the outcome of a Step, and gives all that there is to commit for it.
 func (a *Agenda) Stepped(v *Visit, o Outcome) runstate.Update {
 	a.queue.Done(v.lane)
-	// A subsystem that is known to be broken says nothing of a server that has just answered.
+	a.h.budget.Finish(v.ID, o.Update.Bytes())
 	l := a.lanes[v.lane]
-	if o.unreachable != nil && (!l.answered || !v.wasMissing) {
+	wasHealthy := l.breaker.Failures == 0
+	if l.blamedFor(v, o.unreachable) {
+		event := faults.BreakerEvent{Key: v.lane, Kind: faults.CallFailed, Policy: a.h.Breaker, Probe: v.ID}
+		o.Update.Breakers = append(o.Update.Breakers, event)
+		l.breaker.Apply(event, a.h.store.Now())
 		l.parallel, l.fault = false, o.unreachable
-		l.breaker.Fail(a.h.Breaker, a.h.store.Now())
-		if !slices.Contains(l.breaker.Tried, v.ID) {
-			l.breaker.Tried = append(slices.Clip(l.breaker.Tried), v.ID)
-		}
-		o.Update.Breakers = append(o.Update.Breakers, l.breaker)
+		a.h.failingLanes.Store(v.lane, true)
 	}
-	a.answered = a.answered || o.listed
-	a.lastFault = cmp.Or(o.fault, a.lastFault)
+	instance := runstate.InstanceOf(v.ID)
+	a.all = a.all.with(o)
+	a.byInstance[instance] = a.byInstance[instance].with(o)
 	if o.requeue {
 		a.queue.Push(v.lane, v)
 	} else {
 		a.Done++
 	}
-	return o.Update
+	return a.start.pass(v, o, wasHealthy)
+}
+
+// blamedFor reports whether a visit's unanswered listing counts against the whole server.
+func (l *lane) blamedFor(v *Visit, fault *faults.Fault) bool {
+	switch {
+	case fault == nil:
+		return false
+	case l.answered && v.wasMissing: // a subsystem that is known to be broken says nothing of a server that has just answered
+		return false
+	case fault.Reason == faults.TokenInactive: // the token may be one tenant's own, until a second member's fails too
+		if !slices.Contains(l.tokenless, v.ID.Member()) {
+			l.tokenless = append(l.tokenless, v.ID.Member())
+		}
+		return len(l.tokenless) > 1
+	}
+	return true
 }
 
 // Close records the visits that still wait behind an open breaker as failed. It is called when nothing else is left.
+// If no provider answered at all, it records one failure of our own instead, and nothing against any provider.
 func (a *Agenda) Close() runstate.Update {
+	if a.start.ours() {
+		return a.h.Stopped(faults.NothingRelayed(a.start.fault))
+	}
 	n := a.h.notes()
 	for _, v := range a.queue.Drain() {
 		for _, call := range v.unasked {
@@ -126,15 +161,7 @@ func (a *Agenda) Close() runstate.Update {
 		}
 		a.Done++
 	}
-	return n.Update
-}
-
-// Outage gives one of the faults if providers were asked and none answered.
-func (a *Agenda) Outage() *faults.Fault {
-	if a.answered {
-		return nil
-	}
-	return a.lastFault
+	return a.start.end(n.Update)
 }
 
 // notAsked is the fault of a call that was spared because of an earlier one.

@@ -26,6 +26,9 @@ type Job struct {
 	// Urgent jobs go ahead of a run's queue, because a person is waiting.
 	Urgent bool  `json:"Urgent"`
 	Run    int64 `json:"Run"`
+	// Recheck says that the run is one, and Failing that the lane's server is known to be failing.
+	Recheck bool `json:"Recheck,omitempty"`
+	Failing bool `json:"Failing,omitempty"`
 }
 
 // A Reply is what a job gave: a Fault, or the fields that its call fills.
@@ -43,6 +46,9 @@ type Reply struct {
 	Unchanged bool   `json:"Unchanged"`
 	// Took is the call's duration, without any wait before it.
 	Took time.Duration `json:"Took"`
+	// Server is the Security Server of ours that was called, and Fallback says why that is not the first.
+	Server   string `json:"Server,omitempty"`
+	Fallback string `json:"Fallback,omitempty"`
 }
 
 // PoolOf names the pool that calls a metaservice.

@@ -12,7 +12,6 @@ import (
 	"github.com/xrcat/xrcat/internal/model/faults"
 	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/model/runstate"
-	"github.com/xrcat/xrcat/internal/source/registry"
 )
 
 // A Directory is who exists and where they are hosted. It commits before what any provider says.
@@ -21,6 +20,8 @@ type Directory struct {
 	Agenda *Agenda
 	// Codes are those of the members to ask the registries about.
 	Codes []string
+	// Listed are the instances whose client list came, and Instances those with the ones whose list failed.
+	Listed, Instances []catalog.ID
 }
 
 // Directory reads the client lists and the global configuration. It fails if no client list
@@ -32,11 +33,11 @@ func (h *Harvest) Directory(ctx context.Context) (Directory, error) {
 	}
 	n := h.notes()
 	clients := map[catalog.ID]Reply{} // by instance
-	whole := true                     // every list came, and none is held back
+	var d Directory
 	for i, list := range lists {
 		if list.Fault != nil {
 			n.failed(question(catalog.ListClients, h.Instances[i]), list.Fault)
-			whole = false
+			d.Instances = append(d.Instances, h.Instances[i])
 			continue
 		}
 		n.listed(question(catalog.ListClients, h.Instances[i]), list.Odd)
@@ -45,17 +46,21 @@ func (h *Harvest) Directory(ctx context.Context) (Directory, error) {
 	if len(clients) == 0 {
 		return Directory{Update: n.Update}, fmt.Errorf("no client list: %w", lists[0].Fault)
 	}
+	d.Listed = slices.Sorted(maps.Keys(clients))
+	d.Instances = slices.Concat(d.Listed, d.Instances)
 	var (
-		d       Directory
-		visits  []*Visit
-		servers bool
+		visits   []*Visit
+		believed []catalog.ID // the instances whose client list is not held back
+		servers  bool
 	)
-	for _, instance := range slices.Sorted(maps.Keys(clients)) {
+	for _, instance := range d.Listed {
 		stored, err := h.store.Records(ctx, queries.Query{Subjects: []catalog.ID{instance}})
 		if err != nil {
 			return Directory{}, err
 		}
-		whole = n.clients(instance, clients[instance], stored) && whole
+		if n.clients(instance, clients[instance], stored) {
+			believed = append(believed, instance)
+		}
 		hosts, current := n.servers(instance, conf, stored)
 		servers = servers || len(hosts) > 0
 		for _, r := range clients[instance].Records {
@@ -83,8 +88,9 @@ func (h *Harvest) Directory(ctx context.Context) (Directory, error) {
 	slices.Sort(d.Codes)
 	d.Codes = slices.Compact(d.Codes)
 	d.Agenda = h.newAgenda(visits)
-	if whole && h.run.Scope == "" {
-		n.forget(visits, slices.Concat(h.Instances, slices.Collect(maps.Keys(clients)), []catalog.ID{h.Own}), d.Agenda)
+	n.Breakers = append(n.Breakers, d.Agenda.allProbed...)
+	if h.run.Full() {
+		n.forget(d, visits, believed)
 	}
 	d.Update = n.Update
 	return d, nil
@@ -110,13 +116,9 @@ func byInstance(clients map[catalog.ID]Reply, asked catalog.ID, list Reply) {
 		clients[asked] = list
 	}
 	for _, r := range list.Records {
-		instance := instanceOf(r.ID)
+		instance := runstate.InstanceOf(r.ID)
 		clients[instance] = Reply{Records: append(clients[instance].Records, r), Odd: list.Odd}
 	}
-}
-
-func instanceOf(id catalog.ID) catalog.ID {
-	return id[:slices.Index([]byte(id), '/')]
 }
 
 // asks reports whether this run asks about a member or a subsystem.
@@ -151,7 +153,7 @@ func (n *notes) servers(instance catalog.ID, conf Reply, stored []catalog.Record
 	if !slices.Contains(conf.Instances, instance.Member().Instance) {
 		return hostsOf(known), false
 	}
-	seen := slices.DeleteFunc(slices.Clone(conf.Records), func(r catalog.Record) bool { return instanceOf(r.ID) != instance })
+	seen := slices.DeleteFunc(slices.Clone(conf.Records), func(r catalog.Record) bool { return runstate.InstanceOf(r.ID) != instance })
 	hostedBefore, hosts := hostsOf(known), hostsOf(seen)
 	lostServers, lostHosted := missing(idsOf(known, ""), idsOf(seen, "")), missing(hostedBefore, hosts)
 	lost := append(lostServers, lostHosted...)
@@ -184,35 +186,6 @@ func hostsOf(servers []catalog.Record) map[catalog.ID][]catalog.ID {
 		}
 	}
 	return hosts
-}
-
-// forget closes the failures, holds and breakers of what is no longer asked.
-func (n *notes) forget(visits []*Visit, instances []catalog.ID, agenda *Agenda) {
-	asked := map[catalog.ID]bool{}
-	for _, v := range visits {
-		asked[v.ID] = true
-	}
-	for _, instance := range instances {
-		asked[instance] = true
-	}
-	isRegistry := func(name catalog.Call) bool { // which looks after its own
-		return slices.ContainsFunc(n.h.Registries, func(s registry.Source) bool { return s.Name() == name })
-	}
-	for q := range n.h.memory.Failures {
-		if !asked[subsystemOf(q.Subject)] && !isRegistry(q.Call) {
-			n.recovered(q)
-		}
-	}
-	for source := range n.h.memory.Holds {
-		if !asked[subsystemOf(source.Subject)] && !isRegistry(source.Call) {
-			n.release(source)
-		}
-	}
-	for key := range n.h.memory.Breakers {
-		if agenda.lanes[key] == nil && !isRegistry(catalog.Call(key)) {
-			n.Breakers = append(n.Breakers, faults.Breaker{Key: key})
-		}
-	}
 }
 
 func byID(a, b catalog.Record) int { return cmp.Compare(a.ID, b.ID) }

@@ -6,6 +6,7 @@
 package harvest
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"sync"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/collect/fair"
 	"github.com/xrcat/xrcat/internal/model/description"
 	"github.com/xrcat/xrcat/internal/model/documents"
 	"github.com/xrcat/xrcat/internal/model/faults"
@@ -24,7 +26,7 @@ import (
 
 // Config holds the rules of a harvest.
 type Config struct {
-	// Instances are those to collect, and Own is the one of our Security Server.
+	// Instances are those to collect, and Own is the one of our Security Server. A run of another environment names its own.
 	Instances []catalog.ID
 	Own       catalog.ID
 	// Exclude lists the members and subsystems never to ask.
@@ -40,6 +42,10 @@ type Config struct {
 	// Schemas says where the files that descriptions import are read.
 	Schemas schemas.Map
 
+	// MaxBytes bounds the descriptions that a run keeps in memory. Zero is DefaultMaxBytes.
+	MaxBytes int
+
+	// Registries are asked only in the runs of Own's environment.
 	Registries     []registry.Source
 	RegistryMaxAge time.Duration
 }
@@ -58,11 +64,13 @@ type Harvest struct {
 	Config
 	run    runstate.Run
 	store  *batchedStore
-	submit func(context.Context, Job) Reply
+	do     func(context.Context, Job) Reply
 	memory runstate.Memory
 	// failing and holding index the memory by subsystem.
 	failing map[catalog.ID][]runstate.Question
 	holding map[catalog.ID][]catalog.Source
+	// confirming is true in the run that a confirmation asks for, which carries out only what is confirmed.
+	confirming bool
 	// cpu bounds the descriptions being parsed, and so the memory of their trees.
 	cpu   chan struct{}
 	calls atomic.Int64
@@ -72,23 +80,37 @@ type Harvest struct {
 	turnedAway atomic.Int64
 	// witnesses holds a *witness for each server that has been asked by name.
 	witnesses sync.Map
+	// failingLanes holds the lanes whose server's last call went unanswered, in this run or an earlier one.
+	failingLanes sync.Map
+	// budget is shared by the visits, and usualSize is a running mean of the descriptions' sizes.
+	budget    *fair.Budget[catalog.ID]
+	usualSize atomic.Int64
+	lastRoute atomic.Pointer[route]
 }
 
-// New prepares a run. submit makes one call, and always returns.
-func New(ctx context.Context, config Config, store Store, run runstate.Run, submit func(context.Context, Job) Reply) (*Harvest, error) {
+// New prepares a run. do makes one call, and always returns.
+func New(ctx context.Context, config Config, store Store, run runstate.Run, do func(context.Context, Job) Reply) (*Harvest, error) {
+	if run.Environment != config.Own {
+		config.Registries = nil
+	}
+	config.Own, config.Instances = run.Environment, run.Instances
+	config.MaxBytes = cmp.Or(config.MaxBytes, DefaultMaxBytes)
 	memory, err := store.Memory(ctx)
 	if err != nil {
 		return nil, err
 	}
 	h := &Harvest{
-		Config: config, run: run, store: batched(ctx, store), submit: submit, memory: memory,
+		Config: config, run: run, store: batched(ctx, store), do: do, memory: memory,
+		budget:  fair.NewBudget[catalog.ID](config.MaxBytes),
 		failing: map[catalog.ID][]runstate.Question{}, holding: map[catalog.ID][]catalog.Source{},
 		cpu: make(chan struct{}, min(runtime.GOMAXPROCS(0), 4)),
 	}
+	h.usualSize.Store(int64(config.MaxBytes / firstFetches))
 	for q := range memory.Failures {
 		h.failing[subsystemOf(q.Subject)] = append(h.failing[subsystemOf(q.Subject)], q)
 	}
-	for source := range memory.Holds {
+	for source, hold := range memory.Holds {
+		h.confirming = h.confirming || hold.Confirmed && run.Trigger == runstate.Requested
 		h.holding[subsystemOf(source.Subject)] = append(h.holding[subsystemOf(source.Subject)], source)
 	}
 	return h, nil

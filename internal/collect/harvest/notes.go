@@ -1,6 +1,7 @@
 package harvest
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -10,9 +11,6 @@ import (
 	"github.com/xrcat/xrcat/internal/model/faults"
 	"github.com/xrcat/xrcat/internal/model/runstate"
 )
-
-// agreeingRuns is how many runs in a row must see the same doubtful removal.
-const agreeingRuns = 3
 
 // notes build an update, given the failures and holds that earlier runs left.
 type notes struct {
@@ -68,18 +66,37 @@ func (n *notes) listed(q runstate.Question, odd int) {
 	})
 }
 
-// believe decides on a removal. With a reason to doubt it, it is held back until enough runs
-// agree on the same records and detail, or an administrator has confirmed it.
+// believe decides on a removal. With a reason to doubt it, it is held back until enough runs agree on the same
+// records and detail, or an administrator has confirmed it. One that was rejected is held back with or without a reason.
 func (n *notes) believe(source catalog.Source, doubt runstate.HoldReason, records []catalog.ID, detail string) bool {
+	stored := n.h.memory.Holds[source]
+	if stored.Rejected && stored.Token == holdToken(source, records, detail) {
+		doubt = cmp.Or(doubt, stored.Reason)
+	}
 	if doubt != "" {
 		hold := n.h.nextHold(source, doubt, records, detail)
-		if hold.Runs < agreeingRuns && !hold.Confirmed {
-			n.Holds = append(n.Holds, hold)
+		if !n.carryOut(hold, hold.Runs >= runstate.AgreeingRuns) {
 			return false
 		}
 	}
 	n.release(source)
 	return true
+}
+
+// carryOut reports whether a hold is carried out now, given whether its wait is over. Otherwise it is stored again.
+func (n *notes) carryOut(hold runstate.Hold, waitOver bool) bool {
+	if hold.Confirmed || waitOver && !hold.Rejected && !n.h.confirming {
+		n.CarriedOut = append(n.CarriedOut, hold.Token)
+		return true
+	}
+	n.Holds = append(n.Holds, hold)
+	return false
+}
+
+// holdToken names exactly one removal.
+func holdToken(source catalog.Source, records []catalog.ID, detail string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", source, slices.Sorted(slices.Values(records)), detail))
+	return hex.EncodeToString(sum[:8])
 }
 
 func (n *notes) release(source catalog.Source) {
@@ -90,15 +107,13 @@ func (n *notes) release(source catalog.Source) {
 
 // nextHold counts this run into the stored hold, if that is of the same removal.
 func (h *Harvest) nextHold(source catalog.Source, reason runstate.HoldReason, records []catalog.ID, detail string) runstate.Hold {
-	records = append([]catalog.ID{}, records...)
-	slices.Sort(records)
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", source, records, detail))
-	hold := h.memory.Holds[source]
-	if token := hex.EncodeToString(sum[:8]); hold.Token != token {
-		hold = runstate.Hold{Source: source, Records: records, Token: token, Since: h.store.Now()}
+	hold, token := h.memory.Holds[source], holdToken(source, records, detail)
+	if hold.Token != token {
+		hold = runstate.Hold{Source: source, Records: append([]catalog.ID{}, records...), Token: token, Since: h.store.Now()}
+		slices.Sort(hold.Records)
 	}
 	hold.Reason = reason
-	if h.run.Scope == "" || source.Subject.Under(h.run.Scope) { // a run for one member is no verdict on a list of all
+	if h.run.Votes() && !hold.Rejected {
 		hold.Runs++
 	}
 	return hold

@@ -120,6 +120,7 @@ func (s *sweep) lookUp(ctx context.Context, codes []string, stop func()) {
 	if reply.Fault == nil {
 		s.alive = true
 		s.breaker.Succeed()
+		n.Breakers = append(n.Breakers, faults.BreakerEvent{Key: s.breaker.Key, Kind: faults.CallAnswered})
 		s.take(n, codes, reply)
 	} else if s.fail(n, codes, reply.Fault) {
 		s.fault = reply.Fault
@@ -140,7 +141,9 @@ func (s *sweep) fail(n *notes, codes []string, fault *faults.Fault) bool {
 	if !fault.Silences() || known && s.alive {
 		return false
 	}
-	s.breaker.Fail(s.h.Breaker, s.h.store.Now())
+	event := faults.BreakerEvent{Key: s.breaker.Key, Kind: faults.CallFailed, Policy: s.h.Breaker}
+	n.Breakers = append(n.Breakers, event)
+	s.breaker.Apply(event, s.h.store.Now())
 	return s.breaker.Open()
 }
 
@@ -167,7 +170,6 @@ func (s *sweep) take(n *notes, codes []string, reply Reply) {
 
 func (s *sweep) conclude(codes []string, before int) runstate.Update {
 	n, whole := s.h.notes(), s.question(string(s.source.Name()))
-	n.Breakers = []faults.Breaker{s.breaker}
 	if s.fault != nil {
 		n.failed(whole, s.fault)
 	} else {

@@ -99,8 +99,8 @@ func (s *survey) waitForHost() {
 		return
 	}
 	hold := s.h.nextHold(catalog.Source{Call: runstate.Hosting, Subject: s.visit.ID}, runstate.Unhosted, services, "")
-	if s.h.store.Now().Sub(hold.Since) < s.h.Grace && !hold.Confirmed {
-		s.Holds = append(s.Holds, hold)
+	hold.GraceEnds = hold.Since.Add(s.h.Grace)
+	if !s.carryOut(hold, !s.h.store.Now().Before(hold.GraceEnds)) {
 		return
 	}
 	for _, call := range protocols {

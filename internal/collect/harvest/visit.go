@@ -77,7 +77,8 @@ func (h *Harvest) Step(ctx context.Context, v *Visit, answered func()) (Outcome,
 		v.unasked = v.unasked[1:]
 		fault := reply.Fault
 		switch {
-		case fault != nil && fault.Reason == faults.NotHosted && !alive:
+		case fault != nil && (fault.Reason == faults.NotHosted || fault.Reason == faults.Busy) && !alive:
+			// Neither says anything of the provider's server, and the other listing would meet the same.
 			for _, other := range v.unasked {
 				v.listings[other] = reply
 			}

@@ -99,8 +99,15 @@ type Control struct {
 	// Settings is the tuning that the latest run's process was started with, for other processes to show.
 	Settings Tuning `json:"settings"`
 	Paused   bool   `json:"paused"`
-	// Requests are the scopes of runs to start at once; an empty one is everything.
+	// Requests are the scopes of runs to start at once: a subsystem, a member, an instance, or "" for everything.
 	Requests []catalog.ID `json:"requests,omitempty"`
 	// Cancel is the run to stop.
 	Cancel int64 `json:"cancel,omitempty"`
+}
+
+// Request queues a run, unless one of the same scope is waiting.
+func (c *Control) Request(scope catalog.ID) {
+	if !slices.Contains(c.Requests, scope) {
+		c.Requests = append(c.Requests, scope)
+	}
 }

@@ -25,33 +25,6 @@ type Failure struct {
 	LastSuccess time.Time `json:"last_success,omitzero"`
 }
 
-// HoldReason says why something that looks removed is not believed yet.
-type HoldReason string
-
-// The reasons to hold back.
-const (
-	Shrunk     HoldReason = "shrunk"      // the list is empty or much shorter
-	OddEntries HoldReason = "odd_entries" // what is missing may be among entries that could not be read
-	CutOff     HoldReason = "cut_off"     // the description is only the beginning of the stored one
-	Unhosted   HoldReason = "unhosted"    // the subsystem is on no server, and its grace is running
-)
-
-// Hosting is the call of an Unhosted hold, which no one metaservice answers.
-const Hosting catalog.Call = "hosting"
-
-// A Hold is a removal that waits for more runs to agree, for time, or for an administrator.
-type Hold struct {
-	catalog.Source
-	Reason HoldReason `json:"reason"`
-	// Records would go, or lose their server or their description.
-	Records []catalog.ID `json:"records"`
-	// Token names exactly this removal: a run that sees another one starts counting anew.
-	Token     string    `json:"token"`
-	Runs      int       `json:"runs"`
-	Since     time.Time `json:"since"`
-	Confirmed bool      `json:"confirmed"`
-}
-
 // An Answer says when a source last answered in full, which is when its records were fetched.
 type Answer struct {
 	catalog.Source

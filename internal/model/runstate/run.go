@@ -16,6 +16,12 @@ var (
 	ErrFenced   = errors.New("another run has taken over the database")
 )
 
+// RunLock is the name of the lock that a process holds while it makes a run.
+const RunLock = "run"
+
+// Abandoned is the Error of a run that no process holds, though it never recorded its end.
+const Abandoned = "its process ended, or could no longer write to the database, in mid-run"
+
 // Status is how a run ended.
 type Status string
 
@@ -43,7 +49,23 @@ type Run struct {
 	// Error says in plain words why the run failed or stopped.
 	Error    string   `json:"error,omitempty"`
 	Measures Measures `json:"-"`
+
+	Trigger   Trigger      `json:"trigger,omitempty" enum:"schedule,command,request,resume,recheck"`
+	Instances []catalog.ID `json:"instances,omitempty" doc:"The instances that it asked for"`
+	Server    string       `json:"server,omitempty" doc:"The Security Server of ours that it called last"`
+	Fallback  string       `json:"fallback,omitempty" doc:"Why that is not the one in --server"`
+	// Environment is the instance of that server.
+	Environment catalog.ID `json:"-"`
+	// Refreshed lists the instances whose client list came and whose providers answered. It is known only as the run ends.
+	Refreshed []catalog.ID `json:"-"`
 }
+
+// Full reports whether the run asks every member of its instances.
+func (r Run) Full() bool { return r.Scope == "" && r.Trigger != Recheck }
+
+// Votes reports whether the run counts towards the AgreeingRuns that carry out a held removal.
+// Runs that an administrator or a restart can cause in quick succession do not.
+func (r Run) Votes() bool { return r.Scope == "" && (r.Trigger == Scheduled || r.Trigger == Command) }
 
 // Good reports whether the run refreshed the catalogue.
 func (r Run) Good() bool { return r.Status == OK || r.Status == Partial }
@@ -76,27 +98,4 @@ type Latency struct {
 	P50 float64 `json:"p50"`
 	P95 float64 `json:"p95"`
 	P99 float64 `json:"p99"`
-}
-
-// Freshness says whether the catalogue can be relied on.
-type Freshness struct {
-	// Stale is true if no full run has succeeded within the set time.
-	Stale       bool `json:"stale"`
-	LastRun     *Run `json:"last_run,omitempty"`
-	LastGoodRun *Run `json:"last_good_run,omitempty"`
-	// AgeSeconds is the time since the last good run ended.
-	AgeSeconds float64 `json:"age_seconds,omitempty"`
-	Paused     bool    `json:"paused"`
-	Failures   int     `json:"failures"`
-	Held       int     `json:"held"`
-	Counts     Counts  `json:"counts"`
-}
-
-// Counts are the numbers of active records.
-type Counts struct {
-	Members       int `json:"members"`
-	Subsystems    int `json:"subsystems"`
-	Services      int `json:"services"`
-	Servers       int `json:"servers"`
-	Organizations int `json:"organizations"`
 }

@@ -22,8 +22,9 @@ type Update struct {
 	Recovered   []Question
 	Holds       []Hold
 	Released    []catalog.Source
-	// Breakers replace the stored ones; one without failures is forgotten.
-	Breakers []faults.Breaker
+	// CarriedOut holds the tokens of the released holds whose removal this update makes.
+	CarriedOut []string
+	Breakers   []faults.BreakerEvent
 }
 
 // Add merges other into u.
@@ -43,6 +44,7 @@ func (u *Update) Add(other Update) {
 	u.Recovered = append(u.Recovered, other.Recovered...)
 	u.Holds = append(u.Holds, other.Holds...)
 	u.Released = append(u.Released, other.Released...)
+	u.CarriedOut = append(u.CarriedOut, other.CarriedOut...)
 	u.Breakers = append(u.Breakers, other.Breakers...)
 }
 
@@ -52,10 +54,19 @@ func (u *Update) Empty() bool {
 		len(u.Recovered)+len(u.Holds)+len(u.Released)+len(u.Breakers) == 0
 }
 
+// Bytes is the size of the update's new documents.
+func (u *Update) Bytes() (n int) {
+	for _, doc := range u.Documents {
+		n += len(doc.Body)
+	}
+	return n
+}
+
 // Memory is what earlier runs left for the next.
 type Memory struct {
-	Answers  map[catalog.Source]Answer
-	Failures map[Question]Failure
-	Holds    map[catalog.Source]Hold
-	Breakers map[string]faults.Breaker
+	Answers   map[catalog.Source]Answer
+	Failures  map[Question]Failure
+	Holds     map[catalog.Source]Hold
+	Breakers  map[string]faults.Breaker
+	Instances []KnownInstance
 }

@@ -82,9 +82,11 @@ func (b *breakers) admit(ctx context.Context, c call) (release func(), admitted 
 // count takes in how a call went. Our own side's faults say nothing of the provider.
 func (b *breakers) count(ctx context.Context, c call, fault *faults.Fault) {
 	var err error
-	if fault.Silences() {
-		err = b.fail(ctx, c)
-	} else if fault == nil || fault.Class != faults.Ours {
+	switch {
+	case fault != nil && (fault.Class == faults.Ours || fault.Blame == faults.BlameUs):
+	case fault.Silences():
+		err = b.fail(ctx, c, fault)
+	default:
 		err = b.succeed(ctx, c)
 	}
 	if err != nil && ctx.Err() == nil {
@@ -105,38 +107,38 @@ func (b *breakers) succeed(ctx context.Context, c call) error {
 	}
 	b.deciding.Lock()
 	defer b.deciding.Unlock()
-	stored, err := b.load(ctx)
-	for _, key := range c.keys() {
-		if err == nil && stored[key].Failures > 0 {
-			err = b.store.SaveBreaker(ctx, faults.Breaker{Key: key})
-		}
+	return b.send(ctx, faults.CallAnswered, c.keys())
+}
+
+func (b *breakers) send(ctx context.Context, kind faults.EventKind, keys []string) error {
+	events := make([]faults.BreakerEvent, len(keys))
+	for i, key := range keys {
+		events[i] = faults.BreakerEvent{Key: key, Kind: kind, Policy: b.policy}
 	}
-	return err
+	return b.store.CountCalls(ctx, events)
 }
 
 // fail counts a failed call. A subsystem's two failed listings count once, and nothing counts against a
 // server that has answered meanwhile. A description comes from a host behind the server, so its
 // failure can keep the server's breaker open but cannot open it.
-func (b *breakers) fail(ctx context.Context, c call) error {
+func (b *breakers) fail(ctx context.Context, c call, fault *faults.Fault) error {
 	b.deciding.Lock()
 	defer b.deciding.Unlock()
 	stored, err := b.load(ctx)
+	if err != nil {
+		return err
+	}
 	own := string(c.subject)
 	b.mu.Lock()
 	counted := !b.failed[own].Before(c.began)
 	keys := slices.DeleteFunc(c.keys(), func(key string) bool {
-		return counted || !b.answered[key].Before(c.began) || c.subject != c.target.id && key != own && !stored[key].Open()
+		// A description's host and a tenant's token are narrower than the breakers around them.
+		narrower := c.subject != c.target.id || fault.Reason == faults.TokenInactive
+		return counted || !b.answered[key].Before(c.began) || narrower && key != own && !stored[key].Open()
 	})
 	for _, key := range keys {
 		b.failed[key] = time.Now()
 	}
 	b.mu.Unlock()
-	for _, key := range keys {
-		breaker := stored[key]
-		breaker.Key = key
-		if breaker.Fail(b.policy, b.store.Now()); err == nil {
-			err = b.store.SaveBreaker(ctx, breaker)
-		}
-	}
-	return err
+	return b.send(ctx, faults.CallFailed, keys)
 }

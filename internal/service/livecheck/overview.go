@@ -41,7 +41,7 @@ type Store interface {
 	Records(context.Context, queries.Query) ([]catalog.Record, error)
 	Redacted(context.Context, documents.Document) (bool, error)
 	Breakers(context.Context) ([]faults.Breaker, error)
-	SaveBreaker(context.Context, faults.Breaker) error
+	CountCalls(context.Context, []faults.BreakerEvent) error
 }
 
 // A Service asks. It is safe for concurrent use.

@@ -22,6 +22,8 @@ type Store interface {
 	Audited(ctx context.Context, change func(context.Context) (access.Act, error)) error
 
 	runStore
+	holdStore
+	instanceStore
 	clientStore
 	sessionStore
 	cutoverStore

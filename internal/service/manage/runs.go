@@ -17,7 +17,6 @@ type runStore interface {
 	Control(context.Context) (runstate.Control, error)
 	EditControl(context.Context, func(*runstate.Control) error) (runstate.Control, error)
 	Runs(ctx context.Context, before int64, limit int) ([]runstate.Run, error)
-	Confirm(ctx context.Context, token string) (runstate.Hold, error)
 }
 
 // maxRequests bounds the runs that wait while no collector takes them.
@@ -39,15 +38,19 @@ func (d *Desk) Pause(ctx context.Context, paused bool) error {
 	})
 }
 
-// Start asks for a run of a member or a subsystem or, with "", of everything. It begins as
-// soon as a serving collector is free.
+// Start asks for a run of a subsystem, a member, an instance's environment or, with "", everything.
+// It begins as soon as a serving collector is free.
 func (d *Desk) Start(ctx context.Context, scope catalog.ID) error {
 	if scope != "" {
 		if _, err := catalog.ParseID(string(scope)); err != nil {
 			return refused("%w", err)
 		}
-		if scope.Kind() != catalog.KindMember && scope.Kind() != catalog.KindSubsystem {
-			return refused("%q is no member or subsystem: want INSTANCE/CLASS/MEMBER[/SUBSYSTEM], or nothing for all", scope)
+		known, err := d.Store.KnownInstances(ctx)
+		if err != nil {
+			return err
+		}
+		if scope.Kind() != catalog.KindMember && scope.Kind() != catalog.KindSubsystem && !isKnown(known, scope) {
+			return refused("%q is no member or subsystem: want INSTANCE/CLASS/MEMBER[/SUBSYSTEM], a collected instance, or nothing for all", scope)
 		}
 	}
 	return d.administer(ctx, "start-run", cmp.Or(string(scope), "everything"), func(ctx context.Context, _ *access.Act) error {
@@ -90,22 +93,4 @@ func (d *Desk) Cancel(ctx context.Context) (run runstate.Run, err error) {
 		return err
 	})
 	return run, err
-}
-
-// Confirm believes a held removal, and asks for the run that carries it out if it still sees it.
-func (d *Desk) Confirm(ctx context.Context, token string) (hold runstate.Hold, err error) {
-	err = d.administer(ctx, "confirm-hold", "", func(ctx context.Context, act *access.Act) error {
-		hold, err = d.Store.Confirm(ctx, token)
-		if err != nil {
-			return err
-		}
-		act.Object = string(hold.Subject)
-		act.Changed(fmt.Sprintf("removal of %d records", len(hold.Records)), "held", "confirmed")
-		var scope catalog.ID
-		if hold.Subject.Kind() == catalog.KindSubsystem || hold.Subject.Kind() == catalog.KindService {
-			scope = hold.Subject.Subsystem().ID()
-		}
-		return d.queue(ctx, scope)
-	})
-	return hold, err
 }

@@ -12,9 +12,9 @@ import (
 
 // Activity counts what the collector in this process does.
 type Activity struct {
-	calls, runs *prometheus.CounterVec
-	latency     *prometheus.HistogramVec
-	inFlight    prometheus.Gauge
+	calls, runs, rechecks *prometheus.CounterVec
+	latency               *prometheus.HistogramVec
+	inFlight              prometheus.Gauge
 }
 
 // answered is the outcome of a call without a fault. The others are the faults' classes.
@@ -28,6 +28,9 @@ func NewActivity() *Activity {
 		}, []string{"pool", "outcome"}),
 		runs: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "xrcat_runs_total", Help: "Runs ended, by status.",
+		}, []string{"status"}),
+		rechecks: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "xrcat_rechecks_total", Help: "Rechecks ended, by status.",
 		}, []string{"status"}),
 		latency: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "xrcat_call_duration_seconds", Help: "Duration of calls, without the wait for a worker or a limit.",
@@ -45,6 +48,7 @@ func NewActivity() *Activity {
 	}
 	for _, status := range endings {
 		a.runs.WithLabelValues(string(status))
+		a.rechecks.WithLabelValues(string(status))
 	}
 	return a
 }
@@ -71,8 +75,12 @@ func (a *Activity) Calls(call func(context.Context, harvest.Job) harvest.Reply) 
 // Runs counts the runs that end, and passes all progress on to next, which may be nil.
 func (a *Activity) Runs(next func(runstate.Run)) func(runstate.Run) {
 	return func(run runstate.Run) {
+		counter := a.runs
+		if run.Trigger == runstate.Recheck {
+			counter = a.rechecks
+		}
 		if run.Status != runstate.Running {
-			a.runs.WithLabelValues(string(run.Status)).Inc()
+			counter.WithLabelValues(string(run.Status)).Inc()
 		}
 		if next != nil {
 			next(run)

@@ -1,12 +1,13 @@
 // Package metrics shows xrcat to Prometheus. Gauges are read from the database at each
 // scrape, so every process on it has them; counters are the collecting process's own.
-// No label takes a value from the ecosystem.
+// No label takes a value from the ecosystem but an instance's code.
 package metrics
 
 import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -24,6 +25,8 @@ import (
 type Store interface {
 	Freshness(ctx context.Context, maxAge time.Duration) (runstate.Freshness, error)
 	Breakers(context.Context) ([]faults.Breaker, error)
+	Holds(context.Context) ([]runstate.Hold, error)
+	Records(context.Context, queries.Query) ([]catalog.Record, error)
 	Head(context.Context) (queries.Cursor, error)
 }
 
@@ -47,13 +50,13 @@ func Handler(s Sources, log promhttp.Logger) http.Handler {
 	process := prometheus.NewRegistry()
 	process.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	if a := s.Activity; a != nil {
-		process.MustRegister(a.calls, a.runs, a.latency, a.inFlight)
+		process.MustRegister(a.calls, a.runs, a.rechecks, a.latency, a.inFlight)
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), scrapeWithin)
 		defer cancel()
 		var g gauges
-		g.add("build_info", "The version of xrcat.", 1, "version", s.Version)
+		g.add("build_info", "The version of xrcat.", 1, label{"version", s.Version})
 		err := s.read(ctx, &g)
 		if err != nil {
 			log.Println("metrics lack the database's figures:", err)
@@ -75,9 +78,18 @@ func (s Sources) read(ctx context.Context, g *gauges) error {
 	status, err1 := s.Store.Freshness(ctx, s.StaleAfter)
 	breakers, err2 := s.Store.Breakers(ctx)
 	pools, err3 := s.Desk.Pools(ctx)
-	if err := cmp.Or(err1, err2, err3); err != nil {
+	holds, err4 := s.Store.Holds(ctx)
+	servers, err5 := s.Store.Records(ctx, queries.Query{Kind: catalog.KindServer})
+	if err := cmp.Or(err1, err2, err3, err4, err5); err != nil {
 		return err
 	}
+	serversOf := map[string]int{}
+	for _, server := range servers {
+		serversOf[string(runstate.InstanceOf(server.ID))]++
+	}
+	g.instances(status.Instances, holds, serversOf)
+	doubtful := slices.DeleteFunc(holds, func(h runstate.Hold) bool { return h.Reason == runstate.Unhosted || h.Rejected })
+	g.add("held_removals", "Removals that wait for more runs or an administrator.", float64(len(doubtful)))
 	open := 0
 	for _, b := range breakers {
 		if b.Open() {
@@ -92,19 +104,22 @@ func (s Sources) read(ctx context.Context, g *gauges) error {
 }
 
 func (g *gauges) freshness(f runstate.Freshness) {
-	g.add("stale", "1 if no full run has succeeded within --stale-after.", flag(f.Stale))
+	g.add("stale", "1 if any instance has had no good full run within --stale-after.", flag(f.Stale))
 	g.add("schedule_paused", "1 while an administrator has paused the schedule.", flag(f.Paused))
 	g.add("failures", "Things that are failing.", float64(f.Failures))
-	g.add("held_removals", "Removals that wait for more runs or an administrator.", float64(f.Held))
+	g.add("change_log_ahead", "1 while the change log's last entry lies in the future.", flag(!f.LogAheadUntil.IsZero()))
+	if !f.NextRun.IsZero() {
+		g.add("next_run_timestamp_seconds", "When the next scheduled run is due.", float64(f.NextRun.Unix()))
+	}
 	for kind, n := range map[catalog.Kind]int{
 		catalog.KindMember: f.Counts.Members, catalog.KindSubsystem: f.Counts.Subsystems, catalog.KindService: f.Counts.Services,
 		catalog.KindServer: f.Counts.Servers, catalog.KindOrganization: f.Counts.Organizations,
 	} {
-		g.add("records", "Active records.", float64(n), "kind", string(kind))
+		g.add("records", "Active records.", float64(n), label{"kind", string(kind)})
 	}
 	for _, status := range append([]runstate.Status{runstate.Running}, endings...) {
 		latest := f.LastRun != nil && f.LastRun.Status == status
-		g.add("last_run_status", "1 for the status of the latest run.", flag(latest), "status", string(status))
+		g.add("last_run_status", "1 for the status of the latest run.", flag(latest), label{"status", string(status)})
 	}
 	if run := f.LastGoodRun; run != nil {
 		g.add("last_good_run_age_seconds", "Time since the last good full run ended.", f.AgeSeconds)
@@ -118,20 +133,23 @@ func (g *gauges) pools(m runstate.Measures) {
 	g.add("max_calls", "The limit on calls in flight; 0 is the sum of the pools.", float64(m.MaxCalls))
 	g.add("max_rate", "The limit on calls a second; 0 is none.", m.MaxRate)
 	for _, p := range m.Pools {
-		g.add("pool_size", "Workers of a pool.", float64(p.Size), "pool", string(p.Name))
-		g.add("pool_busy", "Workers that hold a job.", float64(p.Busy), "pool", string(p.Name))
-		g.add("pool_queue", "Jobs that wait for a worker.", float64(p.Queue), "pool", string(p.Name))
+		g.add("pool_size", "Workers of a pool.", float64(p.Size), label{"pool", string(p.Name)})
+		g.add("pool_busy", "Workers that hold a job.", float64(p.Busy), label{"pool", string(p.Name)})
+		g.add("pool_queue", "Jobs that wait for a worker.", float64(p.Queue), label{"pool", string(p.Name)})
 	}
 }
 
 // gauges are those of one scrape.
 type gauges []prometheus.Metric
 
-// add takes no label, or one label's name and value.
-func (g *gauges) add(name, help string, value float64, label ...string) {
-	half := len(label) / 2
-	desc := prometheus.NewDesc("xrcat_"+name, help, label[:half], nil)
-	*g = append(*g, prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, label[half:]...))
+type label struct{ name, value string }
+
+func (g *gauges) add(name, help string, value float64, labels ...label) {
+	fixed := prometheus.Labels{}
+	for _, l := range labels {
+		fixed[l.name] = l.value
+	}
+	*g = append(*g, prometheus.MustNewConstMetric(prometheus.NewDesc("xrcat_"+name, help, nil, fixed), prometheus.GaugeValue, value))
 }
 
 func (gauges) Describe(chan<- *prometheus.Desc) {}

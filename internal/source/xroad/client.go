@@ -179,6 +179,11 @@ func (c *Client) send(ctx context.Context, req request) (*reply, error) {
 	if resp.StatusCode != http.StatusOK || resp.Header.Get("X-Road-Error") != "" {
 		return nil, readError(ctx, resp, c.cfg.MaxDepth)
 	}
+	if req.call == catalog.ListClients {
+		if err := checkClock(resp.Header); err != nil {
+			return nil, err
+		}
+	}
 	limit := c.cfg.MaxDescription
 	switch {
 	case isLocal(req.call):

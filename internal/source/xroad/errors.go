@@ -125,10 +125,13 @@ func (c *Client) explain(call catalog.Call, err error) *faults.Fault {
 	var (
 		fault   *faults.Fault
 		refused *refusal
+		clock   *clockError
 	)
 	switch {
 	case errors.As(err, &refused):
 		return classify(call, c.cfg.Client.Member, refused)
+	case errors.As(err, &clock):
+		fault = clock.fault()
 	case errors.As(err, new(*brokenError)):
 		fault = connectionFault(err)
 	case errors.As(err, new(*fs.PathError)):

@@ -14,6 +14,7 @@ import (
 
 	"github.com/xrcat/xrcat/actors"
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/collect/gateway"
 	"github.com/xrcat/xrcat/internal/collect/harvest"
 	"github.com/xrcat/xrcat/internal/model/description"
 	"github.com/xrcat/xrcat/internal/model/faults"
@@ -97,8 +98,13 @@ func New(t testing.TB, db string, sim *simulator.Server, changes ...func(*Setup)
 	s.Must(err)
 	t.Cleanup(client.Close)
 	caller := &harvest.Caller{XRoad: client, Own: setup.Collector.Harvest.Own, Registries: setup.Collector.Harvest.Registries, Log: setup.Collector.Log}
-	if setup.Collector.Call = caller.Call; setup.Around != nil {
-		setup.Collector.Call = func(ctx context.Context, job harvest.Job) harvest.Reply { return setup.Around(ctx, job, caller.Call) }
+	own := gateway.New(gateway.Config{
+		Environment: runstate.Environment{Own: caller.Own}, Servers: []gateway.Server{{URL: setup.XRoad.Server, Call: caller.Call}},
+		Timeout: setup.XRoad.Timeout, Log: caller.Log,
+	})
+	setup.Collector.Call = own.Call
+	if setup.Around != nil {
+		setup.Collector.Call = func(ctx context.Context, job harvest.Job) harvest.Reply { return setup.Around(ctx, job, own.Call) }
 	}
 	s.Collector = actors.New(setup.Collector)
 	t.Cleanup(s.Collector.Close)

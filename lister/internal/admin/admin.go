@@ -28,6 +28,8 @@ func Mount(site *web.Site, options Options) error {
 	a := admin{site}
 	a.mountPools()
 	a.mountRuns()
+	a.mountHolds()
+	a.mountInstances()
 	a.mountCluster()
 	a.mountClients()
 	site.Handle("GET /readyz", web.Open, http.HandlerFunc(a.ready))

@@ -17,7 +17,7 @@ type Schedule struct {
 
 // RunRequest says what to collect.
 type RunRequest struct {
-	Scope catalog.ID `json:"scope,omitempty" doc:"A member or a subsystem. Without it, everything"`
+	Scope catalog.ID `json:"scope,omitempty" doc:"A subsystem, a member, or an instance for its whole environment. Without it, everything"`
 }
 
 func (a admin) mountRuns() {
@@ -39,13 +39,6 @@ func (a admin) mountRuns() {
 	order(a, "pause-schedule", http.MethodPost, "/admin/schedule/pause", http.StatusOK, "Start no scheduled run", a.pause(true))
 	order(a, "resume-schedule", http.MethodPost, "/admin/schedule/resume", http.StatusOK, "Follow the schedule again", a.pause(false))
 
-	order(a, "list-holds", http.MethodGet, "/admin/holds", http.StatusOK, "List every removal that is held back", whole(a.Store.Holds))
-	order(a, "confirm-hold", http.MethodPost, "/admin/holds/{token}/confirm", http.StatusAccepted, "Believe a held removal, and start the run that carries it out",
-		func(ctx context.Context, in *struct {
-			Token string `path:"token"`
-		}) (runstate.Hold, error) {
-			return a.Desk.Confirm(ctx, in.Token)
-		})
 	order(a, "list-breakers", http.MethodGet, "/admin/breakers", http.StatusOK, "List every server that has been failing", whole(a.Store.Breakers))
 }
 

@@ -22,6 +22,10 @@ func (p *portal) mountHolds() {
 		_, err := p.Desk.Confirm(ctx, form.Get("token"))
 		return "Confirmed. The next run carries the removal out, if it still sees it.", err
 	})
+	p.order("/manage/holds/reject", "/manage/holds", func(ctx context.Context, form url.Values) (string, error) {
+		_, err := p.Desk.Reject(ctx, form.Get("token"))
+		return "Rejected. The records stay for as long as the same removal is seen, until you confirm it.", err
+	})
 }
 
 var holdReasons = map[runstate.HoldReason]string{

@@ -85,6 +85,7 @@ func Mount(site *web.Site, _ Options) error {
 	p.mountSignIn()
 	p.mountRun()
 	p.mountHolds()
+	p.mountInstances()
 	p.mountCutover()
 	p.mountWebhooks()
 	p.mountClients()
