@@ -28,6 +28,7 @@ var peoplesText = []textColumn{
 	{table: "acts", column: "object"},
 	{table: "acts", column: "changes", keys: []string{"from", "to"}},
 	{table: "clients", column: "profile", keys: []string{"note"}},
+	{table: "clients", column: "person", keys: []string{"name", "email"}},
 	{table: "failures", column: "fault", keys: []string{"detail"}},
 	{table: "redactions", column: "act", keys: []string{"reason"}},
 	{table: "replication_items", column: "entry", keys: []string{"error"}},

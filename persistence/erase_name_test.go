@@ -10,7 +10,35 @@ import (
 
 // otherText lists, by table, the text columns that are not in peoplesText. Each holds only identifiers, addresses, hashes
 // and xrcat's own words, or else redaction has code of its own for it, which a story in package redaction tests.
-var otherText = map[string]string{}
+var otherText = map[string]string{
+	"acts":              "origin what request action",
+	"answers":           "subject call version",
+	"breakers":          "key tried",
+	"changes":           "kind id op fields author type description data level",
+	"clients":           "name tokens agreements",
+	"cluster_members":   "id address member",
+	"comparisons":       "old_version new_version findings",
+	"cutover_tallies":   "client operation tally",
+	"descriptions":      "digest media_type fingerprint rules covers variant body imported_by locations unread",
+	"external_ids":      "type id service digest",
+	"failures":          "call subject server",
+	"holds":             "subject call reason records token",
+	"notices":           "id digest notice",
+	"records":           "id kind call subject type",
+	"redactions":        "ban",
+	"replication_items": "pair item",
+	"replication_pairs": "pair left_position right_position",
+	"runs":              "status scope measures",
+	"search_postings":   "digest posting",
+	"search_records":    "id kind type description folded",
+	"search_terms":      "place text folded",
+	"sessions":          "key client proof",
+	"settings":          "name value",
+	"usage_cursors":     "server",
+	"usage_series":      "service consumer operation",
+	"usage_spans":       "server asker sight",
+	"webhooks":          "id url filters secrets position progress",
+}
 
 func TestRedactionKnowsEveryTextColumn(t *testing.T) {
 	s := mustOpen(t, testdb.SQLite(t))
