@@ -168,7 +168,8 @@ func (s *Store) Roster(ctx context.Context, maxAge time.Duration) (*access.Roste
 	revision, err := setting[string](s.read(ctx), clientsRevision)
 	if err == nil && (h.last == nil || revision != h.revision) {
 		var clients []access.Client
-		if clients, err = findClients(s.read(ctx)); err == nil {
+		clients, err = findClients(s.read(ctx))
+		if err == nil {
 			h.last, h.revision = access.NewRoster(clients), revision
 		}
 	}

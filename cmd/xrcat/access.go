@@ -22,18 +22,23 @@ func (f accessFlags) apply(config *lister.Config) (err error) {
 	if len(names) == 1 && strings.EqualFold(strings.TrimSpace(names[0]), "none") {
 		names = nil
 	}
-	if config.AnonymousScopes, err = access.ParseScopes(names); err != nil {
+	config.AnonymousScopes, err = access.ParseScopes(names)
+	if err != nil {
 		return fmt.Errorf("--anonymous-scopes: %w; or none by itself", err)
 	}
 	for _, text := range f.TrustedServer {
 		text = strings.TrimSpace(text)
-		if network, valid := parseNetwork(text); valid {
+		network, valid := parseNetwork(text)
+		if valid {
 			config.Trusted.Networks = append(config.Trusted.Networks, network)
-		} else if sum, err := readCertificate(text); err == nil {
-			config.Trusted.Certificates = append(config.Trusted.Certificates, sum)
-		} else {
-			return fmt.Errorf("--trusted-server %q: want an IP address, a network such as 10.0.8.0/24, or a certificate as a PEM file or a SHA-256; a host name will not do", text)
+			continue
 		}
+		sum, err := readCertificate(text)
+		if err != nil {
+			return fmt.Errorf("--trusted-server %q: want an IP address, a network such as 10.0.8.0/24, "+
+				"or a certificate as a PEM file or a SHA-256; a host name will not do", text)
+		}
+		config.Trusted.Certificates = append(config.Trusted.Certificates, sum)
 	}
 	return nil
 }
@@ -50,7 +55,8 @@ func (f accessFlags) trustClients(config *tls.Config) error {
 			continue
 		}
 		if config == nil {
-			return errors.New("--trusted-server names a certificate, which plain HTTP never shows: add --tls-cert and --tls-key, or name the server's IP address")
+			return errors.New("--trusted-server names a certificate, which plain HTTP never shows: " +
+				"add --tls-cert and --tls-key, or name the server's IP address")
 		}
 		return errors.New("--trusted-server names a certificate, which --no-client-certificates would never ask for: drop one of them")
 	}
@@ -59,7 +65,8 @@ func (f accessFlags) trustClients(config *tls.Config) error {
 
 // readCertificate gives the SHA-256 that text is, or that of the PEM file that it names.
 func readCertificate(text string) (string, error) {
-	if sum, err := access.ParseCertificate(text); err == nil {
+	sum, err := access.ParseCertificate(text)
+	if err == nil {
 		return sum, nil
 	}
 	pem, err := settings.ReadText(text)

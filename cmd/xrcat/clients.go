@@ -61,14 +61,14 @@ func (c *clientsCmd) show(a *app, client access.Client) error {
 	for _, token := range client.Tokens {
 		fmt.Fprintf(table, "  token %s\tissued %s\n", token.ID, token.Created.Format(time.RFC3339))
 	}
-	for _, g := range client.Agreements {
+	for _, agreement := range client.Agreements {
 		end := ""
-		if g.Expired(time.Now()) {
-			end = "; expired " + g.Expires.Format(time.RFC3339)
-		} else if !g.Expires.IsZero() {
-			end = "; until " + g.Expires.Format(time.RFC3339)
+		if agreement.Expired(time.Now()) {
+			end = "; expired " + agreement.Expires.Format(time.RFC3339)
+		} else if !agreement.Expires.IsZero() {
+			end = "; until " + agreement.Expires.Format(time.RFC3339)
 		}
-		fmt.Fprintf(table, "  agreement %s\t%s%s\n", g.ID, g.Gives(), end)
+		fmt.Fprintf(table, "  agreement %s\t%s%s\n", agreement.ID, agreement.Gives(), end)
 	}
 	return table.Flush()
 }
@@ -110,7 +110,8 @@ func (f profileFlags) apply(p *access.Profile) error {
 		p.Note = *f.Note
 	}
 	if f.XRoadID != nil {
-		if p.XRoad = catalog.ID(*f.XRoadID); p.XRoad == "none" {
+		p.XRoad = catalog.ID(*f.XRoadID)
+		if p.XRoad == "none" {
 			p.XRoad = ""
 		}
 	}
@@ -208,11 +209,13 @@ type agreeCmd struct {
 
 func (cmd *agreeCmd) Run(a *app, c *clientsCmd) (err error) {
 	terms := access.Terms{Under: cmd.Under}
-	if terms.Scopes, err = access.ParseScopes(strings.Split(strings.Join(cmd.Scopes, ","), ",")); err != nil {
+	terms.Scopes, err = access.ParseScopes(strings.Split(strings.Join(cmd.Scopes, ","), ","))
+	if err != nil {
 		return wrongCall(err)
 	}
 	if cmd.Expires != "" {
-		if terms.Expires, err = queries.ParseTime(cmd.Expires); err != nil {
+		terms.Expires, err = queries.ParseTime(cmd.Expires)
+		if err != nil {
 			return wrongCall(fmt.Errorf("--expires: %w", err))
 		}
 	}

@@ -117,11 +117,13 @@ func (c *cutoverReportCmd) Run(a *app) error {
 		}
 		fmt.Fprintf(w, "%s (%s): %s\n  OPERATION\tCALLS\tAGREED\tEXPLAINED\tDIFFERED\tSKIPPED\tLAST CALL\n", s.Client, s.Route, verdict)
 		for _, t := range s.Operations {
-			fmt.Fprintf(w, "  %s\t%d\t%d\t%d\t%d\t%d\t%s\n", t.Operation, t.Calls, t.Agreed, t.Explained, t.Differed, t.Skipped, t.LastCall.Format(time.RFC3339))
+			fmt.Fprintf(w, "  %s\t%d\t%d\t%d\t%d\t%d\t%s\n",
+				t.Operation, t.Calls, t.Agreed, t.Explained, t.Differed, t.Skipped, t.LastCall.Format(time.RFC3339))
 		}
 		for _, t := range s.Operations {
 			for _, e := range t.Examples {
-				fmt.Fprintf(w, "  [%s] %s %s: old %s, new %s\n", cmp.Or(e.Label, "unexplained"), t.Operation, printable(e.Path), printable(e.Old), printable(e.New))
+				fmt.Fprintf(w, "  [%s] %s %s: old %s, new %s\n",
+					cmp.Or(e.Label, "unexplained"), t.Operation, printable(e.Path), printable(e.Old), printable(e.New))
 			}
 		}
 		fmt.Fprintln(w)

@@ -28,7 +28,8 @@ func (f databaseFlag) withStore(a *app, do func(*persistence.Store) error) error
 // withDesk is withStore for a command that gives orders. The audit log names the command and the system's user.
 func (f databaseFlag) withDesk(a *app, command string, do func(context.Context, *manage.Desk) error) error {
 	origin := access.Origin{From: "command", What: "xrcat " + command}
-	if account, err := user.Current(); err == nil {
+	account, err := user.Current()
+	if err == nil {
 		origin.User = account.Username
 	}
 	return f.withStore(a, func(store *persistence.Store) error {

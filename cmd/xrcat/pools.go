@@ -22,7 +22,8 @@ func (c *poolsCmd) tuning() (runstate.Tuning, error) {
 	values := map[string]string{}
 	for _, pair := range c.Set {
 		name, number, ok := strings.Cut(pair, "=")
-		if _, twice := values[name]; !ok || twice {
+		_, twice := values[name]
+		if !ok || twice {
 			return runstate.Tuning{}, fmt.Errorf("%q: want NAME=N, each name once, such as list-methods=16", pair)
 		}
 		values[name] = number

@@ -37,7 +37,7 @@ func (f tlsFlags) tlsConfig(log *slog.Logger) (*tls.Config, error) {
 	}}, nil
 }
 
-// A keyPair follows its files, and keeps the last good pair while a renewal is half done.
+// A keyPair is the certificate and the key as their files now have them. While only one file has been renewed, the last good pair stays.
 type keyPair struct {
 	files tlsFlags
 
@@ -46,15 +46,15 @@ type keyPair struct {
 	good *tls.Certificate
 }
 
-// refresh reports each bad state of the files once. Reading them costs less than the handshake.
+// refresh reads the files again, which costs less than a handshake. It reports an error only the first time that it sees those contents.
 func (p *keyPair) refresh() error {
-	cert, err1 := settings.ReadText(p.files.TLSCert)
-	key, err2 := settings.ReadText(p.files.TLSKey)
+	cert, certErr := settings.ReadText(p.files.TLSCert)
+	key, keyErr := settings.ReadText(p.files.TLSKey)
 	if p.good != nil && p.seen == [2]string{cert, key} {
 		return nil
 	}
 	p.seen = [2]string{cert, key}
-	if err := errors.Join(err1, err2); err != nil {
+	if err := errors.Join(certErr, keyErr); err != nil {
 		return err
 	}
 	pair, err := tls.X509KeyPair([]byte(cert), []byte(key))

@@ -13,7 +13,7 @@ type Act struct {
 	Person  string        `json:"person,omitempty" doc:"The full name of a person who signed in through OpenID Connect"`
 	From    string        `json:"from" doc:"The connection's address, or command"`
 	What    string        `json:"what" doc:"The route or the command"`
-	Action  string        `json:"action,omitempty" doc:"The operation, such as issue-token, which is the same by whichever route or command"`
+	Action  string        `json:"action,omitempty" doc:"The operation, such as issue-token, by whichever route or command"`
 	Object  string        `json:"object,omitempty"`
 	Changes []ValueChange `json:"changes,omitempty"`
 	Request string        `json:"request_id,omitempty" doc:"Its line in the call log"`

@@ -22,12 +22,12 @@ var (
 )
 
 const (
-	// maxRoots bounds what one client's agreements name, since each is in every query and cursor.
+	// maxRoots bounds the members and subsystems in one client's agreements, since each of them lengthens its queries and cursors.
 	maxRoots = 200
 	maxNote  = 1000
 )
 
-// Scopes lists them all.
+// Scopes lists every scope.
 var Scopes = []Scope{Catalog, Descriptions, Operations, Usage, Overview, Annotate, Replicate, Watch}
 
 // Public are the scopes for reading, which anonymous callers have by default.
@@ -68,15 +68,19 @@ func Join[T ~string](values []T) string {
 
 // ParseCertificate gives the SHA-256 of a certificate in PEM, or tidies one as openssl prints it.
 func ParseCertificate(text string) (string, error) {
-	if start := strings.Index(text, "-----BEGIN CERTIFICATE-----"); start >= 0 {
-		if block, _ := pem.Decode([]byte(text[start:])); block != nil {
-			if _, err := x509.ParseCertificate(block.Bytes); err == nil {
-				return Fingerprint(block.Bytes), nil
-			}
+	start := strings.Index(text, "-----BEGIN CERTIFICATE-----")
+	block, _ := pem.Decode([]byte(text[max(start, 0):]))
+	if block != nil {
+		_, err := x509.ParseCertificate(block.Bytes)
+		if err == nil {
+			return Fingerprint(block.Bytes), nil
 		}
 	}
-	sum := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "sha256 fingerprint=")
-	if sum = strings.ReplaceAll(strings.TrimPrefix(sum, "sha256:"), ":", ""); fingerprintForm.MatchString(sum) {
+	sum := strings.ToLower(strings.TrimSpace(text))
+	sum = strings.TrimPrefix(sum, "sha256 fingerprint=")
+	sum = strings.TrimPrefix(sum, "sha256:")
+	sum = strings.ReplaceAll(sum, ":", "")
+	if fingerprintForm.MatchString(sum) {
 		return sum, nil
 	}
 	return "", errors.New("want a certificate in PEM, or its SHA-256 as openssl x509 -noout -fingerprint -sha256 prints it")
@@ -91,7 +95,8 @@ func isReserved(name string) bool { return name == Administrator().Client || nam
 
 // Tidy brings a client to the form in which it is kept, or gives ErrInvalid.
 func (c *Client) Tidy() (err error) {
-	switch c.Name = TidyName(c.Name); {
+	c.Name = TidyName(c.Name)
+	switch {
 	case !nameForm.MatchString(c.Name):
 		return invalid("want a name of up to 64 letters a to z, digits and . _ @ -, which begins with a letter or a digit")
 	case isReserved(c.Name):
@@ -102,12 +107,14 @@ func (c *Client) Tidy() (err error) {
 		return invalid("want a note of at most %d characters", maxNote)
 	}
 	if c.XRoad != "" {
-		if c.XRoad, err = parseRoot(c.XRoad); err != nil {
+		c.XRoad, err = parseRoot(c.XRoad)
+		if err != nil {
 			return err
 		}
 	}
 	for i, certificate := range c.Certificates {
-		if c.Certificates[i], err = ParseCertificate(certificate); err != nil {
+		c.Certificates[i], err = ParseCertificate(certificate)
+		if err != nil {
 			return invalid("certificate %d: %v", i+1, err)
 		}
 	}
@@ -119,7 +126,8 @@ func (c *Client) Tidy() (err error) {
 		}
 	}
 	if len(roots) > maxRoots {
-		return invalid("a client's agreements can name %d members and subsystems: name members in place of their subsystems, or end old agreements", maxRoots)
+		return invalid("a client's agreements can name %d members and subsystems: "+
+			"name members in place of their subsystems, or end old agreements", maxRoots)
 	}
 	return nil
 }
@@ -136,7 +144,8 @@ func (c *Client) Clash(other Client) error {
 }
 
 func (t Terms) tidy(now time.Time) (tidy Terms, err error) {
-	switch tidy.Scopes, err = ParseScopes(t.Scopes); {
+	tidy.Scopes, err = ParseScopes(t.Scopes)
+	switch {
 	case err != nil:
 		return tidy, invalid("%v", err)
 	case len(tidy.Scopes) == 0:
@@ -152,7 +161,8 @@ func (t Terms) tidy(now time.Time) (tidy Terms, err error) {
 		tidy.Under = append(tidy.Under, root)
 	}
 	slices.Sort(tidy.Under)
-	tidy.Under, tidy.Expires = slices.Compact(tidy.Under), t.Expires.UTC()
+	tidy.Under = slices.Compact(tidy.Under)
+	tidy.Expires = t.Expires.UTC()
 	return tidy, nil
 }
 

@@ -54,7 +54,7 @@ func (t Terms) Gives() string {
 	return Join(t.Scopes) + " over " + cmp.Or(Join(t.Under), "the whole catalogue")
 }
 
-// A Token is what is kept of one. It does not let anyone in.
+// A Token is what the database keeps of a bearer token. It is not enough to sign in with.
 type Token struct {
 	ID      string    `json:"id"`
 	Created time.Time `json:"created"`
@@ -77,7 +77,7 @@ func Fingerprint(data []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// newID is random, so that a repeated order cannot hit a successor.
+// newID names a token or an agreement. It is random, so that repeating an old order to delete one cannot delete a newer one.
 func newID() string { return Key(rand.Text())[:8] }
 
 // IssueToken adds a token. Its text is given this once, and cannot be had again.
@@ -96,8 +96,8 @@ func (c *Client) HasToken(hash string) bool {
 // RevokeToken ends a token and its sessions, or gives errkind.ErrNotFound.
 func (c *Client) RevokeToken(id string) error {
 	i := slices.IndexFunc(c.Tokens, func(t Token) bool { return t.ID == id })
-	if i < 0 {
-		return fmt.Errorf("a token of %s with that id: %w", c.Name, errkind.ErrNotFound) // what was given may be the token itself
+	if i < 0 { // the error does not quote the id, which may be the token itself by mistake
+		return fmt.Errorf("a token of %s with that id: %w", c.Name, errkind.ErrNotFound)
 	}
 	c.Tokens = slices.Delete(c.Tokens, i, i+1)
 	return nil
@@ -114,7 +114,7 @@ func (c *Client) Agree(terms Terms, now time.Time) (Agreement, error) {
 	return agreement, nil
 }
 
-// EndAgreement takes one away, or gives errkind.ErrNotFound.
+// EndAgreement removes an agreement, or gives errkind.ErrNotFound.
 func (c *Client) EndAgreement(id string) error {
 	i := slices.IndexFunc(c.Agreements, func(a Agreement) bool { return a.ID == id })
 	if i < 0 {

@@ -1,5 +1,5 @@
 // Package access says what a caller may see and do. The lister puts a Grant in each
-// request's context, and the store limits every read to it, so no face filters for itself.
+// request's context, and the store limits every read to it, so no route filters for itself.
 package access
 
 import (
@@ -9,7 +9,7 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 )
 
-// A Scope is a part of the data, or an act.
+// A Scope is a right: to read one part of the data, or to do one kind of thing.
 type Scope string
 
 // The scopes.

@@ -2,7 +2,8 @@ package access
 
 import "github.com/xrcat/xrcat/catalog"
 
-// A Roster finds clients by what they show. It never changes, and nor may what it gives.
+// A Roster finds the client that a token, a certificate or an identifier belongs to.
+// Requests share it, so nobody may change the clients that it gives.
 type Roster struct {
 	names        map[string]*Client
 	tokens       map[string]holder

@@ -12,13 +12,14 @@ import (
 	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
-// A limited caller's cursor has passed entries that it was not shown. So it carries, after a
-// dot, a mark for each root that the caller could read: nothing has to be stored, and a wider
-// grant is told from a narrower one. A mark grants nothing, so it needs no seal.
+// The cursor of a caller with limited rights moves past entries that the caller was not shown. If the
+// rights later grow, the caller would never get those entries. So the cursor ends in a dot and a mark, a
+// short hash, for each scope and root that the caller had. A mark gives no rights, so it need not be signed.
 const markLength = 8
 
 // ErrWidened refuses a cursor that has passed what its caller may now see.
-var ErrWidened = errkind.New(errkind.ErrGone, "you may now see more than when this cursor was given, and it has passed that by: read again from the start")
+var ErrWidened = errkind.New(errkind.ErrGone,
+	"you may now see more than when this cursor was given, and it has passed that by: read again from the start")
 
 var markedForm = regexp.MustCompile(`^([0-9]+-[0-9a-f]{16}[-0-9]*)\.((?:[\w-]{8})+)$`)
 
@@ -42,7 +43,7 @@ func (g Grant) Cursor(c queries.Cursor) string {
 	return c.String() + "." + strings.Join(marks, "")
 }
 
-// Resume takes the marks off what Cursor wrote, or gives ErrWidened. Other text it leaves as it is.
+// Resume takes the marks off a cursor, or gives ErrWidened if the grant now covers more. Text without marks is given back unchanged.
 func (g Grant) Resume(since string) (string, error) {
 	match := markedForm.FindStringSubmatch(since)
 	if match == nil {

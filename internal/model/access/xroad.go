@@ -20,7 +20,7 @@ type Trust struct {
 	Certificates []string
 }
 
-// Includes reports whether a connection is from one of them.
+// Includes reports whether a connection is from a trusted server, by its address or its certificate.
 func (t Trust) Includes(address netip.Addr, certificate string) bool {
 	return slices.Contains(t.Certificates, certificate) ||
 		slices.ContainsFunc(t.Networks, func(network netip.Prefix) bool { return network.Contains(address) })
@@ -33,7 +33,8 @@ func HeaderClient(header string) catalog.ID {
 		return ""
 	}
 	for i, part := range parts {
-		if plain, err := url.PathUnescape(part); err == nil {
+		plain, err := url.PathUnescape(part)
+		if err == nil {
 			parts[i] = plain
 		}
 	}

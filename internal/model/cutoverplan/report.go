@@ -11,7 +11,7 @@ import (
 // ones are counted under the row that routed them.
 const MaxClients = 500
 
-// maxExamples is how many are kept for a client's operation, of each of the explained and the unexplained.
+// maxExamples is how many explained examples, and how many unexplained, are kept for one operation of a client.
 const maxExamples = 5
 
 // Counts says how calls went. Those on the shadow route are also in one of the last four.
@@ -48,7 +48,7 @@ type Tally struct {
 	Examples []Example `json:"examples" doc:"The unexplained first, then the newest"`
 }
 
-// Add counts more in, and keeps a few of the examples.
+// Add adds another tally to this one, and keeps the newest few of their examples.
 func (t *Tally) Add(more Tally) {
 	t.add(more.Counts)
 	if more.LastCall.After(t.LastCall) {
@@ -111,10 +111,11 @@ func (t Tally) untried() bool {
 	return t.Agreed+t.Explained == 0 && t.Operation != Other
 }
 
-// caller is one whom the name covers.
+// caller makes up a caller that the row covers, to ask the table for its route.
 func (c Client) caller() Caller {
 	address, _ := netip.ParseAddr(string(c))
-	if network, err := netip.ParsePrefix(string(c)); err == nil {
+	network, err := netip.ParsePrefix(string(c))
+	if err == nil {
 		address = network.Addr()
 	}
 	return Caller{ID: ParseID(string(c)), Address: address}

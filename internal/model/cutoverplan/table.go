@@ -55,19 +55,23 @@ func ParseClient(text string) (Client, error) {
 	if strings.EqualFold(text, string(Default)) {
 		return Default, nil
 	}
-	if address, err := netip.ParseAddr(text); err == nil {
+	address, err := netip.ParseAddr(text)
+	if err == nil {
 		return Caller{Address: address}.Name(), nil
 	}
-	if network, err := netip.ParsePrefix(text); err == nil && !network.Addr().Is4In6() {
+	network, err := netip.ParsePrefix(text)
+	if err == nil && !network.Addr().Is4In6() {
 		if network.IsSingleIP() {
 			return Client(network.Addr().String()), nil
 		}
 		return Client(network.Masked().String()), nil
 	}
-	if id := ParseID(text); id != "" {
+	id := ParseID(text)
+	if id != "" {
 		return Client(id), nil
 	}
-	return "", fmt.Errorf("%w %.80q: want INSTANCE/CLASS/MEMBER[/SUBSYSTEM], an IP address, a network such as 10.1.0.0/16, or default", ErrInvalid, text)
+	return "", fmt.Errorf("%w %.80q: want INSTANCE/CLASS/MEMBER[/SUBSYSTEM], an IP address, "+
+		"a network such as 10.1.0.0/16, or default", ErrInvalid, text)
 }
 
 // ParseID gives the member or subsystem that text names, or nothing.
@@ -108,7 +112,8 @@ func (c Client) closeness(caller Caller) int {
 			return 1
 		}
 	default:
-		if network, err := netip.ParsePrefix(string(c)); err == nil && network.Contains(caller.Address.Unmap().WithZone("")) {
+		network, err := netip.ParsePrefix(string(c))
+		if err == nil && network.Contains(caller.Address.Unmap().WithZone("")) {
 			return 1 + network.Bits()
 		}
 	}
@@ -133,7 +138,8 @@ type Table struct {
 func (t Table) current() map[Client]Row {
 	rows := map[Client]Row{}
 	for _, edit := range t.Edits {
-		if rows[edit.Client] = edit; edit.Route == "" {
+		rows[edit.Client] = edit
+		if edit.Route == "" {
 			delete(rows, edit.Client)
 		}
 	}
@@ -167,7 +173,8 @@ func (t *Table) Set(client, route string, now time.Time) error {
 		return err
 	}
 	rows := t.current()
-	switch row, ok := rows[name]; {
+	row, ok := rows[name]
+	switch {
 	case !ok && name != Default && len(rows) >= maxRows:
 		return fmt.Errorf("%w more than %d clients: route a member or a network instead, or change the default", ErrInvalid, maxRows)
 	case row.Route != to:
@@ -191,7 +198,8 @@ func (t *Table) Unset(client string, now time.Time) error {
 }
 
 func (t *Table) add(edit Row) {
-	if t.Edits = append(t.Edits, edit); len(t.Edits) > maxEdits {
+	t.Edits = append(t.Edits, edit)
+	if len(t.Edits) > maxEdits {
 		rows := t.current()
 		t.Edits = slices.DeleteFunc(t.Edits, func(e Row) bool { return rows[e.Client] != e })
 		t.Forgotten = edit.Since
@@ -207,15 +215,17 @@ type Match struct {
 	Moved time.Time
 }
 
-// Match routes a caller.
+// Match routes a caller. It replays the edits, to learn when the caller last moved.
 func (t Table) Match(caller Caller) Match {
-	match, covering := Match{Row: Default, Route: Old, Moved: t.Forgotten}, map[int]Row{}
+	match := Match{Row: Default, Route: Old, Moved: t.Forgotten}
+	covering := map[int]Row{} // by closeness
 	for _, edit := range t.Edits {
 		closeness := edit.Client.closeness(caller)
 		if closeness < 0 {
 			continue
 		}
-		if covering[closeness] = edit; edit.Route == "" {
+		covering[closeness] = edit
+		if edit.Route == "" {
 			delete(covering, closeness)
 		}
 		row := Row{Client: Default, Route: Old}

@@ -36,9 +36,9 @@ const (
 	worthwhile = 0.15
 	// Load and latency count as having risen by this factor.
 	risen = 1.5
-	// slack is the room that the lesser pools get, since their work comes in bursts.
+	// slack multiplies the size of the smaller pools, since their work comes in bursts.
 	slack = 1.3
-	// unevenness is the least that many workers lose to waiting for each other.
+	// unevenness multiplies the ideal time, since workers never all finish together.
 	unevenness = 1.1
 )
 
@@ -60,9 +60,11 @@ func workloadOf(run runstate.Run) workload {
 		tuning: runstate.Tuning{Sizes: map[runstate.Pool]int{}, MaxCalls: &m.MaxCalls, MaxRate: &m.MaxRate},
 	}
 	for _, p := range m.Pools {
-		w.pools[p.Name], w.tuning.Sizes[p.Name] = p, p.Size
+		w.pools[p.Name] = p
+		w.tuning.Sizes[p.Name] = p.Size
 		if slices.Contains(providerPools, p.Name) {
-			w.work, w.calls = w.work+p.CallSeconds, w.calls+float64(p.Calls)
+			w.work += p.CallSeconds
+			w.calls += float64(p.Calls)
 		}
 	}
 	return w
@@ -135,26 +137,31 @@ func advise(runs []runstate.Run) Advice {
 		a.Bottleneck = name
 		a.say("Run %d took %v, and %s held it up: that alone needed %v.", a.Run, duration(w.took), name, duration(min(least, w.took)))
 	} else {
-		a.say("Run %d took %v, and no pool or limit held it up: the busiest, %s, needed %v.", a.Run, duration(w.took), name, duration(least))
+		a.say("Run %d took %v, and no pool or limit held it up: the busiest, %s, needed %v.",
+			a.Run, duration(w.took), name, duration(least))
 	}
 	light, heavy, saturated := saturation(w, runs[1:])
 	switch {
 	case saturated:
 		a.relieve(w, light, heavy)
 	case a.Bottleneck == "":
-		a.say("More workers would not help. The time went to slow providers, the database or the processor, unless the sizes were raised in mid-run.")
+		a.say("More workers would not help. The time went to slow providers, the database or the processor, " +
+			"unless the sizes were raised in mid-run.")
 	case !runstate.Pool(name).XRoad():
-		a.say("A registry sets the pace, and is asked no faster than --registry-rate. Later runs ask only what is older than --registry-max-age.")
+		a.say("A registry sets the pace, and is asked no faster than --registry-rate. " +
+			"Later runs ask only what is older than --registry-max-age.")
 	default:
 		a.grow(w, min(max(2*w.load(), usualWorkers), mostWorkers))
 	}
 	return a
 }
 
-// saturation looks for a run beside which the latest shows that latency follows the load.
+// saturation compares the latest run with earlier ones. It finds a pair in which more calls in flight made each call
+// slower, which means that the Security Server is at its limit.
 func saturation(latest workload, earlier []runstate.Run) (light, heavy workload, found bool) {
 	for _, run := range earlier {
-		if light, heavy = workloadOf(run), latest; light.load() > heavy.load() {
+		light, heavy = workloadOf(run), latest
+		if light.load() > heavy.load() {
 			light, heavy = heavy, light
 		}
 		// A slow night raises both figures too, so the workers must have differed as well.
@@ -177,13 +184,15 @@ func (w workload) workers() (n int) {
 	return n
 }
 
-// relieve advises the calls in flight that give the heavy run's pace at the light one's latency.
+// relieve advises fewer calls in flight: just enough to keep the pace of the heavy run at the latency of the light one.
 func (a *Advice) relieve(latest, light, heavy workload) {
 	a.Saturated = true
-	a.say("Latency rose with the load, from %.0f ms at %.1f calls in flight to %.0f ms at %.1f: more workers would only load the Security Server.",
+	a.say("Latency rose with the load, from %.0f ms at %.1f calls in flight to %.0f ms at %.1f: "+
+		"more workers would only load the Security Server.",
 		light.latency(), light.load(), heavy.latency(), heavy.load())
 	enough := int(math.Ceil(max(light.load(), heavy.load()*light.latency()/heavy.latency())))
-	if ratio := latest.load() / float64(enough); ratio > 1/risen && ratio < risen {
+	ratio := latest.load() / float64(enough)
+	if ratio > 1/risen && ratio < risen {
 		a.say("The present sizes are about what it can take.")
 		return
 	}
@@ -201,7 +210,8 @@ func (a *Advice) grow(w workload, workers float64) {
 	case "max-rate":
 		t = runstate.Tuning{MaxRate: new(min(2**w.tuning.MaxRate, 1e6))}
 	}
-	if expected := w.expect(w.tuning.With(t)); w.took-expected >= max(1, worthwhile*w.took) {
+	expected := w.expect(w.tuning.With(t))
+	if w.took-expected >= max(1, worthwhile*w.took) {
 		a.suggest(t, expected)
 		return
 	}
@@ -209,7 +219,8 @@ func (a *Advice) grow(w workload, workers float64) {
 }
 
 func (a *Advice) suggest(t runstate.Tuning, seconds float64) {
-	a.Suggested, a.ExpectedSeconds = &t, hundredths(seconds)
+	a.Suggested = &t
+	a.ExpectedSeconds = hundredths(seconds)
 	a.say("Expect about %v after: xrcat pools %s", duration(seconds), strings.Join(assignments(t), " "))
 }
 

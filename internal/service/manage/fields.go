@@ -24,7 +24,8 @@ func noteChanges(act *access.Act, before, after []field) {
 		act.Changed(old.name, old.value, value)
 	}
 	for _, added := range after {
-		if _, had := find(before, added.name); !had {
+		_, had := find(before, added.name)
+		if !had {
 			act.Changed(added.name, "", added.value)
 		}
 	}

@@ -91,7 +91,8 @@ func nameOfWebhook(h webhook.Status) string {
 // fieldsOfWebhook names only the receiver's host, since many services put a secret in the path.
 func fieldsOfWebhook(h webhook.Status) []field {
 	var host string
-	if receiver, err := url.Parse(h.URL); err == nil {
+	receiver, err := url.Parse(h.URL)
+	if err == nil {
 		host = receiver.Host
 	}
 	return []field{

@@ -28,13 +28,15 @@ func (a admin) mountClients() {
 	order(a, "add-client", http.MethodPost, "/admin/clients", http.StatusCreated, "Register a client", a.addClient)
 	order(a, "get-client", http.MethodGet, one, http.StatusOK, "Get a client, with its tokens and agreements",
 		func(ctx context.Context, in *ClientPath) (access.Client, error) { return a.Store.Client(ctx, in.Name) })
-	order(a, "set-client", http.MethodPut, one, http.StatusOK, "Replace a client's note, X-Road identifier, certificates and rate limit", a.setClient)
+	order(a, "set-client", http.MethodPut, one, http.StatusOK,
+		"Replace a client's note, X-Road identifier, certificates and rate limit", a.setClient)
 	order(a, "remove-client", http.MethodDelete, one, http.StatusOK, "Remove a client, with its tokens and agreements", a.removeClient)
 	order(a, "issue-token", http.MethodPost, one+"/tokens", http.StatusCreated, "Issue a token, which is shown this once", a.issueToken)
 	order(a, "revoke-token", http.MethodDelete, one+"/tokens/{token}", http.StatusOK, "Revoke a token, and end its sessions", a.revokeToken)
 	order(a, "add-agreement", http.MethodPost, one+"/agreements", http.StatusCreated, "Give a client scopes", a.agree)
 	order(a, "end-agreement", http.MethodDelete, one+"/agreements/{agreement}", http.StatusOK, "End an agreement", a.endAgreement)
-	order(a, "list-acts", http.MethodGet, "/admin/audit", http.StatusOK, "List the changes that administrators have made, newest first", a.acts)
+	order(a, "list-acts", http.MethodGet, "/admin/audit", http.StatusOK,
+		"List the changes that administrators have made, newest first", a.acts)
 }
 
 func (a admin) clients(ctx context.Context, in *web.Paging) (page web.List[access.Client], err error) {
@@ -46,7 +48,9 @@ func (a admin) clients(ctx context.Context, in *web.Paging) (page web.List[acces
 }
 
 func (a admin) addClient(ctx context.Context, in *struct{ Body NewClient }) (access.Client, error) {
-	client, _, err := a.Desk.AddClient(ctx, manage.Registration{Name: in.Body.Name, Profile: in.Body.Profile, Agreements: in.Body.Agreements})
+	client, _, err := a.Desk.AddClient(ctx, manage.Registration{
+		Name: in.Body.Name, Profile: in.Body.Profile, Agreements: in.Body.Agreements,
+	})
 	return client, err
 }
 

@@ -38,21 +38,24 @@ func (f *front) mountAdmin() {
 	operation := func(id, method, path, summary string) huma.Operation {
 		return huma.Operation{OperationID: id, Method: method, Path: path, Summary: summary, Tags: []string{tag}}
 	}
-	web.Get(f.Site, web.Admin, routes, tag, "Show which system answers each client", func(ctx context.Context, _ *struct{}) (Routes, error) {
-		table, err := f.Store.Routing(ctx)
-		return f.routes(table), err
-	})
+	web.Get(f.Site, web.Admin, routes, tag, "Show which system answers each client",
+		func(ctx context.Context, _ *struct{}) (Routes, error) {
+			table, err := f.Store.Routing(ctx)
+			return f.routes(table), err
+		})
 	web.Register(f.Site, web.Admin, operation("set-cutover-route", http.MethodPut, routes+"/{id}", "Route a client"),
 		func(ctx context.Context, in *setInput) (*web.Reply[Routes], error) {
 			return f.replyWithRoutes(f.Desk.SetRoute(ctx, in.Client, in.Body.Route))
 		})
-	web.Register(f.Site, web.Admin, operation("delete-cutover-route", http.MethodDelete, routes+"/{id}", "Let the next wider row route a client"),
+	web.Register(f.Site, web.Admin, operation("delete-cutover-route", http.MethodDelete, routes+"/{id}",
+		"Let the next wider row route a client"),
 		func(ctx context.Context, in *ClientPath) (*web.Reply[Routes], error) {
 			return f.replyWithRoutes(f.Desk.UnsetRoute(ctx, in.Client))
 		})
 	web.Get(f.Site, web.Admin, report, tag, "Show what each client uses, and how the answers compared",
 		func(ctx context.Context, _ *struct{}) (list web.List[cutoverplan.Standing], err error) {
-			if err = f.tallies.save(ctx); err == nil {
+			err = f.tallies.save(ctx)
+			if err == nil {
 				list.Items, err = f.Store.CutoverReport(ctx)
 			}
 			return list, err

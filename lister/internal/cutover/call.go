@@ -51,7 +51,7 @@ type call struct {
 	envelope envelope
 }
 
-// readCall leaves r as it found it. It refuses what must never be passed on: a body past the
+// readCall reads a request, and leaves its body to be read again. It refuses what must never be passed on: a body past the
 // limit, and a path that could lead out of the old interfaces.
 func readCall(r *http.Request, limit int64) (c call, ok bool) {
 	body, err := io.ReadAll(io.LimitReader(r.Body, limit+1))
@@ -97,7 +97,7 @@ func clientID(instance, class, member, subsystem string) catalog.ID {
 	return cutoverplan.ParseID(string(id.ID()))
 }
 
-// name is the operation's in the report. The adapter's are told from SOAP's, since they can differ alone.
+// name is what the report calls the operation. The adapter's operations are listed apart from SOAP's, since only they may differ.
 func (c call) name() string {
 	if c.face == adapterFace && c.operation != cutoverplan.Other {
 		return "Consumer/" + c.operation
@@ -126,10 +126,11 @@ func (c call) startName() string {
 	return ""
 }
 
-// withStart is the call with another start, which it must have had.
+// withStart gives the call with its window beginning at another time. The call must already name a start.
 func (c call) withStart(start string) call {
 	c.original = c.original.Clone(c.original.Context())
-	if e := c.envelope; c.face == soapFace {
+	e := c.envelope
+	if c.face == soapFace {
 		c.body = slices.Concat(e.text[e.root:e.start[0]], []byte(start), e.text[e.start[1]:])
 		c.original.Header.Set("Content-Type", "text/xml; charset=utf-8")
 		c.envelope = readEnvelope(c.body, "")
@@ -156,7 +157,8 @@ type envelope struct {
 func readEnvelope(body []byte, contentType string) envelope {
 	e := envelope{text: body, values: url.Values{}}
 	if !utf8.Valid(body) {
-		if reader, err := charset.NewReader(bytes.NewReader(body), contentType); err == nil {
+		reader, err := charset.NewReader(bytes.NewReader(body), contentType)
+		if err == nil {
 			e.text, _ = io.ReadAll(reader)
 		}
 	}
@@ -176,28 +178,34 @@ func readEnvelope(body []byte, contentType string) envelope {
 		}
 		switch t := token.(type) {
 		case xml.StartElement:
-			switch path = append(path, t.Name.Local); {
+			path = append(path, t.Name.Local)
+			switch {
 			case len(path) == 1 && operations == 0:
 				e.root = before
 			case len(path) == 3 && path[1] == "Body":
-				if operations++; operations == 1 && t.Name.Space == listerNamespace {
+				operations++
+				if operations == 1 && t.Name.Space == listerNamespace {
 					e.operation = t.Name.Local
 				}
 			}
-			text, from = text[:0], decoder.InputOffset()
+			text = text[:0]
+			from = decoder.InputOffset()
 		case xml.CharData:
 			text = append(text, t...)
 		case xml.EndElement:
-			switch value := string(bytes.TrimSpace(text)); {
+			value := string(bytes.TrimSpace(text))
+			switch {
 			case len(path) != 4:
 			case path[1] == "Header" && path[2] == "client":
 				client[path[3]] = value
 			case path[1] == "Body" && operations == 1 && t.Name.Space == listerNamespace:
-				if e.values.Set(path[3], value); path[3] == "startDateTime" {
+				e.values.Set(path[3], value)
+				if path[3] == "startDateTime" {
 					e.start = [2]int64{from, before}
 				}
 			}
-			path, text = path[:len(path)-1], text[:0]
+			path = path[:len(path)-1]
+			text = text[:0]
 		}
 	}
 	e.client = clientID(client["xRoadInstance"], client["memberClass"], client["memberCode"], client["subsystemCode"])

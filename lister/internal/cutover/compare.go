@@ -64,13 +64,17 @@ func (c *comparison) replies(old, ours *reply) (cutoverplan.Counts, []cutoverpla
 
 func (c *comparison) note(path, old, ours, label string) {
 	// One example of each label is enough, and leaves room for the others.
-	if c.found[label]++; c.found[label] == 1 || label == "" && c.found[label] <= 5 {
-		c.examples = append(c.examples, cutoverplan.Example{Path: short(path, 300), Old: short(old, 100), New: short(ours, 100), Label: label})
+	c.found[label]++
+	if c.found[label] == 1 || label == "" && c.found[label] <= 5 {
+		c.examples = append(c.examples, cutoverplan.Example{
+			Path: short(path, 300), Old: short(old, 100), New: short(ours, 100), Label: label,
+		})
 	}
 }
 
 func short(text string, limit int) string {
-	if cut := fmt.Sprintf("%.*s", limit, text); len(cut) < len(text) {
+	cut := fmt.Sprintf("%.*s", limit, text)
+	if len(cut) < len(text) {
 		return cut + "…"
 	}
 	return text
@@ -88,7 +92,8 @@ func (c *comparison) nodes(old, ours *node) {
 	left := [2][]*node{old.children, ours.children}
 	for _, exact := range []bool{true, false} {
 		twinOf := func(n *node) twin {
-			if key := n.key(); key != "" || !exact {
+			key := n.key()
+			if key != "" || !exact {
 				return twin{key: n.name + "[" + key}
 			}
 			return twin{n.name, c.content(n)}
@@ -99,9 +104,11 @@ func (c *comparison) nodes(old, ours *node) {
 			waiting[t] = append(waiting[t], n)
 		}
 		for _, n := range left[0] {
-			if t := twinOf(n); len(waiting[t]) > 0 {
+			t := twinOf(n)
+			if len(waiting[t]) > 0 {
 				other := waiting[t][0]
-				waiting[t], paired[n], paired[other] = waiting[t][1:], true, true
+				waiting[t] = waiting[t][1:]
+				paired[n], paired[other] = true, true
 				c.nodes(n, other)
 			}
 		}
@@ -117,7 +124,7 @@ func (c *comparison) nodes(old, ours *node) {
 	}
 }
 
-// alone handles a node that the other answer lacks under the parent that it has for it.
+// alone notes a node that only one answer has. otherParent is where the other answer would have had it.
 func (c *comparison) alone(d difference, otherParent *node) {
 	n := d.either()
 	if volatile(n.name) || d.old == nil && c.operation == "ListMembers" && n.name == "member" && !n.holds(c.inWindow) {
@@ -146,12 +153,12 @@ func (c *comparison) sameValue(old, ours *node) bool {
 	return false
 }
 
-// volatile values say when and by what an answer was made.
+// volatile reports whether a value only says when or by what the answer was made, and so is not compared.
 func volatile(name string) bool {
 	return name == "fetched" || name == "systemTime" || name == "appName" || name == "appVersion" || strings.HasSuffix(name, "LastFetched")
 }
 
-// content is equal for nodes that hold the same in any order, stamps aside.
+// content hashes what a node holds, whatever its order. Times of change are left out.
 func (c *comparison) content(n *node) uint64 {
 	if volatile(n.name) || n.isStamp() {
 		return 0
@@ -166,11 +173,12 @@ func (c *comparison) content(n *node) uint64 {
 	}{n.name, n.text, sum})
 }
 
-// time reads a stamp in any of the three forms.
+// time reads a stamp as SOAP, the REST routes or the exports write it. It is zero if the node holds none.
 func (c *comparison) time(n *node) time.Time {
 	if n != nil {
 		for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04"} {
-			if t, err := time.ParseInLocation(layout, n.text, c.zone); err == nil {
+			t, err := time.ParseInLocation(layout, n.text, c.zone)
+			if err == nil {
 				return t
 			}
 		}
@@ -189,7 +197,7 @@ func (c *comparison) inWindow(n *node) bool {
 	return n.name == "changed" && !c.time(n).Before(c.start) && !c.time(n).After(c.end)
 }
 
-// isDay is true of an entry in the statistics, whose created is its day and no stamp.
+// isDay reports whether a node is an entry of the statistics. There "created" names the day, and must be compared.
 func (n *node) isDay() bool { return strings.HasSuffix(n.name, "StatisticsList") }
 
 func (n *node) isStamp() bool {
@@ -214,7 +222,8 @@ func (n *node) key() string {
 	}
 	var parts []string
 	for _, name := range keyNames {
-		if value := n.value(name); value != "" {
+		value := n.value(name)
+		if value != "" {
 			parts = append(parts, value)
 		}
 	}
@@ -225,7 +234,8 @@ func (n *node) path() string {
 	if n.parent == nil {
 		return ""
 	}
-	if key := n.key(); key != "" {
+	key := n.key()
+	if key != "" {
 		return n.parent.path() + "/" + n.name + "[" + key + "]"
 	}
 	return n.parent.path() + "/" + n.name

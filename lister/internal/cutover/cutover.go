@@ -26,10 +26,11 @@ type Options struct {
 // A state is what a call is routed by.
 type state struct {
 	table cutoverplan.Table
-	// imported is when the two systems' pasts parted. It is zero if they never had one in common.
+	// imported is when the old database was imported. Both systems have the same history up to then. It is zero without an import.
 	imported time.Time
 }
 
+// A front receives every call of the old interfaces, and passes it to one system or the other.
 type front struct {
 	*web.Site
 	// lister and adapter are the old system. Either may be nil.
@@ -104,8 +105,10 @@ func (f *front) serve(w http.ResponseWriter, r *http.Request, ours http.Handler)
 		ours.ServeHTTP(w, r)
 		return
 	}
-	s, now := f.state(r.Context()), f.Store.Now()
-	match, old := s.table.Match(c.caller), f.lister
+	s := f.state(r.Context())
+	now := f.Store.Now()
+	match := s.table.Match(c.caller)
+	old := f.lister
 	if c.face == adapterFace {
 		old = f.adapter
 	}
@@ -119,7 +122,8 @@ func (f *front) serve(w http.ResponseWriter, r *http.Request, ours http.Handler)
 	}
 
 	move := move{at: match.Moved, imported: s.imported, zone: f.Timezone}
-	if raised := move.raise(w, c, now); raised != nil {
+	raised := move.raise(w, c, now)
+	if raised != nil {
 		w = raised
 	}
 	c = move.widen(c)
@@ -135,7 +139,7 @@ func (f *front) serve(w http.ResponseWriter, r *http.Request, ours http.Handler)
 	} else {
 		routed.ServeHTTP(w, c.request(r.Context()))
 	}
-	if raised, ok := w.(*raiser); ok {
+	if raised != nil {
 		raised.finish()
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// maxFault is more than a reply that says "not found" takes.
+// maxFault is how much of a reply is held back to see whether it is a "not found" fault, which is always shorter.
 const maxFault = 8 << 10
 
 // madeAt is when an external id was made, if it has the usual form.
@@ -38,7 +38,9 @@ func askEither(w http.ResponseWriter, c call, routed, other http.Handler, justMo
 	}
 	answer := ask(routed)
 	if answer.unknownID() {
-		if second := ask(other); second.long || !second.unknownID() && (second.code() == http.StatusOK || justMoved) {
+		second := ask(other)
+		useful := !second.unknownID() && (second.code() == http.StatusOK || justMoved)
+		if useful || second.long { // a long reply has been sent already
 			answer = second
 		}
 	}
@@ -49,7 +51,7 @@ func askEither(w http.ResponseWriter, c call, routed, other http.Handler, justMo
 
 var errTooLong = errors.New("the reply is too long to compare")
 
-// A reply is an answer that is held back. Past its limit it streams onward, or else fails.
+// A reply is an answer that is held in memory. One that grows past limit is sent to onward as it comes, or fails if that is nil.
 type reply struct {
 	header http.Header
 	status int
@@ -69,13 +71,13 @@ func (r *reply) WriteHeader(status int) {
 }
 
 func (r *reply) Write(p []byte) (int, error) {
-	switch wasLong := r.long; {
+	switch {
 	case !r.long && r.body.Len()+len(p) <= r.limit:
 		return r.body.Write(p)
 	case r.onward == nil:
 		r.long = true
 		return 0, errTooLong
-	case !wasLong:
+	case !r.long:
 		r.long = true
 		if err := r.send(); err != nil {
 			return 0, err

@@ -48,7 +48,8 @@ func (c *comparison) explainFault(oldFault, ourFault string, oldStatus, ourStatu
 }
 
 func (c *comparison) explainValues(d difference) string {
-	switch name := d.old.name; {
+	name := d.old.name
+	switch {
 	case d.old.kind == "number" && d.old.text == d.ours.text && name != "serviceVersion":
 		return labelNumber
 	case name == "serviceType" && retyped(d.old.text, d.ours.text), name == "type" && c.operation == "GetServiceType":

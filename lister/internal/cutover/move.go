@@ -37,7 +37,7 @@ func (m move) startsBefore(c call, limit time.Time) bool {
 	return !m.at.IsZero() && c.startName() != "" && latest.After(m.imported) && earliest.Before(limit)
 }
 
-// widen starts the window before the import.
+// widen makes the window of a client that has just moved begin before the import, so that it misses no change.
 func (m move) widen(c call) call {
 	switch {
 	case !m.startsBefore(c, m.at.Add(overlap)):
@@ -48,8 +48,8 @@ func (m move) widen(c call) call {
 	return c.withStart(m.imported.Add(-slack).In(m.zone).Format(time.DateOnly))
 }
 
-// raise is for a client that has not yet finished a poll since its move. Clients take only what
-// is stamped later than their last poll, so stamps since the import are shown as of the move.
+// raise gives a writer that shows each change since the import as made at the time of the move, because clients
+// take only what is stamped later than their last poll. It is nil once the client has finished a poll since its move.
 func (m move) raise(w http.ResponseWriter, c call, now time.Time) *raiser {
 	to := m.at.Add(skew)
 	if c.operation != "ListMembers" || !m.startsBefore(c, to) {
@@ -113,19 +113,29 @@ func (r *raiser) Write(p []byte) (int, error) {
 	var out []byte
 	done := 0
 	for _, match := range changedStamp.FindAllSubmatchIndex(r.pending, -1) {
-		if match[2] < 0 {
+		from, to, end := match[2], match[3], match[1]
+		switch {
+		case from < 0: // the list's name, which has no stamp
 			r.listing = true
-		} else if stamp, err := time.Parse(time.RFC3339, string(r.pending[match[2]:match[3]])); err == nil &&
-			r.listing && stamp.After(r.after) && stamp.Before(r.to) {
-			out, done = r.to.AppendFormat(append(out, r.pending[done:match[2]]...), soapTime), match[3]
+		case r.listing && r.isRaised(string(r.pending[from:to])):
+			out = append(out, r.pending[done:from]...)
+			out = r.to.AppendFormat(out, soapTime)
+			done = to
 		}
-		out, done = append(out, r.pending[done:match[1]]...), match[1]
+		out = append(out, r.pending[done:end]...)
+		done = end
 	}
+	// The last bytes wait for the next write, since a stamp may be split between the two.
 	safe := max(done, len(r.pending)-longestMatch)
 	out = append(out, r.pending[done:safe]...)
 	r.pending = append(r.pending[:0], r.pending[safe:]...)
 	_, err := r.ResponseWriter.Write(out)
 	return len(p), err
+}
+
+func (r *raiser) isRaised(text string) bool {
+	stamp, err := time.Parse(time.RFC3339, text)
+	return err == nil && stamp.After(r.after) && stamp.Before(r.to)
 }
 
 func (r *raiser) Unwrap() http.ResponseWriter { return r.ResponseWriter }

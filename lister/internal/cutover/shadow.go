@@ -12,7 +12,7 @@ import (
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
-// Past any of these a call is counted as skipped. Its reply never waits.
+// A call that is past any of these limits is counted as skipped, so that no client ever waits for a comparison.
 const (
 	maxCompared = 32 << 20 // bytes of one answer
 	maxQueued   = 64 << 20 // bytes of all the calls that wait to be compared
@@ -89,12 +89,14 @@ func (s *shadow) compare(life context.Context, j job) (counts cutoverplan.Counts
 	defer context.AfterFunc(life, cancel)()
 	ours := &reply{header: http.Header{}, limit: maxCompared}
 	defer func() {
-		switch cause := recover(); {
+		cause := recover()
+		switch {
 		case ours.long || life.Err() != nil:
 			counts, examples = cutoverplan.Counts{Skipped: 1}, nil
 		case cause != nil:
 			s.Log.ErrorContext(ctx, "our answer broke off on the shadow route", "operation", j.usage.Operation, "cause", fmt.Sprint(cause))
-			counts, examples = cutoverplan.Counts{Differed: 1}, []cutoverplan.Example{{Path: "reply", Old: "an answer", New: "broke off: see the log"}}
+			counts = cutoverplan.Counts{Differed: 1}
+			examples = []cutoverplan.Example{{Path: "reply", Old: "an answer", New: "broke off: see the log"}}
 		}
 	}()
 	c := &comparison{operation: j.call.operation, imported: j.imported, zone: s.Timezone, reader: s.Reader, now: j.usage.LastCall}

@@ -30,7 +30,8 @@ func (t *tallies) add(u cutoverplan.Usage, counts cutoverplan.Counts) {
 	if t.pending == nil {
 		t.pending = map[tallyKey]cutoverplan.Usage{}
 	}
-	if _, known := t.pending[tallyKey{u.Client, u.Operation}]; !known && len(t.pending) >= cutoverplan.MaxClients {
+	_, known := t.pending[tallyKey{u.Client, u.Operation}]
+	if !known && len(t.pending) >= cutoverplan.MaxClients {
 		u.Client = u.Row
 	}
 	key := tallyKey{u.Client, u.Operation}

@@ -33,7 +33,7 @@ func (n *node) add(name, text string) *node {
 	return child
 }
 
-// child is the first of a name. Like value, it takes nil.
+// child gives the first child with a name, or nil. It can be called on nil, so that calls can be chained.
 func (n *node) child(name string) *node {
 	if n != nil {
 		for _, child := range n.children {
@@ -46,7 +46,8 @@ func (n *node) child(name string) *node {
 }
 
 func (n *node) value(name string) string {
-	if child := n.child(name); child != nil {
+	child := n.child(name)
+	if child != nil {
 		return child.text
 	}
 	return ""
@@ -99,14 +100,17 @@ func parseXML(body []byte) (*node, error) {
 		}
 		switch t := token.(type) {
 		case xml.StartElement:
-			at, depth, text = at.add(t.Name.Local, ""), depth+1, text[:0]
+			at = at.add(t.Name.Local, "")
+			depth++
+			text = text[:0]
 		case xml.CharData:
 			text = append(text, t...)
 		case xml.EndElement:
 			if len(at.children) == 0 {
 				at.text = string(text)
 			}
-			at, depth = at.parent, depth-1
+			at = at.parent
+			depth--
 		}
 	}
 	return nil, errors.New("nested too deeply")
@@ -149,7 +153,7 @@ var columns = map[string]string{
 	"Subsystem code": "subsystemCode", "Service code": "serviceCode", "Service version": "serviceVersion",
 }
 
-// defused is a cell that we have kept a spreadsheet from running.
+// defused matches a cell that our export begins with an apostrophe, so that no spreadsheet runs it as a formula.
 var defused = regexp.MustCompile(`^'\s*[-+=@\t\r]`)
 
 // parseCSV gives a node for each row, with the date that it stands under.
@@ -158,9 +162,12 @@ func parseCSV(body []byte) (*node, error) {
 	if err != nil || len(rows) == 0 || rows[0][0] != "Date" {
 		return nil, errors.New("neither XML, JSON nor an export")
 	}
-	root, date, servers := &node{}, "", false
+	root := &node{}
+	date := ""
+	servers := false // the rows of Security Servers come last
 	for _, cells := range rows[1:] {
-		if servers = servers || len(cells) > 1 && cells[1] == "Security server (SS) info:"; servers {
+		servers = servers || len(cells) > 1 && cells[1] == "Security server (SS) info:"
+		if servers {
 			root.add("server", strings.TrimRight(strings.Join(cells, ","), ","))
 			continue
 		}

@@ -98,7 +98,8 @@ func (p *Provider) Finish(ctx context.Context, attempt Attempt, code string) (pe
 		person.Email = said.text("email")
 	}
 	for _, value := range said.values(p.config.Claim) {
-		if _, mapped := p.config.Roles[value]; mapped {
+		_, mapped := p.config.Roles[value]
+		if mapped {
 			person.Roles = append(person.Roles, value)
 		}
 	}
@@ -127,8 +128,9 @@ func (p *Provider) claims(ctx context.Context, provider *oidc.Provider, token *o
 }
 
 func (p *Provider) discover(ctx context.Context) (*oidc.Provider, error) {
-	if provider := p.discovered.Load(); provider != nil {
-		return provider, nil
+	known := p.discovered.Load()
+	if known != nil {
+		return known, nil
 	}
 	provider, err := oidc.NewProvider(oidc.ClientContext(ctx, p.client), p.config.Issuer)
 	if err != nil {

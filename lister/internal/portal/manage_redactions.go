@@ -54,7 +54,8 @@ func (v *visit) redactable(ctx context.Context) (r redactView, err error) {
 	if err != nil {
 		return r, err
 	}
-	if r.subject, err = v.subject(ctx, id); err != nil {
+	r.subject, err = v.subject(ctx, id)
+	if err != nil {
 		return r, err
 	}
 	if r.Kind == catalog.KindService {

@@ -125,7 +125,9 @@ func (v *visit) examples(ctx context.Context) (map[string]string, error) {
 	if len(services) > 0 {
 		described := slices.IndexFunc(services, func(r catalog.Record) bool { return r.Description != "" })
 		service := services[max(described, 0)]
-		examples["service"], examples["sha256"], examples["word"] = string(service.ID), string(service.Description), service.ID.Service().Code
+		examples["service"] = string(service.ID)
+		examples["sha256"] = string(service.Description)
+		examples["word"] = service.ID.Service().Code
 		examples["member"] = string(service.ID.Parent().Parent())
 	}
 	latest, err := v.Store.Latest(ctx, 0, queries.Filter{}, 1)

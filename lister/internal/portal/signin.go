@@ -90,7 +90,8 @@ func (s peopleSignIn) begin(ctx context.Context, v *visit) (screen, error) {
 
 func (s peopleSignIn) finish(ctx context.Context, v *visit) (screen, error) {
 	var kept url.Values
-	if cookie, err := v.r.Cookie(attemptCookie); err == nil {
+	cookie, err := v.r.Cookie(attemptCookie)
+	if err == nil {
 		kept, _ = url.ParseQuery(cookie.Value) // one that we did not write has no state
 	}
 	attempt := oidc.Attempt{

@@ -47,7 +47,7 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	setWriteDeadline(w, time.Now().Add(s.traffic.stallTimeout)) // for what the server still has in its buffer
 }
 
-// isQuiet tells probes and assets, which are logged only for debugging and count against no limit.
+// isQuiet reports whether a route is a probe or an asset. Those are logged only for debugging, and count against no limit.
 func isQuiet(pattern string) bool {
 	return pattern == "GET /healthz" || pattern == "GET /readyz" || strings.HasPrefix(pattern, "GET /assets/")
 }
@@ -62,7 +62,8 @@ func (e *exchange) WriteHeader(status int) {
 			e.site.relocate(e.Header())
 		}
 		timings := e.call.Timings()
-		e.Header().Set("Server-Timing", serverTiming(append(timings[:min(len(timings), maxTimings)], access.Timing{Name: "total", Took: time.Since(e.began)})))
+		timings = append(timings[:min(len(timings), maxTimings)], access.Timing{Name: "total", Took: time.Since(e.began)})
+		e.Header().Set("Server-Timing", serverTiming(timings))
 	}
 	e.ResponseWriter.WriteHeader(status)
 }
@@ -87,7 +88,8 @@ func (e *exchange) Unwrap() http.ResponseWriter { return e.ResponseWriter }
 
 // log names the route by its pattern, since a path or a query holds what the caller looked for.
 func (e *exchange) log() {
-	ctx, level := e.request.Context(), slog.LevelInfo
+	ctx := e.request.Context()
+	level := slog.LevelInfo
 	if e.quiet {
 		level = slog.LevelDebug
 	}
@@ -99,14 +101,15 @@ func (e *exchange) log() {
 		steps = append(steps, slog.Float64(t.Name, milliseconds(t.Took)))
 	}
 	e.site.Log.LogAttrs(ctx, level, "request",
-		slog.String("id", e.id), slog.String("client", cmp.Or(e.client, access.Nobody)), slog.String("from", e.site.callerAddress(e.request).String()),
+		slog.String("id", e.id), slog.String("client", cmp.Or(e.client, access.Nobody)),
+		slog.String("from", e.site.callerAddress(e.request).String()),
 		slog.String("route", e.request.Pattern), slog.Int("status", e.status),
 		slog.GroupAttrs("ms", append(steps, slog.Float64("total", milliseconds(time.Since(e.began))))...))
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 
-// serverTiming writes a name that is no plain word, such as a subsystem's, as a description.
+// serverTiming writes the header. It allows only plain words as names, so a subsystem's identifier goes into desc.
 func serverTiming(timings []access.Timing) string {
 	var header []byte
 	for i, t := range timings {

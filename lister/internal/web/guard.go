@@ -49,7 +49,7 @@ func (r Rule) Page(refuse Refusal) Rule {
 	return r
 }
 
-// A pass is what the guard let a request in by.
+// A pass is the rule and the credentials by which the guard admitted a request. Readmit and Forward use them again.
 type pass struct {
 	rule        Rule
 	credentials credentials
@@ -121,10 +121,12 @@ func (s *Site) admit(rule Rule, grant access.Grant) huma.StatusError {
 		case grant.Has(scope):
 		case grant.Client == "":
 			return huma.Error401Unauthorized(fmt.Sprintf(
-				"this needs the scope %s: register with the catalogue's administrator, and send your token as Authorization: Bearer TOKEN", scope))
+				"this needs the scope %s: register with the catalogue's administrator, "+
+					"and send your token as Authorization: Bearer TOKEN", scope))
 		default:
 			return huma.Error403Forbidden(fmt.Sprintf(
-				"this needs the scope %s, and %s has no agreement in force that gives it: ask the catalogue's administrator", scope, grant.Client))
+				"this needs the scope %s, and %s has no agreement in force that gives it: ask the catalogue's administrator",
+				scope, grant.Client))
 		}
 	}
 	return nil

@@ -46,13 +46,15 @@ func (s *Site) credentials(r *http.Request, rule Rule) (c credentials) {
 	if outer, forwarded := forwardedBy(r); forwarded {
 		return outer.credentials
 	}
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if strings.EqualFold(scheme, "Bearer") {
 		return credentials{bearer: true, token: strings.TrimSpace(token)}
 	}
 	// A browser sends its cookie unasked, so a session counts only for pages, whose forms other
 	// sites cannot post, and for the downloads that pages link to.
 	if rule.Refuse != nil || !rule.Admin && !rule.Open && r.Method == http.MethodGet {
-		if cookie, err := r.Cookie(sessionCookie); err == nil {
+		cookie, err := r.Cookie(sessionCookie)
+		if err == nil {
 			c.session = cookie.Value
 		}
 	}
@@ -75,7 +77,8 @@ func addressOf(r *http.Request) netip.Addr {
 // vouchedFor reads the identifier that a Security Server has checked. The header comes first,
 // since the body of a REST call is the caller's to invent.
 func (s *Site) vouchedFor(r *http.Request) catalog.ID {
-	switch headers := r.Header.Values("X-Road-Client"); {
+	headers := r.Header.Values("X-Road-Client")
+	switch {
 	case len(headers) == 1:
 		return access.HeaderClient(headers[0])
 	case len(headers) > 1 || !strings.HasPrefix(r.Pattern, "POST /ws"):
@@ -134,8 +137,8 @@ func (s *Site) callerOf(client *access.Client) caller {
 	return caller{client.Grant(s.AnonymousScopes, s.Store.Now()), client.RateLimit}
 }
 
-// roster falls back on the last one read: in an outage only calls that are passed on to the
-// old system can succeed, and trouble with our database must not reach its clients.
+// roster gives the clients. While the database is down it gives those that were read last, so that
+// calls which are passed on to the old system keep working. With maxAge 0 it gives the error instead.
 func (s *Site) roster(ctx context.Context, maxAge time.Duration) (*access.Roster, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), rosterWithin)
 	defer cancel()

@@ -1,4 +1,4 @@
-// Package web is what the lister's faces share: the site that they mount their routes on,
+// Package web is what the API, the portal and the lister's other parts share: the site that they mount their routes on,
 // the one guard that every route passes, and errors as problem documents.
 package web
 
@@ -25,7 +25,7 @@ import (
 	"github.com/xrcat/xrcat/persistence"
 )
 
-// Options are what every face can draw on.
+// Options are the settings that every part of the lister can use.
 type Options struct {
 	Store  *persistence.Store
 	Desk   *manage.Desk
@@ -116,7 +116,10 @@ func NewSite(life context.Context, options Options) *Site {
 	}
 	desk.Store, desk.Reader, desk.Mirror = options.Store, options.Reader, options.Mirror
 	options.Desk = &desk
-	s := &Site{Options: options, Life: access.AsAdministrator(life), mux: http.NewServeMux(), anonymous: access.Anonymous(options.AnonymousScopes...)}
+	s := &Site{
+		Options: options, Life: access.AsAdministrator(life), mux: http.NewServeMux(),
+		anonymous: access.Anonymous(options.AnonymousScopes...),
+	}
 	s.traffic = newTraffic(options.Crowd)
 	s.operations = map[string]*huma.Operation{}
 	s.prefix = s.publicURL().EscapedPath()
@@ -171,7 +174,8 @@ func Register[I, O any](s *Site, rule Rule, op huma.Operation, handler func(cont
 // Get is Register for the usual case. The tag groups operations in the reference.
 func Get[I, O any](s *Site, rule Rule, path, tag, summary string, handler func(context.Context, *I) (O, error)) {
 	op := huma.Operation{
-		OperationID: "get" + strings.NewReplacer("/v1", "", "/", "-", "{", "by-", "}", "").Replace(path), Method: http.MethodGet, Path: path, Tags: []string{tag}, Summary: summary,
+		OperationID: "get" + strings.NewReplacer("/v1", "", "/", "-", "{", "by-", "}", "").Replace(path),
+		Method:      http.MethodGet, Path: path, Tags: []string{tag}, Summary: summary,
 	}
 	Register(s, rule, op, func(ctx context.Context, input *I) (*Reply[O], error) {
 		body, err := handler(ctx, input)
