@@ -13,6 +13,8 @@ import (
 	"github.com/xrcat/xrcat/internal/collect/doctor"
 	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/model/runstate"
+	"github.com/xrcat/xrcat/internal/service/insight"
+	"github.com/xrcat/xrcat/persistence"
 )
 
 // doctorCmd takes the settings of serve, so that it checks what would run.
@@ -103,7 +105,7 @@ func (c *doctorCmd) database(a *app, report func(doctor.Check)) (state string, d
 	if !ahead.IsZero() {
 		report(doctor.Check{Name: "clock", Status: doctor.Warning, Detail: describeAhead(ahead), Remedy: runstate.ClockRemedy})
 	}
-	err = cmp.Or(err1, err2, err3)
+	err = cmp.Or(err1, err2, err3, c.reportNoise(a, store, report))
 	for _, kind := range []catalog.ServiceType{catalog.SOAP, catalog.OpenAPI} {
 		services, err1 := store.Records(a.ctx, queries.Query{Kind: catalog.KindService, Type: kind, Limit: 200})
 		ailing, err2 := store.Health(a.ctx, services)
@@ -113,6 +115,23 @@ func (c *doctorCmd) database(a *app, report func(doctor.Check)) (state string, d
 		err = cmp.Or(err, err1, err2)
 	}
 	return fmt.Sprintf("it can be read and written, and holds %d services", counts.Services), described, err
+}
+
+// reportNoise offers a pattern for the descriptions that keep changing only in a time.
+func (c *doctorCmd) reportNoise(a *app, store *persistence.Store, report func(doctor.Check)) error {
+	reader, badSettings := c.Reading.reader()
+	if badSettings != nil {
+		return nil //nolint:nilerr // the check of the settings has reported it
+	}
+	found, err := insight.New(store, reader).Noise(a.ctx, store.Now())
+	for _, noise := range found {
+		detail := fmt.Sprintf("the description of %s keeps changing only in what looks like a time", noise.Services[0])
+		if len(noise.Services) > 1 {
+			detail += fmt.Sprintf(", and so do at least %d more", len(noise.Services)-1)
+		}
+		report(doctor.Check{Name: "noise", Status: doctor.Warning, Detail: detail, Remedy: "If that time means nothing, add " + noise.Flag()})
+	}
+	return err
 }
 
 func writable(folder string) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
@@ -32,6 +33,9 @@ type Noise struct {
 	Pattern  string
 	Services []catalog.ID
 }
+
+// Flag gives the pattern as it is typed in a shell.
+func (n Noise) Flag() string { return "--noise '" + strings.ReplaceAll(n.Pattern, "'", `'\''`) + "'" }
 
 // Noise finds descriptions whose last two changes were only in what looks like a time. It reads a bounded sample
 // of the latest changes. Once a pattern is set, its descriptions stop changing and others get their turn.

@@ -11,6 +11,7 @@ import (
 	"github.com/xrcat/xrcat/internal/model/faults"
 	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/model/runstate"
+	"github.com/xrcat/xrcat/internal/service/insight"
 )
 
 const runsShown = 10
@@ -25,6 +26,7 @@ type statusView struct {
 	// hosts holds the Security Servers of each subsystem, as far as the visitor may see them.
 	hosts map[catalog.ID][]catalog.ID
 	next  string
+	noise []insight.Noise
 }
 
 // providerOf is the member that a failure concerns, or else the registry or the list that was asked for.
@@ -71,6 +73,10 @@ func (p *portal) status(ctx context.Context, v *visit) (screen, error) {
 		if s.hosts, err = p.hosts(ctx); err != nil {
 			return screen{}, err
 		}
+	}
+	s.noise, err = p.insight.Noise(ctx, v.now)
+	if err != nil {
+		return screen{}, err
 	}
 	s.names, err = v.memberNames(ctx, each(groups, func(group []runstate.Failure) catalog.ID { return providerOf(group[0]) }))
 	return screen{title: v.T("status.title"), section: "/status", body: statusPage(s)}, err
