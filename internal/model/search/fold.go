@@ -1,7 +1,6 @@
 package search
 
 import (
-	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -35,7 +34,8 @@ func appendFolded(folded []byte, r rune) []byte {
 	}
 	for _, part := range norm.NFKD.String(string(r)) {
 		part = unicode.ToLower(part)
-		switch spelling, special := spellings[part]; {
+		spelling, special := spellings[part]
+		switch {
 		case special:
 			folded = append(folded, spelling...)
 		case unicode.IsSpace(part) || part == utf8.RuneError || part == 0xFFFE || part == 0xFFFF: // SQLite reads these three alike
@@ -45,58 +45,4 @@ func appendFolded(folded []byte, r rune) []byte {
 		}
 	}
 	return folded
-}
-
-// The most of a text that a match shows, and how much of that comes before the first mark.
-const (
-	maxExcerpt = 200
-	leadIn     = 60
-)
-
-// mark finds folded words in a text as it was written.
-func mark(where Where, written string, words []string) Match {
-	text := []rune(strings.Join(strings.FieldsFunc(written, func(r rune) bool { return r == ' ' || unicode.IsControl(r) }), " "))
-	var (
-		folded []byte
-		origin []int // of each folded byte, in text
-	)
-	for i, r := range text {
-		for folded = appendFolded(folded, r); len(origin) < len(folded); {
-			origin = append(origin, i)
-		}
-	}
-	origin = append(origin, len(text))
-	marked, first, haystack := make([]bool, len(text)), len(text), string(folded)
-	for _, word := range words {
-		for end := 0; ; {
-			i := strings.Index(haystack[end:], word)
-			if i < 0 {
-				break
-			}
-			start := origin[end+i]
-			end += i + len(word)
-			// Up to the next letter, so that an accent of its own stays with the last one.
-			for j := start; j < max(origin[end], origin[end-1]+1); j++ {
-				marked[j] = true
-			}
-			first = min(first, start)
-		}
-	}
-	from := max(0, min(first-leadIn, len(text)-maxExcerpt))
-	to := min(len(text), from+maxExcerpt)
-	if to < len(text) {
-		text[to-1], marked[to-1] = '…', false
-	}
-	if from > 0 {
-		text[from], marked[from] = '…', false
-	}
-	m := Match{Where: where, Text: string(text[from:to]), Marks: []Mark{}}
-	for i, on := range marked[from:to] {
-		if n := len(m.Marks); on && n > 0 && m.Marks[n-1].End == i {
-			m.Marks[n-1].End++
-		} else if on {
-			m.Marks = append(m.Marks, Mark{i, i + 1})
-		}
-	}
-	return m
 }

@@ -14,8 +14,8 @@ const (
 	maxOperations = 5
 )
 
-// A shown is a text that a hit may show.
-type shown struct {
+// A scoredText is a text that a hit may show, with what it scored.
+type scoredText struct {
 	Term
 	scores     scores
 	operations []string
@@ -34,14 +34,15 @@ func best[T any](items []T, of func(T) scores) []T {
 			covered = make(scores, len(s))
 		}
 		before := covered.sum()
-		if covered.raise(s); len(kept) < maxMatches || covered.sum() > before {
+		covered.raise(s)
+		if len(kept) < maxMatches || covered.sum() > before {
 			kept = append(kept, item)
 		}
 	}
 	return kept
 }
 
-// uses gives the best terms of its contract that a candidate reaches, and leaves its reach in r.
+// uses gives the best terms of a candidate's contract that its own operations reach. It leaves the decoded posting in r.reach.
 func (r *Ranking) uses(c Candidate) []use {
 	if !r.reach.read(c.posting, r.matched) {
 		return nil
@@ -63,14 +64,15 @@ func (r *Ranking) Terms(c Candidate) []int {
 
 // Hit says where a candidate of the page matched, given its record and its terms by number.
 func (r *Ranking) Hit(c Candidate, record catalog.Record, vocabulary map[int]Term) Hit {
-	var texts []shown
+	var texts []scoredText
 	for _, term := range termsOf(&record) {
-		if s := make(scores, len(r.sought)); r.rate(s, term.Where.weight(), Fold(term.Text)) {
-			texts = append(texts, shown{term, s, nil})
+		s := make(scores, len(r.sought))
+		if r.rate(s, term.Where.weight(), Fold(term.Text)) {
+			texts = append(texts, scoredText{term, s, nil})
 		}
 	}
 	for _, u := range r.uses(c) {
-		text := shown{vocabulary[u.term], r.row(r.terms, u.term), nil}
+		text := scoredText{vocabulary[u.term], r.row(r.terms, u.term), nil}
 		for _, operation := range r.reach.groups[u.group] {
 			if (c.operation < 0 || c.operation == operation) && len(text.operations) < maxOperations {
 				text.operations = append(text.operations, strings.TrimSuffix(string(r.reach.operations[operation]), ":"))
@@ -78,26 +80,28 @@ func (r *Ranking) Hit(c Candidate, record catalog.Record, vocabulary map[int]Ter
 		}
 		texts = append(texts, text)
 	}
-	id := shown{Term{InID, string(c.ID)}, make(scores, len(r.sought)), nil}
+	id := scoredText{Term{InID, string(c.ID)}, make(scores, len(r.sought)), nil}
 	for i, score := range c.scores {
 		if score == inParent {
 			id.scores[i] = inParent
 		}
 	}
-	if r.rateID(id.scores, c.ID); id.scores.sum() > 0 {
+	r.rateID(id.scores, c.ID)
+	if id.scores.sum() > 0 {
 		texts = append(texts, id)
 	}
 	// A listing and a description often have the same path.
-	var distinct []shown
+	var distinct []scoredText
 	for _, text := range texts {
-		if i := slices.IndexFunc(distinct, func(other shown) bool { return other.Term == text.Term }); i >= 0 {
+		i := slices.IndexFunc(distinct, func(other scoredText) bool { return other.Term == text.Term })
+		if i >= 0 {
 			distinct[i] = text
 		} else {
 			distinct = append(distinct, text)
 		}
 	}
 	hit := Hit{Kind: record.Kind, ID: c.ID, Name: record.Name, Type: record.Type, Score: c.total, Record: record}
-	for _, text := range best(distinct, func(s shown) scores { return s.scores }) {
+	for _, text := range best(distinct, func(s scoredText) scores { return s.scores }) {
 		match := mark(text.Where, text.Text, r.words)
 		match.Operations = text.operations
 		hit.Matches = append(hit.Matches, match)

@@ -80,9 +80,11 @@ func NewIndex(terms []Use, names []string, separate bool) *Index {
 	if separate {
 		shared = 1
 	}
-	numbers, tail := make(map[string]int, len(names)), appendNumbers(nil, shared, len(names))
+	numbers := make(map[string]int, len(names))
+	tail := appendNumbers(nil, shared, len(names))
 	for i, name := range names {
-		numbers[name], tail = i, append(appendNumbers(tail, len(name)), name...)
+		numbers[name] = i
+		tail = append(appendNumbers(tail, len(name)), name...)
 	}
 	size := 0
 	for _, t := range terms {
@@ -98,7 +100,9 @@ func NewIndex(terms []Use, names []string, separate bool) *Index {
 		}
 		n, known := groups[string(group)]
 		if !known {
-			n, groups[string(group)], tail = len(groups), len(groups), append(tail, group...)
+			n = len(groups)
+			groups[string(group)] = n
+			tail = append(tail, group...)
 		}
 		term := Term{t.Where, strings.ToValidUTF8(strings.ReplaceAll(t.Text, "\x00", " "), " ")}
 		index.Keys[i] = term.key()
@@ -117,12 +121,15 @@ func NewIndex(terms []Use, names []string, separate bool) *Index {
 //	to the end, the groups: each a count, and the numbers of that many operations.
 type Posting []byte
 
-// Posting encodes the index, given the vocabulary's numbers by key. It has add number each term
-// that has none.
+// Posting encodes the index, given the vocabulary's numbers by key. For a term without a number
+// it calls add, which must put one in numbers.
 func (x *Index) Posting(numbers map[int64]int, add func(key int64, term Term)) Posting {
-	posting, terms := appendNumbers(make([]byte, 0, 4*len(x.Keys)+len(x.tail)), len(x.Keys)), Posting(x.terms)
+	posting := appendNumbers(make([]byte, 0, 4*len(x.Keys)+len(x.tail)), len(x.Keys))
+	terms := Posting(x.terms)
 	for _, key := range x.Keys {
-		group, place, text := terms.next(), terms.next(), terms.text()
+		group := terms.next()
+		place := terms.next()
+		text := terms.text()
 		if numbers[key] == 0 {
 			add(key, Term{places[place].where, string(text)})
 		}
@@ -161,7 +168,8 @@ func (p *Posting) text() []byte {
 func (p Posting) Terms() []int {
 	terms := make([]int, p.next())
 	for i := range terms {
-		terms[i], _ = p.next(), p.next()
+		terms[i] = p.next()
+		p.next() // its group
 	}
 	return terms
 }
@@ -177,11 +185,13 @@ type reach struct {
 
 type use struct{ term, group int }
 
-// read decodes a posting over what r held, and reports whether it has a term that matched.
+// read decodes a posting, reusing the memory that r holds, and reports whether it has a term that matched.
 func (r *reach) read(p Posting, matched []bool) bool {
-	r.uses, r.operations, r.groups, r.members = r.uses[:0], r.operations[:0], r.groups[:0], r.members[:0]
+	*r = reach{uses: r.uses[:0], operations: r.operations[:0], groups: r.groups[:0], members: r.members[:0]}
 	for range p.next() {
-		if term, group := p.next(), p.next(); term < len(matched) && matched[term] {
+		term := p.next()
+		group := p.next()
+		if term < len(matched) && matched[term] {
 			r.uses = append(r.uses, use{term, group})
 		}
 	}

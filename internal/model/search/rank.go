@@ -31,7 +31,7 @@ type Ranking struct {
 	last  *Candidate
 	total int
 
-	// Room to work in.
+	// These are reused from one contract to the next, to spare allocations.
 	reach        reach
 	table, score scores
 }
@@ -57,7 +57,8 @@ type Candidate struct {
 	ID           catalog.ID
 	total, order int
 	scores       scores
-	// posting is its contract's, if that matched, and operation its own there, or -1 if all are.
+	// posting is that of its contract, if the contract matched. operation is the service's own
+	// operation in it, or -1 if all the operations are the service's.
 	posting   Posting
 	operation int
 }
@@ -69,14 +70,16 @@ func NewRanking(q Query) *Ranking {
 	for word := range strings.FieldsSeq(Fold(q.Text)) {
 		letters := []rune(cmp.Or(strings.Trim(word, `"'“”„«»*,`), word))
 		word = string(letters[:min(len(letters), maxLetters)])
-		if phrase = append(phrase, word); !slices.Contains(r.words, word) {
+		phrase = append(phrase, word)
+		if !slices.Contains(r.words, word) {
 			r.words = append(r.words, word)
 		}
 		if len(phrase) == maxWords {
 			break
 		}
 	}
-	if r.sought = r.words; len(phrase) > 1 {
+	r.sought = r.words
+	if len(phrase) > 1 {
 		r.sought = append(slices.Clone(r.words), strings.Join(phrase, " "))
 	}
 	r.score = make(scores, len(r.sought))
@@ -99,10 +102,12 @@ func (r *Ranking) Probes() []string {
 // AddRecord takes a record's Line.
 func (r *Ranking) AddRecord(id catalog.ID, line string) {
 	s := make(scores, len(r.sought))
-	matched, start := r.rateID(s, id), 0
+	matched := r.rateID(s, id)
+	start := 0
 	for i := range len(line) {
 		if line[i] < ' ' {
-			matched, start = r.rate(s, places[line[i]-1].weight, line[start:i]) || matched, i+1
+			matched = r.rate(s, places[line[i]-1].weight, line[start:i]) || matched
+			start = i + 1
 		}
 	}
 	if matched {
@@ -112,8 +117,10 @@ func (r *Ranking) AddRecord(id catalog.ID, line string) {
 
 // AddTerm takes a term of the vocabulary, and reports whether it matched.
 func (r *Ranking) AddTerm(number int, where Where, folded string) bool {
-	if more := number + 1 - len(r.matched); more > 0 {
-		r.matched, r.terms = append(r.matched, make([]bool, more)...), append(r.terms, make(scores, more*len(r.sought))...)
+	more := number + 1 - len(r.matched)
+	if more > 0 {
+		r.matched = append(r.matched, make([]bool, more)...)
+		r.terms = append(r.terms, make(scores, more*len(r.sought))...)
 	}
 	r.matched[number] = r.rate(r.row(r.terms, number), where.weight(), folded)
 	return r.matched[number]
@@ -128,7 +135,8 @@ func (r *Ranking) AddContract(posting Posting, services string) {
 		return
 	}
 	// The table has a row for each group, one for each operation, and one for the whole.
-	operations, all := len(reach.groups), len(reach.groups)+len(reach.operations)
+	operations := len(reach.groups)
+	all := operations + len(reach.operations)
 	r.table = append(r.table[:0], make(scores, (all+1)*len(r.sought))...)
 	for _, use := range reach.uses {
 		r.row(r.table, use.group).raise(r.row(r.terms, use.term))
@@ -140,9 +148,11 @@ func (r *Ranking) AddContract(posting Posting, services string) {
 		}
 	}
 	for service := range strings.SplitSeq(services, "\n") {
-		c, own := Candidate{ID: catalog.ID(service), posting: posting, operation: -1}, r.row(r.table, all)
+		c := Candidate{ID: catalog.ID(service), posting: posting, operation: -1}
+		own := r.row(r.table, all)
 		if reach.shared {
-			if c.operation = operationOf(service, reach.operations); c.operation < 0 {
+			c.operation = operationOf(service, reach.operations)
+			if c.operation < 0 {
 				continue
 			}
 			own = r.row(r.table, operations+c.operation)
@@ -174,7 +184,8 @@ func operationOf(id string, operations [][]byte) int {
 var kinds = []catalog.Kind{catalog.KindMember, catalog.KindOrganization, catalog.KindSubsystem, catalog.KindService}
 
 func inOrder(a, b Candidate) int {
-	if order := cmp.Or(b.total-a.total, a.order-b.order); order != 0 {
+	order := cmp.Or(b.total-a.total, a.order-b.order)
+	if order != 0 {
 		return order
 	}
 	return strings.Compare(string(a.ID), string(b.ID))
@@ -186,15 +197,19 @@ func (r *Ranking) enter(c Candidate) {
 		return
 	}
 	r.total++
-	c.total, c.order = c.scores.sum(), slices.Index(kinds, c.ID.Kind())
+	c.total = c.scores.sum()
+	c.order = slices.Index(kinds, c.ID.Kind())
 	if r.last != nil && inOrder(c, *r.last) > 0 {
 		return
 	}
-	c.scores, c.posting = slices.Clone(c.scores), slices.Clone(c.posting)
+	c.scores = slices.Clone(c.scores)
+	c.posting = slices.Clone(c.posting)
 	r.best = append(r.best, c)
-	if keep := max(r.offset+r.limit, 1); len(r.best) >= 2*keep {
+	keep := max(r.offset+r.limit, 1)
+	if len(r.best) >= 2*keep {
 		slices.SortFunc(r.best, inOrder)
-		r.best, r.last = r.best[:keep], new(r.best[keep-1])
+		r.best = r.best[:keep]
+		r.last = new(r.best[keep-1])
 	}
 }
 

@@ -18,7 +18,7 @@ const (
 	inParent = 1
 )
 
-// rate raises s by a folded text, and reports whether a word was in it.
+// rate raises the score of each word that is in a folded text, and reports whether any was.
 func (r *Ranking) rate(s scores, weight int16, text string) (matched bool) {
 	for i, word := range r.sought {
 		at := strings.Index(text, word)
@@ -38,26 +38,29 @@ func (r *Ranking) rate(s scores, weight int16, text string) (matched bool) {
 		case !inWord(before):
 			points += partStart
 		}
-		s[i], matched = max(s[i], points), true
+		s[i] = max(s[i], points)
+		matched = true
 	}
 	return matched
 }
 
 func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-// rateID raises s by the words with a slash that run into the last part of an identifier.
+// rateID scores the words that hold a slash, such as land/getParcel. Such a word must reach into the last part of the identifier.
 func (r *Ranking) rateID(s scores, id catalog.ID) (matched bool) {
 	for i, word := range r.words {
 		if !strings.Contains(word, "/") {
 			continue
 		}
 		text := Fold(string(id))
-		if at := strings.LastIndex(text, word); at >= 0 && at+len(word) > strings.LastIndexByte(text, '/')+1 {
+		at := strings.LastIndex(text, word)
+		if at >= 0 && at+len(word) > strings.LastIndexByte(text, '/')+1 {
 			points := InID.weight()
 			if at+len(word) == len(text) {
 				points += whole
 			}
-			s[i], matched = max(s[i], points), true
+			s[i] = max(s[i], points)
+			matched = true
 		}
 	}
 	return matched

@@ -63,7 +63,8 @@ type Piece struct {
 // Pieces cuts the text at its marks, for a template to escape and join.
 func (m Match) Pieces() []Piece {
 	var pieces []Piece
-	text, at := []rune(m.Text), 0
+	text := []rune(m.Text)
+	at := 0
 	for _, mark := range m.Marks {
 		pieces = append(pieces, Piece{string(text[at:mark.Start]), false}, Piece{string(text[mark.Start:mark.End]), true})
 		at = mark.End
@@ -89,7 +90,7 @@ const (
 	InDocumentation Where = "documentation"
 )
 
-// places gives each its weight. Their positions are stored in the index: only append.
+// places gives the weight of a match in each place. The index stores positions in this list, so only append to it.
 var places = []place{
 	{InName, 100}, {InCode, 100}, {InID, 100}, {InTitle, 80}, {InTag, 80}, {InNotes, 30}, {InContact, 30},
 	{InOperation, 70}, {InPath, 60}, {InField, 50}, {InDocumentation, 15},

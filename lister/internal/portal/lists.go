@@ -85,16 +85,16 @@ func each[T, U any](items []T, f func(T) U) []U {
 	return out
 }
 
-// An offer sums up what lies under a member or a subsystem.
-type offer struct {
+// A tally sums up what lies under a member or a subsystem.
+type tally struct {
 	subsystems, services int
 	// health is that of a subsystem in trouble, if there is one.
 	health runstate.Health
 }
 
-// offers counts what lies under a member, for it and for each of its subsystems.
-func offers(records []catalog.Record, health map[catalog.ID]runstate.Health) map[catalog.ID]offer {
-	sums := map[catalog.ID]offer{}
+// tallies counts what lies under a member, for it and for each of its subsystems.
+func tallies(records []catalog.Record, health map[catalog.ID]runstate.Health) map[catalog.ID]tally {
+	sums := map[catalog.ID]tally{}
 	for _, r := range records {
 		if !r.Active() {
 			continue
@@ -138,7 +138,7 @@ func (p *portal) members(ctx context.Context, v *visit) (screen, error) {
 	if l.records, l.next, err = cutAt(v, v.byName(all)); err != nil {
 		return screen{}, err
 	}
-	sums, err := v.offersOf(ctx, l.records)
+	sums, err := v.talliesOf(ctx, l.records)
 	return screen{title: v.T("kinds.member"), section: "/members", dated: true, body: membersPage(l, sums, classes)}, err
 }
 
@@ -154,15 +154,15 @@ func (v *visit) byName(records []catalog.Record) []catalog.Record {
 	return records
 }
 
-// offersOf counts what lies under each of a page's members or subsystems.
-func (v *visit) offersOf(ctx context.Context, records []catalog.Record) (map[catalog.ID]offer, error) {
+// talliesOf counts what lies under each of a page's members or subsystems.
+func (v *visit) talliesOf(ctx context.Context, records []catalog.Record) (map[catalog.ID]tally, error) {
 	ids, err := v.Store.Below(ctx, each(records, idOf), v.at)
 	if err != nil {
 		return nil, err
 	}
 	below := each(ids, func(id catalog.ID) catalog.Record { return catalog.Record{Kind: id.Kind(), ID: id} })
 	health, err := v.health(ctx, ofKind(below, catalog.KindSubsystem)...)
-	return offers(below, health), err
+	return tallies(below, health), err
 }
 
 func (p *portal) subsystems(ctx context.Context, v *visit) (screen, error) {
@@ -170,7 +170,7 @@ func (p *portal) subsystems(ctx context.Context, v *visit) (screen, error) {
 	if err != nil {
 		return screen{}, err
 	}
-	sums, err := v.offersOf(ctx, l.records)
+	sums, err := v.talliesOf(ctx, l.records)
 	return screen{title: v.T("kinds.subsystem"), section: "/members", dated: true, body: subsystemsPage(l, sums)}, err
 }
 

@@ -11,7 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import "github.com/xrcat/xrcat/catalog"
 
-func membersPage(l listing, sums map[catalog.ID]offer, classes []link) templ.Component {
+func membersPage(l listing, sums map[catalog.ID]tally, classes []link) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -184,7 +184,7 @@ func membersPage(l listing, sums map[catalog.ID]offer, classes []link) templ.Com
 	})
 }
 
-func subsystemsPage(l listing, sums map[catalog.ID]offer) templ.Component {
+func subsystemsPage(l listing, sums map[catalog.ID]tally) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -105,7 +105,7 @@ type memberView struct {
 	subject
 	subsystems, servers, organizations []catalog.Record
 	health                             map[catalog.ID]runstate.Health
-	offers                             map[catalog.ID]offer
+	tallies                            map[catalog.ID]tally
 	concerns                           []concerns.Concern
 	next                               string
 }
@@ -115,7 +115,7 @@ func (p *portal) member(ctx context.Context, v *visit, s subject) (screen, error
 	if err != nil {
 		return screen{}, err
 	}
-	m := memberView{subject: s, servers: ofKind(below, catalog.KindServer), offers: offers(below, nil)}
+	m := memberView{subject: s, servers: ofKind(below, catalog.KindServer), tallies: tallies(below, nil)}
 	isEarlier := func(r catalog.Record) bool { return string(r.ID) <= v.query.Get("after") }
 	m.subsystems, m.next = cut(v, slices.DeleteFunc(ofKind(below, catalog.KindSubsystem), isEarlier), afterID)
 	if m.health, err = v.health(ctx, m.subsystems...); err != nil {
