@@ -1,7 +1,9 @@
 package persistence
 
 import (
+	"context"
 	"database/sql"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
@@ -47,9 +49,9 @@ func (w *writer) index(records []*catalog.Record) error {
 		gone []catalog.ID
 	)
 	for _, r := range lastOfEach(records, func(r *catalog.Record) catalog.ID { return r.ID }) {
-		if search.Findable(r) {
+		if r.Active() {
 			rows = append(rows, searchRecordRow{r.ID, r.Kind, r.Type, r.Description, search.Line(r)})
-		} else if !r.Active() {
+		} else {
 			gone = append(gone, r.ID)
 		}
 	}
@@ -57,6 +59,44 @@ func (w *writer) index(records []*catalog.Record) error {
 		return err
 	}
 	return inBatches(gone, func(ids []catalog.ID) error { return w.Where("id IN ?", ids).Delete(&searchRecordRow{}).Error })
+}
+
+// indexServers adds the Security Servers to the index of a database of format 1, which left them out.
+func (*Store) indexServers(ctx context.Context, tx *sql.Tx) error {
+	lines, err := serverLines(ctx, tx)
+	if err != nil {
+		return err
+	}
+	for id, line := range lines {
+		const insert = "INSERT INTO search_records (id, kind, type, description, folded) VALUES ($1, 'server', '', '', $2)"
+		if _, err := tx.ExecContext(ctx, insert, id, line); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func serverLines(ctx context.Context, tx *sql.Tx) (map[catalog.ID]string, error) {
+	rows, err := tx.QueryContext(ctx, "SELECT c.data FROM records r JOIN changes c ON c.seq = r.seq WHERE r.kind = 'server' AND r.active")
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	lines := map[catalog.ID]string{}
+	for rows.Next() {
+		var (
+			data   []byte
+			server catalog.Record
+		)
+		if err := rows.Scan(&data); err != nil {
+			return nil, err
+		}
+		if err := json.Unmarshal(data, &server); err != nil {
+			return nil, err
+		}
+		lines[server.ID] = search.Line(&server)
+	}
+	return lines, rows.Err()
 }
 
 // indexDescriptions adds the postings of new descriptions, and the terms that the vocabulary

@@ -11,7 +11,7 @@ import (
 type searchCmd struct {
 	Words []string `arg:"" help:"Words, or parts of words, that must all match."`
 	databaseFlag
-	Kind  string `local:"" enum:",member,subsystem,service,organization" default:"" placeholder:"KIND" help:"Only member, subsystem, service or organization."`
+	Kind  string `local:"" enum:",member,subsystem,service,server,organization" default:"" placeholder:"KIND" help:"Only member, subsystem, service, server or organization."`
 	Type  string `local:"" placeholder:"TYPE" help:"Only services of type SOAP, OPENAPI, REST or UNKNOWN."`
 	Under string `local:"" placeholder:"ID" help:"Only this identifier and all below it."`
 	Limit int    `local:"" default:"20" help:"Most hits to print."`

@@ -21,13 +21,13 @@ func (t Term) key() int64 {
 	return int64(binary.BigEndian.Uint64(sum[:]) >> 1)
 }
 
-// Findable reports whether a record belongs in the index.
-func Findable(r *catalog.Record) bool { return r.Active() && r.Kind != catalog.KindServer }
-
 // termsOf gives a record's own texts. Some are empty.
 func termsOf(r *catalog.Record) []Term {
 	code := string(r.ID[strings.LastIndexByte(string(r.ID), '/')+1:])
-	terms := []Term{{InName, r.Name}, {InCode, code}}
+	if r.Kind == catalog.KindServer {
+		_, code, _ = strings.Cut(code, ":") // what comes before is its owner's code
+	}
+	terms := []Term{{InName, r.Name}, {InCode, code}, {InAddress, r.Address}}
 	if strings.Contains(code, "%") {
 		terms = append(terms, Term{InCode, strings.NewReplacer("%25", "%", "%2F", "/", "%3A", ":").Replace(code)})
 	}

@@ -94,7 +94,11 @@ func (r *Ranking) Probes() []string {
 	probes := make([]string, len(r.words))
 	for i, word := range r.words {
 		trimmed := strings.TrimRight(word, "/")
-		probes[i] = cmp.Or(trimmed[strings.LastIndexByte(trimmed, '/')+1:], word)
+		last := trimmed[strings.LastIndexByte(trimmed, '/')+1:]
+		if catalog.ID(trimmed).Kind() == catalog.KindServer {
+			last = last[strings.IndexByte(last, ':')+1:] // a server's line has its code without its owner's
+		}
+		probes[i] = cmp.Or(last, word)
 	}
 	return probes
 }
@@ -181,7 +185,7 @@ func operationOf(id string, operations [][]byte) int {
 }
 
 // kinds is the order of hits with equal scores.
-var kinds = []catalog.Kind{catalog.KindMember, catalog.KindOrganization, catalog.KindSubsystem, catalog.KindService}
+var kinds = []catalog.Kind{catalog.KindMember, catalog.KindOrganization, catalog.KindSubsystem, catalog.KindService, catalog.KindServer}
 
 func inOrder(a, b Candidate) int {
 	order := cmp.Or(b.total-a.total, a.order-b.order)

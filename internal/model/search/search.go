@@ -30,7 +30,7 @@ type Result struct {
 
 // A Hit is a record that was found.
 type Hit struct {
-	Kind    catalog.Kind        `json:"kind" enum:"member,subsystem,service,organization"`
+	Kind    catalog.Kind        `json:"kind" enum:"member,subsystem,service,server,organization"`
 	ID      catalog.ID          `json:"id"`
 	Name    string              `json:"name,omitempty"`
 	Type    catalog.ServiceType `json:"type,omitempty" enum:"SOAP,OPENAPI,REST,UNKNOWN"`
@@ -41,7 +41,7 @@ type Hit struct {
 
 // A Match is a text in which words of the query were found.
 type Match struct {
-	Where Where  `json:"where" enum:"name,code,id,title,tag,notes,contact,operation,path,field,documentation"`
+	Where Where  `json:"where" enum:"name,code,id,address,title,tag,notes,contact,operation,path,field,documentation"`
 	Text  string `json:"text" doc:"Plain text as its author wrote it; of a long one, the part round the match"`
 	Marks []Mark `json:"marks" doc:"What matched, in order"`
 	// Operations are the first few of the service's own that reach the text.
@@ -80,6 +80,7 @@ const (
 	InName          Where = "name"
 	InCode          Where = "code"
 	InID            Where = "id"
+	InAddress       Where = "address"
 	InTitle         Where = "title"
 	InTag           Where = "tag"
 	InNotes         Where = "notes"
@@ -93,7 +94,7 @@ const (
 // places gives the weight of a match in each place. The index stores positions in this list, so only append to it.
 var places = []place{
 	{InName, 100}, {InCode, 100}, {InID, 100}, {InTitle, 80}, {InTag, 80}, {InNotes, 30}, {InContact, 30},
-	{InOperation, 70}, {InPath, 60}, {InField, 50}, {InDocumentation, 15},
+	{InOperation, 70}, {InPath, 60}, {InField, 50}, {InDocumentation, 15}, {InAddress, 80},
 }
 
 type place struct {

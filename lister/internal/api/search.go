@@ -17,7 +17,7 @@ type Hits struct {
 
 func (a *api) search(ctx context.Context, in *struct {
 	Text  string              `query:"q" doc:"Words, or parts of words, that must all match. Any text is valid"`
-	Kind  catalog.Kind        `query:"kind" enum:"member,subsystem,service,organization"`
+	Kind  catalog.Kind        `query:"kind" enum:"member,subsystem,service,server,organization"`
 	Type  catalog.ServiceType `query:"type" enum:"SOAP,OPENAPI,REST,UNKNOWN"`
 	Under string              `query:"under" doc:"An identifier, and all below it"`
 	web.Paging
