@@ -113,10 +113,10 @@ func parseTranslations(id string, texts map[string]any) (translations, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", code, err)
 		}
-		if text == "" { // a translator has not come to it yet
+		message, err := goi18n.NewMessage(text)
+		if err == nil && isBlank(text) {
 			continue
 		}
-		message, err := goi18n.NewMessage(text)
 		if err != nil || message.Other == "" {
 			return nil, fmt.Errorf(`%s: want a text in quotes, or plural forms such as {one = "…", other = "…"}, of which other is required`, code)
 		}
@@ -124,6 +124,15 @@ func parseTranslations(id string, texts map[string]any) (translations, error) {
 		all[tag] = message
 	}
 	return all, nil
+}
+
+// isBlank reports whether a text, or each of its plural forms, is empty, as it is until a translator comes to it.
+func isBlank(text any) bool {
+	forms, isPlural := text.(map[string]any)
+	if !isPlural {
+		return text == ""
+	}
+	return !slices.ContainsFunc(slices.Collect(maps.Values(forms)), func(form any) bool { return form != "" })
 }
 
 // parseTag refuses a variant of a built-in language, such as sv-FI, since its gaps would be filled in English.

@@ -14,13 +14,14 @@ const (
 	languageLife   = 365 * 24 * time.Hour
 )
 
-// languageOf picks a page's language: by the address, by an earlier use of the switch, or by the browser's settings.
+// languageOf picks a page's language: by the address, by an earlier use of the switch, by the browser's settings,
+// or else by the operator's.
 func (p *portal) languageOf(r *http.Request) *i18n.Language {
 	remembered := ""
 	if cookie, err := r.Cookie(languageCookie); err == nil {
 		remembered = cookie.Value
 	}
-	return p.Messages.Match(r.URL.Query().Get("lang"), remembered, r.Header.Get("Accept-Language"))
+	return p.Messages.Match(r.URL.Query().Get("lang"), remembered, r.Header.Get("Accept-Language"), p.look.Language)
 }
 
 // choseLanguage reports whether the address names a language that there is.

@@ -21,6 +21,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/look"
 	"github.com/xrcat/xrcat/internal/service/insight"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
@@ -29,12 +30,16 @@ const policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // Options are its settings.
-type Options struct{}
+type Options struct {
+	Look look.Look
+}
 
 type portal struct {
 	*web.Site
 	insight *insight.Insight
 	figures *figures
+	look    look.Look
+	assets  assets
 	// routes are the API's. They are read at first use, when every face has been mounted.
 	routes func() [][]route
 	// tabs are the administration's pages.
@@ -59,8 +64,9 @@ type screen struct {
 type page func(context.Context, *visit) (screen, error)
 
 // Mount adds the routes.
-func Mount(site *web.Site, _ Options) error {
-	p := &portal{Site: site, insight: insight.New(site.Store, site.Reader), figures: newFigures()}
+func Mount(site *web.Site, options Options) error {
+	p := &portal{Site: site, insight: insight.New(site.Store, site.Reader), figures: newFigures(), look: options.Look}
+	p.assets = newAssets(options.Look)
 	p.routes = sync.OnceValue(func() [][]route { return readRoutes(site.API.OpenAPI()) })
 	browse, operate := web.Needs(access.Catalog), web.Needs(access.Operations)
 	p.page("GET /{$}", browse, p.home)
@@ -82,6 +88,8 @@ func Mount(site *web.Site, _ Options) error {
 	p.page("GET /reference/{operation}", web.Open, p.referenceRoute)
 	p.page("POST /annotate/{id...}", web.Needs(access.Annotate), p.annotate)
 	p.page("POST /check/{id...}", web.Needs(access.Overview), p.check)
+	p.page("GET /accessibility", web.Open, p.accessibility)
+	p.mountReport()
 	p.mountSignIn()
 	p.mountRun()
 	p.mountHolds()
@@ -91,7 +99,7 @@ func Mount(site *web.Site, _ Options) error {
 	p.mountClients()
 	p.mountRedactions()
 	p.mountActs()
-	site.Handle("GET /assets/{name}", web.Open, http.HandlerFunc(serveAsset))
+	site.Handle("GET /assets/{name}", web.Open, p.assets)
 	site.Handle("/", web.Open.Page(p.refuse), http.HandlerFunc(p.unknown))
 	return nil
 }
@@ -115,7 +123,7 @@ func (p *portal) page(pattern string, rule web.Rule, show page) {
 		if err != nil {
 			s = v.failure(r.Context(), err)
 		}
-		if s.body != nil { // else it has redirected
+		if s.body != nil { // else it has answered by itself, as with a redirect
 			p.render(v, s)
 		}
 	}))
