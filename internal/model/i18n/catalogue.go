@@ -157,7 +157,11 @@ func formsOf(m *goi18n.Message) []form {
 	return slices.DeleteFunc(all, func(f form) bool { return f.text == "" })
 }
 
-var placeholder = regexp.MustCompile(`\{\{\s*\.(\w+)\s*\}\}`)
+var (
+	placeholder = regexp.MustCompile(`\{\{\s*\.(\w+)\s*\}\}`)
+	// loneBraces finds a placeholder that is written as other programs want it, and would be shown as it is.
+	loneBraces = regexp.MustCompile(`(^|[^{])\{\.?\w+\}`)
+)
 
 // placeholders gives the names that a message is filled in with, each with an empty value.
 func (c catalogue) placeholders(id string) map[string]string {
@@ -187,7 +191,7 @@ func (c catalogue) check(message *goi18n.Message) error {
 		if err == nil {
 			err = parsed.Execute(io.Discard, values)
 		}
-		if err != nil {
+		if err != nil || loneBraces.MatchString(f.text) {
 			return fmt.Errorf("%q cannot be filled in: write a placeholder as {{.Name}}; this message has %v", f.text, slices.Sorted(maps.Keys(values)))
 		}
 	}

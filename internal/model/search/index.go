@@ -23,10 +23,7 @@ func (t Term) key() int64 {
 
 // termsOf gives a record's own texts. Some are empty.
 func termsOf(r *catalog.Record) []Term {
-	code := string(r.ID[strings.LastIndexByte(string(r.ID), '/')+1:])
-	if r.Kind == catalog.KindServer {
-		_, code, _ = strings.Cut(code, ":") // what comes before is its owner's code
-	}
+	code := string(r.ID[ownPart(string(r.ID)):])
 	terms := []Term{{InName, r.Name}, {InCode, code}, {InAddress, r.Address}}
 	if strings.Contains(code, "%") {
 		terms = append(terms, Term{InCode, strings.NewReplacer("%25", "%", "%2F", "/", "%3A", ":").Replace(code)})

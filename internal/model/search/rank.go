@@ -94,11 +94,7 @@ func (r *Ranking) Probes() []string {
 	probes := make([]string, len(r.words))
 	for i, word := range r.words {
 		trimmed := strings.TrimRight(word, "/")
-		last := trimmed[strings.LastIndexByte(trimmed, '/')+1:]
-		if catalog.ID(trimmed).Kind() == catalog.KindServer {
-			last = last[strings.IndexByte(last, ':')+1:] // a server's line has its code without its owner's
-		}
-		probes[i] = cmp.Or(last, word)
+		probes[i] = cmp.Or(trimmed[ownPart(trimmed):], word)
 	}
 	return probes
 }

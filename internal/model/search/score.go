@@ -54,7 +54,7 @@ func (r *Ranking) rateID(s scores, id catalog.ID) (matched bool) {
 		}
 		text := Fold(string(id))
 		at := strings.LastIndex(text, word)
-		if at >= 0 && at+len(word) > strings.LastIndexByte(text, '/')+1 {
+		if at >= 0 && at+len(word) > ownPart(text) {
 			points := InID.weight()
 			if at+len(word) == len(text) {
 				points += whole
@@ -64,6 +64,14 @@ func (r *Ranking) rateID(s scores, id catalog.ID) (matched bool) {
 		}
 	}
 	return matched
+}
+
+// ownPart gives the position where an identifier's last part begins. A server's follows its owner's code and a colon.
+func ownPart(id string) int {
+	if catalog.ID(id).Kind() == catalog.KindServer {
+		return strings.IndexByte(id, ':') + 1
+	}
+	return strings.LastIndexByte(id, '/') + 1
 }
 
 // complete reports whether a record has every word. The rest of its identifier can supply

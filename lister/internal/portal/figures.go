@@ -13,12 +13,13 @@ import (
 // chartDays is how far the front page looks back.
 const chartDays = 30
 
-// Counting the days reads every record, but gives the same to the same grant until the log moves.
+// figures keeps the front page's counts, which are costly, and the same for the same grant until the log moves.
 type figures = lru.Cache[figuresKey, []insight.Day]
 
 type figuresKey struct {
-	head       queries.Cursor
-	grant, day string
+	head queries.Cursor
+	// until is the moment of a past page, and the date of a present one.
+	grant, until string
 }
 
 func newFigures() *figures {
@@ -34,10 +35,15 @@ func (v *visit) days(ctx context.Context) ([]insight.Day, error) {
 	}
 	last := v.moment().In(v.Timezone)
 	key := figuresKey{head, fmt.Sprintf("%t %q %q", v.grant.Admin, v.grant.Client, v.grant.Roots), v.date(last)}
+	until := endOfDay(last) // the store's clock may be behind that of whoever wrote the latest entry
+	if v.past() {
+		key.until = instant(v.at)
+		until = last
+	}
 	if days, known := v.figures.Get(key); known {
 		return days, nil
 	}
-	days, err := v.insight.Statistics(ctx, last.AddDate(0, 0, -chartDays), last, v.Timezone, "")
+	days, err := v.insight.StatisticsUntil(ctx, last.AddDate(0, 0, -chartDays), until, v.Timezone, "")
 	if err == nil {
 		v.figures.Add(key, days)
 	}

@@ -64,11 +64,16 @@ func (r reader) open(path string) page {
 // post sends pairs of names and values as a form.
 func (r reader) post(path string, pairs ...string) page {
 	r.T.Helper()
+	return r.read(r.client.PostForm(r.URL+path, formValues(pairs))) //nolint:bodyclose // read closes it
+}
+
+// formValues makes a form of pairs of names and values. A later value replaces an earlier one.
+func formValues(pairs []string) url.Values {
 	form := url.Values{}
 	for i := 0; i < len(pairs); i += 2 {
 		form.Set(pairs[i], pairs[i+1])
 	}
-	return r.read(r.client.PostForm(r.URL+path, form)) //nolint:bodyclose // read closes it
+	return form
 }
 
 func (r reader) signIn() reader {
@@ -105,6 +110,27 @@ func attribute(n *html.Node, name string) string {
 		}
 	}
 	return ""
+}
+
+func hasAttribute(n *html.Node, name string) bool {
+	return slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Key == name })
+}
+
+// byID is nil if the page has no such element.
+func (p page) byID(id string) *html.Node {
+	for n := range p.root.Descendants() {
+		if attribute(n, "id") == id {
+			return n
+		}
+	}
+	return nil
+}
+
+// search types words into the page's search field.
+func (p page) search(words string) page {
+	p.T.Helper()
+	form := p.all("form")[0]
+	return p.open(attribute(form, "action") + "?" + formValues(append(page{root: form}.fields(), "q", words)).Encode())
 }
 
 func (p page) all(tag string) (nodes []*html.Node) {
@@ -161,17 +187,14 @@ func (p page) press(text string, typed ...string) page {
 
 // fields gives what a browser would send of a page's fields, as pairs of names and values.
 func (p page) fields() (pairs []string) {
-	has := func(n *html.Node, name string) bool {
-		return slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Key == name })
-	}
 	for n := range p.root.Descendants() {
 		switch kind := attribute(n, "type"); {
 		case n.Type != html.ElementNode:
 		case n.Data == "textarea" && n.FirstChild != nil:
 			pairs = append(pairs, attribute(n, "name"), n.FirstChild.Data)
-		case n.Data == "option" && has(n, "selected"):
+		case n.Data == "option" && hasAttribute(n, "selected"):
 			pairs = append(pairs, attribute(n.Parent, "name"), attribute(n, "value"))
-		case n.Data == "input" && (kind != "checkbox" && kind != "radio" || has(n, "checked")):
+		case n.Data == "input" && (kind != "checkbox" && kind != "radio" || hasAttribute(n, "checked")):
 			pairs = append(pairs, attribute(n, "name"), attribute(n, "value"))
 		}
 	}
@@ -198,7 +221,7 @@ func (p page) answers(status int) page {
 	return p
 }
 
-// crawl looks at each page that links lead to, once for a path. It leaves out the API and its reference.
+// crawl looks at each page that links lead to, once for a path. It leaves out files, the API and its reference.
 func (r reader) crawl(queue []string, look func(page)) {
 	r.T.Helper()
 	for seen := map[string]bool{}; len(queue) > 0; queue = queue[1:] {
@@ -207,7 +230,8 @@ func (r reader) crawl(queue []string, look func(page)) {
 		for _, a := range p.all("a") {
 			href := attribute(a, "href")
 			path, _, _ := strings.Cut(href, "?")
-			if href[0] == '/' && !seen[path] && !strings.HasPrefix(href, "/v1/") && !strings.HasPrefix(href, "/reference") {
+			skipped := strings.HasPrefix(path, "/v1/") || strings.HasPrefix(path, "/reference") || strings.HasSuffix(path, ".csv")
+			if href[0] == '/' && !seen[path] && !skipped {
 				seen[path], queue = true, append(queue, href)
 			}
 		}

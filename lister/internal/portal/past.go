@@ -20,7 +20,12 @@ func parseMoment(text string, zone *time.Location) (time.Time, error) {
 	if err != nil {
 		return web.OptionalTime("at", text)
 	}
-	return day.AddDate(0, 0, 1).Add(-tick), nil
+	return endOfDay(day), nil
+}
+
+// endOfDay is the last moment of a time's day, in the time's own zone.
+func endOfDay(t time.Time) time.Time {
+	return time.Date(t.Year(), t.Month(), t.Day()+1, 0, 0, 0, 0, t.Location()).Add(-tick)
 }
 
 func (v *visit) past() bool { return !v.at.IsZero() }

@@ -85,7 +85,12 @@ func TestLongListsArePaged(t *testing.T) {
 	r := newReader(s)
 	r.open("/members").shows("Member 148").hides("Member 149").follow("Next page").shows("Member 149", "Member 159").hides("Member 148").hides("Next page")
 	r.open("/changes").hides("Member 100").follow("Next page").shows("Member 100")
-	r.open("/search?q=member+1").follow("Next page").shows("Previous page")
+	second := r.open("/search?q=member+1").follow("Next page")
+	third := second.follow("Next page").shows("First page")
+	if back := third.follow("Previous page"); back.path != second.path || back.follow("Previous page").path != "/search?q=member+1" {
+		t.Errorf("the page before %s is %s", third.path, back.path)
+	}
+	r.open("/changes").follow("Next page").follow("Previous page").shows("Member 159").hides("Previous page")
 	r.open("/services/" + subsystem + "/rest").hides("/list159").follow("Next page").follow("/list159").shows("/r1/ZZ/GOV/1/land/rest/list159")
 }
 

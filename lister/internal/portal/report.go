@@ -37,6 +37,7 @@ func (p *portal) mountReport() {
 		if err != nil {
 			return screen{}, err
 		}
+		v.w.Header().Set("X-Content-Type-Options", "nosniff")
 		v.w.Header().Set("Content-Type", "text/csv; charset=utf-8")
 		v.w.Header().Set("Content-Disposition", `attachment; filename="report-`+view.From.Format(monthLayout)+`.csv"`)
 		return screen{}, writeReportCSV(v.w, view)
