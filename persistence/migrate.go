@@ -153,6 +153,7 @@ func (s *Store) applyFormat(ctx context.Context, tx *sql.Tx, version int64) erro
 // goSteps holds the parts of each format's migration that SQL cannot do. They run after its SQL, in the same transaction.
 var goSteps = map[int64][]func(*Store, context.Context, *sql.Tx) error{
 	1: {(*Store).startLog},
+	2: {(*Store).indexServers},
 }
 
 // startLog writes the head of an empty log. Its random nonce tells this database from all others.

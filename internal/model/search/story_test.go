@@ -15,6 +15,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/model/search"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
@@ -25,6 +26,7 @@ const (
 	land   = "ZZ/GOV/1/land"
 	parcel = land + "/getParcel:v1"
 	owner  = land + "/getOwner:v1"
+	server = "ZZ/GOV/1:ss-GOV-1-land"
 	maps   = "ZZ/COM/2/maps/tiles"
 )
 
@@ -99,7 +101,10 @@ func TestAnIntegratorFindsAServiceByAnythingInIt(t *testing.T) {
 		expect(s, "thjodskra ISLANDS", "ZZ/GOV/1")
 		expect(s, "ÞJÓÐ", "ZZ/GOV/1")
 		expect(s, "ZZ/GOV/1", "ZZ/GOV/1")
-		expect(s, "land", land, "ZZ/GOV/1")
+		expect(s, "land", land, server, "ZZ/GOV/1")
+		expect(s, "SS-gov-1", server)
+		expect(s, server, server)
+		expect(s, "land.invalid&kind=server", server)
 		expect(s, "area", "ZZ/COM/2", owner, parcel, maps)
 		expect(s, "area&kind=service&type=SOAP", owner, parcel)
 		expect(s, "area&under=ZZ/COM", "ZZ/COM/2", maps)
@@ -250,4 +255,18 @@ func BenchmarkSearch(b *testing.B) {
 func ExampleFold() {
 	fmt.Println(search.Fold("KIINTEISTÖ Þjóðskrá Šõiduk Ærø Straße"))
 	// Output: kiinteisto thjodskra soiduk aero strasse
+}
+
+func TestTheServersOfADatabaseOfFormat1AreFoundWithoutARun(t *testing.T) {
+	testdb.Each(t, func(t *testing.T, db string) {
+		testdb.FillFormat1(t, db)
+		s := apptest.New(t, db, simulator.New(simulator.Build()))
+		servers, err := s.Store.Records(testdb.Admin(t), queries.Query{Kind: catalog.KindServer})
+		s.Must(err)
+		for _, words := range []string{servers[0].ID.Server().Code, servers[0].Address} {
+			if !slices.Contains(idsOf(find(s, words).Items), string(servers[0].ID)) {
+				t.Errorf("%q does not find %s", words, servers[0].ID)
+			}
+		}
+	})
 }
