@@ -32,6 +32,7 @@ type listerFlags struct {
 	oidcFlags
 	overviewFlags
 	crowdFlags
+	lookFlags `group:"Portal"`
 }
 
 func (f *listerFlags) config(a *app) (config lister.Config, err error) {
@@ -50,5 +51,5 @@ func (f *listerFlags) config(a *app) (config lister.Config, err error) {
 	return config, wrongCall(errors.Join(
 		atLeast("--max-waiting", f.MaxWaiting, 0), atLeast("--stale-after", f.StaleAfter, time.Second),
 		f.feedsFlags.apply(&config), f.accessFlags.apply(&config), f.corsFlags.apply(&config), f.oidcFlags.apply(&config),
-		f.overviewFlags.apply(&config), f.crowdFlags.apply(&config)))
+		f.overviewFlags.apply(&config), f.crowdFlags.apply(&config), f.lookFlags.apply(&config)))
 }

@@ -104,7 +104,7 @@ func TestAnIntegratorFindsAServiceByAnythingInIt(t *testing.T) {
 		expect(s, "land", land, server, "ZZ/GOV/1")
 		expect(s, "SS-gov-1", server)
 		expect(s, server, server)
-		expect(s, "land.invalid&kind=server", server)
+		expect(s, "land.example&kind=server", server)
 		expect(s, "area", "ZZ/COM/2", owner, parcel, maps)
 		expect(s, "area&kind=service&type=SOAP", owner, parcel)
 		expect(s, "area&under=ZZ/COM", "ZZ/COM/2", maps)

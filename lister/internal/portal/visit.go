@@ -1,6 +1,7 @@
 package portal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -38,18 +39,17 @@ type visitKey struct{}
 func here(ctx context.Context) *visit { return ctx.Value(visitKey{}).(*visit) }
 
 func (p *portal) visit(w http.ResponseWriter, r *http.Request) *visit {
-	return &visit{
+	v := &visit{
 		portal: p, Language: p.languageOf(r), w: w, r: r, query: r.URL.Query(), grant: access.From(r.Context()), now: p.Store.Now(),
 	}
+	v.at, _ = parseMoment(v.query.Get("at"), v.Timezone) // a page of an error keeps a good date too; readQuery refuses a bad one
+	return v
 }
 
-// readQuery checks the query, and reads the date that the page is to be seen as of.
-func (v *visit) readQuery() (err error) {
-	if err := checkText("the query", v.query); err != nil {
-		return err
-	}
-	v.at, err = parseMoment(v.query.Get("at"), v.Timezone)
-	return err
+// readQuery refuses a query that is not text, or whose date cannot be read.
+func (v *visit) readQuery() error {
+	_, dateErr := parseMoment(v.query.Get("at"), v.Timezone)
+	return cmp.Or(checkText("the query", v.query), dateErr)
 }
 
 // opens reports whether a link to a record is worth showing. The store decides what is seen.
