@@ -33,20 +33,21 @@ type cli struct {
 	Serve   serveCmd   `cmd:"" group:"Collect and serve" help:"Collect on a schedule, and serve the catalogue. Without --server, only serve."`
 
 	Changes changesCmd `cmd:"" group:"Read" help:"Print what has changed."`
-	Search  searchCmd  `cmd:"" group:"Read" help:"Find members, subsystems, services and organisations, also by what is inside contracts."`
+	Search  searchCmd  `cmd:"" group:"Read" help:"Find members, subsystems, services, servers and organisations, also by what is inside contracts."`
 	Compare compareCmd `cmd:"" group:"Read" help:"Print the net difference between two dates, or between two instances."`
 	Diff    diffCmd    `cmd:"" group:"Read" help:"Say whether a new WSDL or OpenAPI file breaks clients of the old one."`
 
-	Status     statusCmd     `cmd:"" group:"Operate" help:"Say how fresh the catalogue is and what is failing. Exit 1 if it is stale."`
-	Unresolved unresolvedCmd `cmd:"" group:"Operate" help:"List the locations that descriptions import and that cannot be read."`
-	Holds      holdsCmd      `cmd:"" group:"Operate" help:"List the removals that are held back, and confirm or reject one."`
-	Instances  instancesCmd  `cmd:"" group:"Operate" help:"Say how fresh each X-Road instance is, or set one aside."`
-	Clock      clockCmd      `cmd:"" group:"Operate" help:"Say whether a fast clock has left entries in the future, or repair that. Exit 1 if it has."`
-	Pools      poolsCmd      `cmd:"" group:"Operate" help:"Show the pools with advice on their sizes, or resize them, also in mid-run."`
-	Clients    clientsCmd    `cmd:"" group:"Operate" help:"Register clients, and say what each may see."`
-	Backup     backupCmd     `cmd:"" group:"Operate" help:"Copy a SQLite database, also while it is in use."`
-	Move       moveCmd       `cmd:"" group:"Operate" help:"Copy everything into an empty database, between SQLite and PostgreSQL, and verify it."`
-	Completion completionCmd `cmd:"" group:"Operate" help:"Print the completion script for bash, zsh or fish."`
+	Status       statusCmd       `cmd:"" group:"Operate" help:"Say how fresh the catalogue is and what is failing. Exit 1 if it is stale."`
+	Unresolved   unresolvedCmd   `cmd:"" group:"Operate" help:"List the locations that descriptions import and that cannot be read."`
+	Holds        holdsCmd        `cmd:"" group:"Operate" help:"List the removals that are held back, and confirm or reject one."`
+	Instances    instancesCmd    `cmd:"" group:"Operate" help:"Say how fresh each X-Road instance is, or set one aside."`
+	Clock        clockCmd        `cmd:"" group:"Operate" help:"Say whether a fast clock has left entries in the future, or repair that. Exit 1 if it has."`
+	Pools        poolsCmd        `cmd:"" group:"Operate" help:"Show the pools with advice on their sizes, or resize them, also in mid-run."`
+	Clients      clientsCmd      `cmd:"" group:"Operate" help:"Register clients, and say what each may see."`
+	Backup       backupCmd       `cmd:"" group:"Operate" help:"Copy a SQLite database, also while it is in use."`
+	Move         moveCmd         `cmd:"" group:"Operate" help:"Copy everything into an empty database, between SQLite and PostgreSQL, and verify it."`
+	Translations translationsCmd `cmd:"" group:"Operate" help:"Print the portal's messages in a language, as a file to correct or fill in."`
+	Completion   completionCmd   `cmd:"" group:"Operate" help:"Print the completion script for bash, zsh or fish."`
 
 	Replicate replicateCmd `cmd:"" group:"Other catalogues" help:"Keep a mirror or a CKAN site in step with a catalogue, both ways."`
 	Import    importCmd    `cmd:"" group:"Other catalogues" help:"Import X-Road Catalog's database, or translate its settings."`

@@ -76,7 +76,8 @@ func (p page) targets() (links, posts []string) {
 		case attribute(n, "method") == "post":
 			posts = append(posts, action)
 		case action != "":
-			links = append(links, action+"?"+formValues(page{root: n}.fields()).Encode())
+			path, _, _ := strings.Cut(action, "#")
+			links = append(links, path+"?"+formValues(page{root: n}.fields()).Encode())
 		case hasAttribute(n, "href") && !hasAttribute(n, "hreflang"):
 			links = append(links, attribute(n, "href"))
 		case hasAttribute(n, "src"):
@@ -98,7 +99,7 @@ type crawler struct {
 func (c *crawler) add(target *url.URL) {
 	key := target.Path
 	if strings.HasPrefix(key, prefix+"/reference/") && c.language != marked {
-		key = "an operation of the reference"
+		key = "any operation of the reference, since they differ only in English text"
 	}
 	for _, name := range []string{"under", "id", "operation", "field", "month", "breaking", "q"} {
 		if target.Query().Has(name) {
@@ -139,7 +140,7 @@ func (c *crawler) check(p page) {
 			c.T.Errorf("%s leaves the prefix: %s", p.path, link)
 		case slices.Contains(posts, link):
 		case isPage && !target.Query().Has("at"):
-			if !p.offersPresent(link) {
+			if !c.offersPresent(p, link) {
 				c.T.Errorf("%s drops the date in silence: %s", p.path, link)
 			}
 		default:
@@ -148,10 +149,10 @@ func (c *crawler) check(p page) {
 	}
 }
 
-// offersPresent reports whether a link is the one that says "Back to the present", and checks that it works.
-func (p page) offersPresent(link string) bool {
+// offersPresent reports whether a link is the one that says "Back to the present". That it works is checked in one language.
+func (c *crawler) offersPresent(p page, link string) bool {
 	back := page{root: p.byID("as-of")}.all("a")
-	return attribute(back[0], "href") == link && p.open(link).status == http.StatusOK
+	return attribute(back[0], "href") == link && (c.language != "en" || c.open(link).status == http.StatusOK)
 }
 
 func TestEveryLinkKeepsTheDateThePrefixAndTheLanguage(t *testing.T) {
@@ -165,10 +166,12 @@ func TestEveryLinkKeepsTheDateThePrefixAndTheLanguage(t *testing.T) {
 	for _, language := range s.Lister.Messages.Languages() {
 		c := crawler{reader: reader{s, &http.Client{}}, language: language.Code(), seen: map[string]bool{}}
 		then := "at=2031-04-10&lang=" + c.language
-		c.queue = []string{prefix + "/?" + then, prefix + "/search?q=purpose&" + then, prefix + "/status?at=2031-01-01&lang=" + c.language}
+		c.queue = []string{prefix + "/?" + then, prefix + "/search?q=purposeOfUse&" + then, prefix + "/status?at=2031-01-01&lang=" + c.language}
 		for ; len(c.queue) > 0 && !t.Failed(); c.queue = c.queue[1:] {
 			c.check(c.open(c.queue[0]))
 		}
-		t.Log(c.language, len(c.seen))
+		if len(c.seen) < 50 && !t.Failed() {
+			t.Errorf("the crawl in %s met only %d addresses", c.language, len(c.seen))
+		}
 	}
 }

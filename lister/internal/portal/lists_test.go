@@ -87,7 +87,7 @@ func TestListsAndLinksLeadWhereTheySay(t *testing.T) {
 		t.Errorf("in Finnish, Ä comes last: %s", finnish)
 	}
 
-	service := r.open("/services/" + getParcel + "?lang=en").shows("Hosted on", "ss-GOV-1-land")
+	service := r.open("/services/"+getParcel+"?lang=en").shows("Hosted on", "ss-GOV-1-land")
 	saved := service.follow("Description").header.Get("Content-Disposition")
 	if saved != "attachment; filename=land-getParcel-v1-2031-03-10.wsdl" {
 		t.Errorf("the description is saved as %s", saved)
