@@ -57,8 +57,10 @@ func (s *service) serve() error {
 	)
 	if s.collector != nil {
 		activity := metrics.NewActivity()
-		s.collector.Store, s.lister.Admin.Activity = s.store, activity
-		s.collector.Call, s.collector.Progress = activity.Calls(s.collector.Call), activity.Runs(s.collector.Progress)
+		s.lister.Admin.Activity = activity
+		s.collector.Store = s.store
+		s.collector.Call = activity.Calls(s.collector.Call)
+		s.collector.Progress = activity.Runs(s.collector.Progress)
 		collector = actors.New(s.collector.Config)
 		defer collector.Close()
 		s.lister.Desk.Collector = collector
@@ -66,8 +68,10 @@ func (s *service) serve() error {
 		live.Do, live.Breaker, live.Exclude = collector.Do, rules.Breaker, rules.Exclude
 	}
 	if s.cluster != nil {
-		s.cluster.Instances, s.runs.Leader = s.collector.instances(), true
-		if node, err = cluster.Start(*s.cluster, s.store, collector); err != nil {
+		s.cluster.Instances = s.collector.instances()
+		s.runs.Leader = true
+		node, err = cluster.Start(*s.cluster, s.store, collector)
+		if err != nil {
 			return err
 		}
 		s.lister.Overview.Do = node.Do
@@ -84,7 +88,8 @@ func (s *service) serve() error {
 	}
 	url := "http://" + listener.Addr().String()
 	if s.tls != nil {
-		url, listener = "https://"+listener.Addr().String(), tls.NewListener(listener, s.tls)
+		url = "https://" + listener.Addr().String()
+		listener = tls.NewListener(listener, s.tls)
 	}
 	s.log.Info("listening", "url", url, "collecting", collector != nil)
 	if s.ready != nil {
@@ -104,7 +109,8 @@ func (s *service) serve() error {
 			_ = server.Close()
 		}
 	})
-	if err = server.Serve(listener); errors.Is(err, http.ErrServerClosed) {
+	err = server.Serve(listener)
+	if errors.Is(err, http.ErrServerClosed) {
 		err = nil
 	}
 	stop()

@@ -50,7 +50,8 @@ func (d *Desk) Start(ctx context.Context, scope catalog.ID) error {
 			return err
 		}
 		if scope.Kind() != catalog.KindMember && scope.Kind() != catalog.KindSubsystem && !isKnown(known, scope) {
-			return refused("%q is no member or subsystem: want INSTANCE/CLASS/MEMBER[/SUBSYSTEM], a collected instance, or nothing for all", scope)
+			return refused("%q is no member or subsystem: want INSTANCE/CLASS/MEMBER[/SUBSYSTEM], a collected instance, or nothing for all",
+				scope)
 		}
 	}
 	return d.administer(ctx, "start-run", cmp.Or(string(scope), "everything"), func(ctx context.Context, _ *access.Act) error {

@@ -32,14 +32,17 @@ func (a admin) mountRuns() {
 			}
 			return a.schedule(ctx, nil)
 		})
-	order(a, "cancel-run", http.MethodPost, "/admin/runs/cancel", http.StatusAccepted, "Stop the run that is going on; what it finished stays",
+	order(a, "cancel-run", http.MethodPost, "/admin/runs/cancel", http.StatusAccepted,
+		"Stop the run that is going on; what it finished stays",
 		func(ctx context.Context, _ *struct{}) (runstate.Run, error) { return a.Desk.Cancel(ctx) })
 
-	order(a, "get-schedule", http.MethodGet, "/admin/schedule", http.StatusOK, "Say whether the schedule is paused, and which runs wait", a.schedule)
+	order(a, "get-schedule", http.MethodGet, "/admin/schedule", http.StatusOK,
+		"Say whether the schedule is paused, and which runs wait", a.schedule)
 	order(a, "pause-schedule", http.MethodPost, "/admin/schedule/pause", http.StatusOK, "Start no scheduled run", a.pause(true))
 	order(a, "resume-schedule", http.MethodPost, "/admin/schedule/resume", http.StatusOK, "Follow the schedule again", a.pause(false))
 
-	order(a, "list-breakers", http.MethodGet, "/admin/breakers", http.StatusOK, "List every server that has been failing", whole(a.Store.Breakers))
+	order(a, "list-breakers", http.MethodGet, "/admin/breakers", http.StatusOK,
+		"List every server that has been failing", whole(a.Store.Breakers))
 }
 
 func (a admin) schedule(ctx context.Context, _ *struct{}) (Schedule, error) {

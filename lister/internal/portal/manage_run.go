@@ -28,7 +28,8 @@ type runView struct {
 func (p *portal) mountRun() {
 	p.tab("Collector", "/manage", p.run)
 	p.order("/manage/collect", "/manage", func(ctx context.Context, form url.Values) (string, error) {
-		return "A run of " + cmp.Or(form.Get("scope"), "everything") + " starts as soon as a collector is free.", p.Desk.Start(ctx, catalog.ID(form.Get("scope")))
+		err := p.Desk.Start(ctx, catalog.ID(form.Get("scope")))
+		return "A run of " + cmp.Or(form.Get("scope"), "everything") + " starts as soon as a collector is free.", err
 	})
 	p.order("/manage/cancel", "/manage", func(ctx context.Context, _ url.Values) (string, error) {
 		_, err := p.Desk.Cancel(ctx)
@@ -57,13 +58,16 @@ func (p *portal) run(ctx context.Context, _ *visit) (templ.Component, error) {
 	if len(runs) > 0 {
 		r.run = runs[0]
 	}
-	if r.Control, err = p.Store.Control(ctx); err != nil {
+	r.Control, err = p.Store.Control(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if r.advice, err = p.Desk.Advice(ctx); err != nil {
+	r.advice, err = p.Desk.Advice(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if r.cluster, err = p.Store.Members(ctx); err != nil {
+	r.cluster, err = p.Store.Members(ctx)
+	if err != nil {
 		return nil, err
 	}
 	r.Measures, err = p.Desk.Pools(ctx)
@@ -76,7 +80,8 @@ func (p *portal) resize(ctx context.Context, form url.Values) (string, error) {
 		return "", web.Bad("the size", errors.New("want a whole number of workers"))
 	}
 	pool := runstate.Pool(form.Get("pool"))
-	return fmt.Sprintf("The pool %s now has %s.", pool, count(size, "worker")), p.Desk.Tune(ctx, runstate.Tuning{Sizes: map[runstate.Pool]int{pool: size}})
+	err = p.Desk.Tune(ctx, runstate.Tuning{Sizes: map[runstate.Pool]int{pool: size}})
+	return fmt.Sprintf("The pool %s now has %s.", pool, count(size, "worker")), err
 }
 
 func (p *portal) followAdvice(ctx context.Context, form url.Values) (string, error) {
