@@ -40,7 +40,7 @@ func (w *writer) saveRun(r runstate.Run) error {
 func (r runRow) run() runstate.Run {
 	return runstate.Run{
 		ID: r.ID, Status: r.Status, Trigger: r.BeganBy, Scope: r.Scope, Environment: r.Environment, Instances: r.Instances,
-		Started: r.Started.time(), Finished: r.Finished.time(),
+		Started: r.Started.time(), Finished: r.finished().time(),
 		Calls: r.Calls, Failures: r.Failures, Held: r.Held, Changes: r.Changes,
 		Error: r.Error, Server: r.Server, Fallback: r.Fallback, Measures: r.Measures,
 	}
@@ -241,4 +241,12 @@ func (s *Store) Expire(ctx context.Context, before time.Time) error {
 		return w.Where("started < ? AND id <> ? AND id <> (?)", microsOf(before), w.head.Run, lastGood).
 			Where("id NOT IN (SELECT good_run FROM instances UNION SELECT last_run FROM instances)").Delete(&runRow{}).Error
 	}))
+}
+
+// finished is never before the start, though the clock may have been set back while the run went on, or before it.
+func (r runRow) finished() micros {
+	if r.Finished == 0 {
+		return 0
+	}
+	return max(r.Finished, r.Started)
 }

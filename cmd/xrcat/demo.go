@@ -9,25 +9,20 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/alecthomas/kong"
 
-	"github.com/xrcat/xrcat/actors"
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 	"github.com/xrcat/xrcat/internal/testkit/simulator/registries"
 	"github.com/xrcat/xrcat/persistence"
 )
 
-// demoDays says how many days ago each run of the demo's history was.
-var demoDays = []int64{21, 18, 14, 11, 8, 5, 2, 0}
-
 type demoCmd struct {
 	// The settings' database is never used: it may be a real one.
-	DB    string        `local:"" placeholder:"FILE" help:"Database to keep the demo in. Default: a temporary one."`
+	DB    string        `local:"" placeholder:"FILE" help:"Database to keep the demo in, and to go on from at the next start. Default: a temporary one."`
 	Every time.Duration `local:"" default:"3s" help:"How often the ecosystem changes and is collected."`
 	listerFlags
 }
@@ -78,7 +73,8 @@ func (c *demoCmd) Run(a *app) error {
 		return err
 	}
 	defer s.store.Close()
-	if err := demoHistory(a.ctx, s.collector.Config, s.store, ecosystem, &daysAgo); err != nil {
+	past := demoPast{store: s.store, ecosystem: ecosystem, daysAgo: &daysAgo}
+	if err := past.prepare(a.ctx, s.collector.Config); err != nil {
 		return err
 	}
 	ecosystem.SetLatency(30 * time.Millisecond)
@@ -90,61 +86,6 @@ func (c *demoCmd) Run(a *app) error {
 		go c.keepChanging(ctx, s, ecosystem)
 	}
 	return s.serve()
-}
-
-// demoHistory collects changes on days up to today, so that there is a past to look at.
-func demoHistory(ctx context.Context, config actors.Config, store *persistence.Store, ecosystem *simulator.DemoServer, daysAgo *atomic.Int64) error {
-	config.Store = store
-	collector := actors.New(config)
-	defer collector.Close()
-	late := latecomers(ecosystem)
-	for i, day := range demoDays {
-		daysAgo.Store(day)
-		for range 3 * min(i, 1) {
-			ecosystem.Step()
-		}
-		if day == 2 { // the status page needs something to show, until the script's next outage replaces it
-			ecosystem.Fail(simulator.Rule{Fault: simulator.Down, Server: "maritime-1"})
-		}
-		restore := withhold(ecosystem, late[len(late)*i/(len(demoDays)-1):])
-		if _, err := collector.Run(ctx, ""); err != nil {
-			return err
-		}
-		restore()
-	}
-	return nil
-}
-
-// latecomers are members that join during the history, so that the ecosystem is seen to grow.
-func latecomers(ecosystem *simulator.DemoServer) (ids []string) {
-	records := ecosystem.Records()
-	for _, r := range records {
-		itsServer := func(s catalog.Record) bool { return s.Kind == catalog.KindServer && s.ID.Under(r.ID) }
-		if r.Kind == catalog.KindMember && r.ID.Member().Class != "GOV" && !slices.ContainsFunc(records, itsServer) {
-			ids = append(ids, string(r.ID))
-		}
-	}
-	return ids
-}
-
-// withhold hides members from one run. The script needs them back before its next step.
-func withhold(ecosystem *simulator.DemoServer, ids []string) (restore func()) {
-	var hidden []string
-	ecosystem.Edit(func(e *simulator.Ecosystem) {
-		for _, id := range ids {
-			if e.Member(id) != nil {
-				e.Remove(id)
-				hidden = append(hidden, id)
-			}
-		}
-	})
-	return func() {
-		ecosystem.Edit(func(e *simulator.Ecosystem) {
-			for _, id := range hidden {
-				e.Restore(id)
-			}
-		})
-	}
 }
 
 func (c *demoCmd) keepChanging(ctx context.Context, s *service, ecosystem *simulator.DemoServer) {

@@ -79,6 +79,9 @@ func (d *DemoServer) Step() (what string) {
 	return what
 }
 
+// Period is the number of steps after which the ecosystem is as it began.
+func (d *DemoServer) Period() int { return 2 * len(d.script) }
+
 // A playwright writes toggles. Its paths start with a member's name in place of its identifier.
 type playwright struct{ *Ecosystem }
 
