@@ -29,10 +29,11 @@ func done(text string) outcome { return outcome{notice: notice{tone: "good", tex
 
 // A refusedForm is in the context of the page that shows it again.
 type refusedForm struct {
-	action string
-	typed  url.Values
-	status int
-	reason string
+	// action is where the form was sent, and home is the page that it is on.
+	action, home string
+	typed        url.Values
+	status       int
+	reason       string
 }
 
 type refusedKey struct{}
@@ -53,7 +54,7 @@ func (p *portal) form(path string, rule web.Rule, home func(*visit) string, carr
 		}
 		problem := p.Problem(ctx, err)
 		reason := sentence(strings.TrimPrefix(problem.Error(), manage.ErrRefused.Error()+": "))
-		ctx = context.WithValue(ctx, refusedKey{}, refusedForm{v.r.URL.Path, typed, problem.GetStatus(), reason})
+		ctx = context.WithValue(ctx, refusedKey{}, refusedForm{v.r.URL.Path, home(v), typed, problem.GetStatus(), reason})
 		p.Forward(v.w, v.r.WithContext(ctx), http.MethodGet, home(v), "")
 		return screen{}, nil
 	})

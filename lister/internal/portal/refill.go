@@ -17,20 +17,27 @@ func (f refusedForm) refill(page string) (string, error) {
 	}
 	forms := elements(root, "form")
 	i := slices.IndexFunc(forms, f.cameFrom)
-	if i < 0 { // what it concerned is gone from the page
-		return page, nil
+	if i >= 0 { // or else what it concerned is gone from the page
+		f.fillIn(forms[i])
 	}
-	for _, field := range elements(forms[i], "input", "textarea", "select") {
+	// portal.js gives the page this address in place of the form's, so that reloading does not send the form again.
+	elements(root, "head")[0].AppendChild(&html.Node{Type: html.ElementNode, Data: "link", Attr: []html.Attribute{
+		{Key: "id", Val: "home-of-form"}, {Key: "rel", Val: "canonical"}, {Key: "href", Val: f.home},
+	}})
+	var filled strings.Builder
+	err = html.Render(&filled, root)
+	return filled.String(), err
+}
+
+func (f refusedForm) fillIn(form *html.Node) {
+	for _, field := range elements(form, "input", "textarea", "select") {
 		fill(field, f.typed[attributeOf(field, "name")])
 	}
-	for parent := range forms[i].Ancestors() {
+	for parent := range form.Ancestors() {
 		if parent.Data == "details" {
 			setFlag(parent, "open", true)
 		}
 	}
-	var filled strings.Builder
-	err = html.Render(&filled, root)
-	return filled.String(), err
 }
 
 // cameFrom reports whether a form is the one that was sent. Hidden fields tell apart the forms that share an address.

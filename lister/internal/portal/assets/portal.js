@@ -45,6 +45,12 @@ addEventListener("keydown", (event) => {
   }
 });
 
+// A refused form is answered at its own address. Going back to the page's address makes a reload harmless.
+addEventListener("DOMContentLoaded", () => {
+  const home = document.getElementById("home-of-form");
+  if (home) history.replaceState(null, "", home.href);
+});
+
 // Each [data-spark] draws the last minute of the number beside it.
 const series = new Map();
 
