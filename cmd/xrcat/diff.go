@@ -13,6 +13,7 @@ import (
 	"github.com/xrcat/xrcat/cmd/xrcat/internal/settings"
 	"github.com/xrcat/xrcat/internal/analysis/contract"
 	"github.com/xrcat/xrcat/internal/model/verdict"
+	"github.com/xrcat/xrcat/internal/service/insight"
 )
 
 type diffCmd struct {
@@ -28,6 +29,7 @@ type diffCmd struct {
 	Root     []string `local:"" sep:"none" placeholder:"DIR" help:"A folder above a file, inside which its relative imports may be read. Repeatable."`
 	schemasFlag
 	readerFlags
+	serviceFlags
 	MaxDescription settings.Size `default:"32MiB" help:"Largest description."`
 }
 
@@ -108,7 +110,8 @@ func (c *diffCmd) compare(app *app) (diffReport, error) {
 	all, _ := contract.Compare(app.ctx, old, changed) // an interrupted comparison still gives what it has found
 	report := newDiffReport(all, c.Mute, waivers, time.Now().UTC().Format(time.DateOnly))
 	report.Unread = append(append(report.Unread, oldUnread...), newUnread...)
-	return report, nil
+	report.Impact, err = c.foresee(app, all.Without(c.Mute...))
+	return report, err
 }
 
 // A diffReport is the outcome of diff, and its JSON.
@@ -121,6 +124,8 @@ type diffReport struct {
 	Waived  int              `json:"waived"`
 	Waivers []verdict.Waived `json:"waivers"`
 	Unread  []unreadImport   `json:"unread"`
+	// Impact is set with --service. A waived finding still hurts, so it counts here.
+	insight.Impact
 }
 
 func newDiffReport(all verdict.Findings, muted []string, waivers []verdict.Waiver, today string) diffReport {

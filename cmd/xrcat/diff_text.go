@@ -64,7 +64,7 @@ func (r diffReport) remarks() []string {
 			remarks = append(remarks, fmt.Sprintf("Expired waiver: %s ended on %s, and accepts nothing now.", name, waiver.Until))
 		}
 	}
-	return remarks
+	return append(remarks, impactRemarks(r.Impact)...)
 }
 
 // spaced joins the parts that are not empty.
