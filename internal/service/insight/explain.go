@@ -20,6 +20,8 @@ var comparisons = newCache[verdict.Findings](16 << 20)
 type Explained struct {
 	catalog.Change
 	verdict.Report
+	// Impact is set only where one entry is asked for, by a caller with the scope for usage.
+	Impact
 }
 
 // Explain says what an entry means for the clients of its service, and of no other that shares

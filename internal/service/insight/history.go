@@ -21,7 +21,7 @@ func (in *Insight) History(ctx context.Context, id catalog.ID, before int64, lim
 	for i := 0; err == nil && i < len(changes); i++ {
 		var findings verdict.Findings
 		findings, err = in.Explain(ctx, changes[i])
-		history[i] = Explained{changes[i], findings.Report()}
+		history[i] = Explained{Change: changes[i], Report: findings.Report()}
 	}
 	return history, err
 }

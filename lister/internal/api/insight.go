@@ -36,7 +36,11 @@ func (a *api) entry(ctx context.Context, in *struct {
 		return entry, err
 	}
 	findings, err := a.insight().Explain(ctx, entry.Change)
+	if err != nil {
+		return entry, err
+	}
 	entry.Report = findings.Report()
+	entry.Impact, err = a.Impact(ctx, entry.Change, findings)
 	return entry, err
 }
 

@@ -1,7 +1,9 @@
 package portal
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/queries"
@@ -18,30 +20,45 @@ type latestBreak struct {
 	catalog.Change
 	member, reason string
 	more           int
+	// affected is the number of consumers that it is known to hurt.
+	affected int
 	// uncounted says that there may be more than were counted.
 	uncounted bool
 }
 
 func (v *visit) latestBreaks(ctx context.Context) ([]latestBreak, error) {
-	entries, err := v.log(ctx, 0, queries.Filter{Breaking: true}, pageSize)
+	read := pageSize
+	entries, err := v.log(ctx, 0, queries.Filter{Breaking: true}, read)
 	groups := runs(entries.changes, providerOfEntry)
 	if err == nil && len(entries.changes) == pageSize && len(groups) <= breaksShown {
-		entries, err = v.log(ctx, 0, queries.Filter{Breaking: true}, breaksRead)
+		read = breaksRead
+		entries, err = v.log(ctx, 0, queries.Filter{Breaking: true}, read)
 		groups = runs(entries.changes, providerOfEntry)
 	}
 	if err != nil {
 		return nil, err
 	}
+	affected, err := v.countAffected(ctx, entries.changes[:min(len(entries.changes), pageSize)])
+	if err != nil {
+		return nil, err
+	}
+	// The break that hurts the most consumers stands for its group, and leads the list. Among equals the latest does.
 	var breaks []latestBreak
-	for i, group := range groups[:min(len(groups), breaksShown)] {
-		findings, err := v.insight.Explain(ctx, group[0])
+	for i, group := range groups {
+		gravest := slices.MaxFunc(group, func(a, b catalog.Change) int { return cmp.Compare(affected[a.Seq], affected[b.Seq]) })
+		breaks = append(breaks, latestBreak{
+			Change: gravest, member: entries.names[gravest.ID], affected: affected[gravest.Seq],
+			more: len(group) - 1, uncounted: i == len(groups)-1 && len(entries.changes) == read,
+		})
+	}
+	slices.SortStableFunc(breaks, func(a, b latestBreak) int { return cmp.Compare(b.affected, a.affected) })
+	breaks = breaks[:min(len(breaks), breaksShown)]
+	for i := range breaks {
+		findings, err := v.insight.Explain(ctx, breaks[i].Change)
 		if err != nil {
 			return nil, err
 		}
-		breaks = append(breaks, latestBreak{
-			Change: group[0], member: entries.names[group[0].ID], reason: shorten(firstBreak(findings), 160),
-			more: len(group) - 1, uncounted: i == len(groups)-1 && len(entries.changes) == breaksRead,
-		})
+		breaks[i].reason = shorten(firstBreak(findings), 160)
 	}
 	return breaks, nil
 }

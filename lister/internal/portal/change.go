@@ -21,6 +21,7 @@ type changeView struct {
 	// record is the difference in the record, and text that in its description and imports.
 	record, text textdiff.Diff
 	before       catalog.Record
+	impact       *impactView
 }
 
 // showsText reports whether the page has a section about the description's text.
@@ -37,6 +38,10 @@ func (p *portal) change(ctx context.Context, v *visit) (screen, error) {
 		return screen{}, err
 	}
 	c.findings, err = p.insight.Explain(ctx, c.Change)
+	if err != nil {
+		return screen{}, err
+	}
+	c.impact, err = v.impactOf(ctx, c.Change, c.findings)
 	if err != nil {
 		return screen{}, err
 	}

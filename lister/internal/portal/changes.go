@@ -39,6 +39,8 @@ type changesView struct {
 	log
 	titles map[catalog.ID]string
 	next   string
+	// affected counts, by seq, the consumers that each breaking entry hurts.
+	affected map[int64]int
 }
 
 func (p *portal) changes(ctx context.Context, v *visit) (screen, error) {
@@ -56,6 +58,10 @@ func (p *portal) changes(ctx context.Context, v *visit) (screen, error) {
 			return screen{}, err
 		}
 		view.changes, view.next = cut(v, view.changes, func(c catalog.Change) string { return strconv.FormatInt(c.Seq, 10) })
+		view.affected, err = v.countAffected(ctx, view.changes)
+		if err != nil {
+			return screen{}, err
+		}
 		view.titles, err = v.titles(ctx, each(view.changes, func(c catalog.Change) catalog.Record { return c.Data }))
 		shown.feed = feedOf(view.Filter)
 	}

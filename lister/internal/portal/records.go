@@ -23,6 +23,7 @@ type subject struct {
 	health runstate.Health
 	recent log
 	editor *editor
+	usage  *usageView
 }
 
 // record makes the page of the record that the path names.
@@ -87,6 +88,10 @@ func (v *visit) subject(ctx context.Context, id catalog.ID) (s subject, err erro
 	}
 	s.health = health[s.ID]
 	if s.editor, err = v.editor(ctx, s.ID); err != nil {
+		return s, err
+	}
+	s.usage, err = v.recordUsage(ctx, s.ID)
+	if err != nil {
 		return s, err
 	}
 	s.recent, err = v.log(ctx, 0, historyOf(s.ID), 6)
