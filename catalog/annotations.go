@@ -13,6 +13,7 @@ type Annotations struct {
 	Sunset string `json:"sunset,omitempty"`
 	// Successor is the service that takes its place.
 	Successor ID `json:"successor,omitempty"`
-	// Changed moves in place of the record's own stamp, which speaks of X-Road alone.
+	// Changed is the time of the last edit. An edit leaves the record's own Changed alone, since that tells of changes
+	// in X-Road.
 	Changed time.Time `json:"changed,omitzero"`
 }

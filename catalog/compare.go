@@ -25,23 +25,24 @@ type Change struct {
 	Kind Kind      `json:"kind" enum:"member,subsystem,service,server,organization"`
 	Op   Op        `json:"op" enum:"created,changed,removed,restored"`
 	ID   ID        `json:"id"`
-	// Fields names what differs from the record before.
+	// Fields names the fields that differ from the record's previous version.
 	Fields []string `json:"fields,omitempty"`
 	// Breaking says that a client written against the service as it was can now fail.
 	Breaking bool `json:"breaking"`
 	// Level is LevelBreaking exactly when Breaking is set.
 	Level Level `json:"level" enum:"breaking,warning,info,none"`
-	// Author is set where a person made the change, and not a harvest.
+	// Author is set if a person made the change. It is empty for a change that a harvest found.
 	Author string `json:"author,omitempty"`
 	// Data is the record after the change.
 	Data Record `json:"data"`
 }
 
-// Seen is what answers said.
+// Seen is what a harvest found. Compare sets it against the stored records.
 type Seen struct {
-	// Records were present. Their stamps and annotations are ignored.
+	// Records are the records that the answers held. Their stamps and annotations are ignored.
 	Records []Record
-	// Complete lists the sources that answered in full. Their other records are gone.
+	// Complete lists the sources that answered in full. A stored record of such a source is removed unless it is in
+	// Records.
 	Complete []Source
 	// Breaking lists the services whose description changed in a way that breaks clients.
 	Breaking []ID
@@ -49,9 +50,9 @@ type Seen struct {
 	Levels map[ID]Level
 }
 
-// Compare gives the changes that turn stored into what was seen, stamped with now and
-// without Seq. A record is removed only if its own source is complete and omits it, or if
-// its parent is removed. Parents are created before their children and removed after them.
+// Compare returns the changes that turn the stored records into those that were seen. Each change has the time now, and
+// no Seq yet. A record is removed only if its own source answered in full without it, or if its parent is removed.
+// Parents are created before their children and removed after them.
 func Compare(stored []Record, seen Seen, now time.Time) []Change {
 	before := make(map[ID]*Record, len(stored))
 	for i := range stored {
@@ -64,7 +65,7 @@ func Compare(stored []Record, seen Seen, now time.Time) []Change {
 			continue
 		}
 		present[record.ID] = true
-		change, differs := sighting(before[record.ID], record.Tidy(), now)
+		change, differs := compareRecord(before[record.ID], record.Tidy(), now)
 		if differs {
 			change.Level = levelOf(change, before[record.ID], seen)
 			change.Breaking = change.Level == LevelBreaking
@@ -75,13 +76,15 @@ func Compare(stored []Record, seen Seen, now time.Time) []Change {
 	return append(changes, removals(before, present, seen.Complete, now)...)
 }
 
-// sighting compares a record that was seen with the stored one, if there is one.
-func sighting(old *Record, record Record, now time.Time) (Change, bool) {
+// compareRecord compares a record that was seen with the stored one, which is nil for a new record. It reports whether
+// there is a change to log.
+func compareRecord(old *Record, record Record, now time.Time) (Change, bool) {
 	change := Change{Time: now, Kind: record.Kind, ID: record.ID, Op: Created}
 	record.Stamps = Stamps{Created: now, Changed: now, Fetched: now}
 	var last Record
 	if old != nil {
-		last, record.Created = *old, old.Created
+		last = *old
+		record.Created = old.Created
 		change.Op, change.Fields = Restored, Differences(last, record)
 		if old.Active() {
 			if len(change.Fields) == 0 {
@@ -92,17 +95,20 @@ func sighting(old *Record, record Record, now time.Time) (Change, bool) {
 	}
 	record.Annotations = last.Annotations
 	added := slices.DeleteFunc(slices.Clone(record.Redacted), func(r Redaction) bool { return slices.ContainsFunc(last.Redacted, r.Same) })
-	if record.Redacted = slices.Concat(last.Redacted, added); old != nil && len(added) > 0 {
+	record.Redacted = slices.Concat(last.Redacted, added)
+	if old != nil && len(added) > 0 {
 		change.Fields = append(change.Fields, "redacted")
 	}
 	record.DescriptionCreated, record.DescriptionChanged = last.DescriptionCreated, last.DescriptionChanged
 	if record.Description != last.Description {
-		record.DescriptionCreated, record.DescriptionChanged = cmp.Or(last.DescriptionCreated, now), now
+		record.DescriptionCreated = cmp.Or(last.DescriptionCreated, now)
+		record.DescriptionChanged = now
 	}
 	change.Data = record
 	return change, true
 }
 
+// removals returns a change for each active record that a complete answer left out, and for the records below it.
 func removals(before map[ID]*Record, present map[ID]bool, complete []Source, now time.Time) []Change {
 	whole := make(map[Source]bool, len(complete))
 	for _, source := range complete {
@@ -130,7 +136,8 @@ func removals(before map[ID]*Record, present map[ID]bool, complete []Source, now
 	return changes
 }
 
-// breaks judges what the listing alone shows: a lost endpoint, or another protocol.
+// breaks reports whether the listing alone shows a break: the service has lost an endpoint, or has moved between SOAP
+// and REST.
 func breaks(old, seen Service) bool {
 	if old.Type != Unknown && (old.Type == SOAP) != (seen.Type == SOAP) {
 		return true
@@ -138,7 +145,7 @@ func breaks(old, seen Service) bool {
 	return slices.ContainsFunc(old.Endpoints, func(e Endpoint) bool { return !slices.Contains(seen.Endpoints, e) })
 }
 
-// Differences names the harvested fields in which two tidy records disagree.
+// Differences names the harvested fields in which two records disagree. Both must have been through Tidy.
 func Differences(a, b Record) []string {
 	return append(differing(
 		part{"name", a.Name == b.Name},
@@ -151,6 +158,7 @@ func Differences(a, b Record) []string {
 	), a.differences(b.Organization)...)
 }
 
+// A part is a field's name, and whether two records agree in that field.
 type part struct {
 	name string
 	same bool
@@ -166,10 +174,12 @@ func differing(parts ...part) []string {
 	return names
 }
 
-// Tidy gives the record in the form that is stored and compared: its kind set, its lists
-// sorted and without repeats, its text valid and its name's white space folded.
+// Tidy returns the record in the form that is stored and compared. It sets the kind, sorts the lists and drops their
+// repeats, makes the text valid UTF-8 and folds white space.
 func (r Record) Tidy() Record {
-	r.Kind, r.Name, r.Address = r.ID.Kind(), tidyText(r.Name), tidyText(r.Address)
+	r.Kind = r.ID.Kind()
+	r.Name = tidyText(r.Name)
+	r.Address = tidyText(r.Address)
 	switch r.Kind {
 	case KindService:
 		endpoints := make([]Endpoint, len(r.Endpoints))

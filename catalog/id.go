@@ -136,7 +136,7 @@ func partProblem(written string) string {
 	return ""
 }
 
-// Kind tells the kind from the form. It is empty for the mere beginning of an identifier.
+// Kind returns the kind of record that id names. It is empty for a prefix, such as an instance or a class.
 func (id ID) Kind() Kind {
 	slashes, suffixed := strings.Count(string(id), "/"), strings.Contains(string(id), ":")
 	switch {
@@ -168,7 +168,7 @@ func (id ID) Under(root ID) bool {
 	return ok && (rest == "" || rest[0] == '/' || rest[0] == ':')
 }
 
-// parts decodes the five parts of the path, missing ones empty, and what follows the colon.
+// parts decodes the five parts of the path and the text after the colon. Missing parts are empty.
 func (id ID) parts() (parts [5]string, suffix string) {
 	path, suffix, _ := strings.Cut(string(id), ":")
 	for i := range parts {

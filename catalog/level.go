@@ -33,7 +33,8 @@ func ParseLevel(text string) (Level, error) {
 	return level, nil
 }
 
-// levelOf grades a sighting. old is the record before it, and seen holds the verdicts on descriptions.
+// levelOf returns the level of a record's creation, change or return. old is the record before it, and seen holds the
+// verdicts on descriptions.
 func levelOf(change Change, old *Record, seen Seen) Level {
 	if old == nil {
 		return LevelInfo
@@ -43,7 +44,7 @@ func levelOf(change Change, old *Record, seen Seen) Level {
 	}
 	level, judged := seen.Levels[change.ID]
 	if !judged && old.Description != "" && old.Contract() != change.Data.Contract() {
-		return LevelWarning // what nobody has compared is never shown as fine
+		return LevelWarning // a change that was not compared must not pass for harmless
 	}
 	onlyDocuments := !slices.ContainsFunc(change.Fields, func(name string) bool { return name != "description" && name != "imports" })
 	if level == LevelNone && change.Op == Changed && onlyDocuments {

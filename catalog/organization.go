@@ -83,12 +83,12 @@ func (o Organization) differences(other Organization) []string {
 	)
 }
 
-// blank spares the records of other kinds, which are most, a comparison of nothing.
+// blank reports whether o is empty. Most records are not organisations, and this spares them the comparison.
 func (o Organization) blank() bool {
 	return o.Code == "" && o.LegalForm == "" && o.Status == "" && o.Registry == "" &&
 		len(o.Names)+len(o.Addresses)+len(o.Contacts)+len(o.Descriptions) == 0 &&
 		o.Licence == Licence{} && o.Details == details.Document{}
 }
 
-// tidy puts lists in one order, since a registry's order means nothing.
+// tidy sorts the lists, since the order in which a registry gives them means nothing.
 func (o Organization) tidy() Organization { return details.Tidy(o) }

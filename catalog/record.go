@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// A Record is one thing in the catalogue. Every kind is this one type, so that one
-// comparison, one table and one log serve them all; fields of other kinds stay zero.
+// A Record is a member, subsystem, service, server or organisation. All kinds share this type, so that one comparison,
+// one table and one log serve them all. The fields of the other kinds stay zero.
 type Record struct {
 	Kind Kind `json:"kind" enum:"member,subsystem,service,server,organization"`
 	ID   ID   `json:"id"`
@@ -22,20 +22,20 @@ type Record struct {
 	// Redacted lists what an administrator has blanked in this record, now or in its past. It only grows.
 	Redacted []Redaction `json:"redacted,omitempty"`
 	Stamps
-	// Source is the question whose answer last held this record. Only that one can remove it.
+	// Source is the call whose answer last held this record. Only a complete answer to that call can remove it.
 	Source Source `json:"-"`
 }
 
 // A Redaction tells whoever keeps a copy of a record what to erase from it.
 type Redaction struct {
 	Field string `json:"field" enum:"name,description"`
-	// Description is the document that was erased. A name is not identified, since its hash
-	// could be guessed: any text that the record no longer has may be the one.
+	// Description names the document that was erased. An erased name has no such field, because a name can be guessed
+	// from its hash. Treat any text that the record no longer has as the erased name.
 	Description Digest    `json:"description,omitempty"`
 	Time        time.Time `json:"time"`
 }
 
-// Same reports whether both tell of one act.
+// Same reports whether r and other describe the same redaction.
 func (r Redaction) Same(other Redaction) bool {
 	return r.Field == other.Field && r.Description == other.Description && r.Time.Equal(other.Time)
 }
@@ -54,8 +54,8 @@ func (s Stamps) Active() bool { return s.Removed.IsZero() }
 // ServiceType says how a service is called and described.
 type ServiceType string
 
-// The types of service. A provider older than X-Road 7 does not state the type of its REST
-// services, which stay Unknown until a description or a refusal of one tells.
+// The types of service. A provider older than X-Road 7 does not state the type of its REST services. They stay Unknown
+// until the provider serves a description, or answers that there is none.
 const (
 	SOAP    ServiceType = "SOAP"
 	OpenAPI ServiceType = "OPENAPI"
@@ -101,7 +101,7 @@ func DigestOf(body []byte) Digest {
 	return Digest(hex.EncodeToString(sum[:]))
 }
 
-// A Source is a question that is asked again in every run: a call about a subject.
+// A Source is a call that is made again in every run, together with the subject that it asks about.
 type Source struct {
 	Call Call `json:"call"`
 	// Subject is an instance, a subsystem, a service, or a code in a registry.

@@ -44,7 +44,7 @@ func (w *writer) audit(act access.Act) error {
 	return w.addAct(act)
 }
 
-// RecordAct adds an act to the audit log as it is given, but for its number and its time.
+// RecordAct adds an act to the audit log. It sets the act's number and time, and stores the rest as given.
 func (s *Store) RecordAct(ctx context.Context, act access.Act) error {
 	return s.write(ctx, func(w *writer) error { return w.addAct(act) })
 }
@@ -88,7 +88,8 @@ func (w *writer) eraseActs(id catalog.ID) error {
 	return upsert(w.DB, rows)
 }
 
-// Acts gives the administrator up to limit of them, newest first, from before an id or, with 0, from the latest.
+// Acts returns up to limit entries of the audit log, newest first. They start below the id before, or at the latest if
+// that is 0. Only an administrator sees any.
 func (s *Store) Acts(ctx context.Context, before int64, limit int) ([]access.Act, error) {
 	db := s.read(ctx).Where("?", access.From(ctx).Admin).Order("id DESC").Limit(limit)
 	if before > 0 {

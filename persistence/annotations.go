@@ -36,8 +36,8 @@ func (s *Store) Annotations(ctx context.Context, id catalog.ID) (annotation.Shee
 	return sheetOf(s.read(ctx), record)
 }
 
-// Annotate makes an edit, and logs it unless it changes nothing. It gives the errors of
-// package annotation, or errkind.ErrNotFound.
+// Annotate edits a record's annotations, and logs the edit unless it changes nothing. It can return the errors of
+// package annotation, and errkind.ErrNotFound.
 func (s *Store) Annotate(ctx context.Context, id catalog.ID, edit annotation.Edit) (sheet annotation.Sheet, err error) {
 	err = s.write(ctx, func(w *writer) error {
 		record, err := annotatable(ctx, w.DB, id)
@@ -73,8 +73,8 @@ func (s *Store) Annotate(ctx context.Context, id catalog.ID, edit annotation.Edi
 	return sheet, err
 }
 
-// annotate sets a record's annotations, and gives the entry to log if they differ. The
-// record's own stamps stay.
+// annotate sets a record's annotations. It returns the entry to log, or none if nothing differs. The record's own
+// stamps do not move.
 func (w *writer) annotate(record *catalog.Record, edited catalog.Annotations, author string) []catalog.Change {
 	fields := annotation.Differences(record.Annotations, edited)
 	if len(fields) == 0 {
@@ -116,7 +116,7 @@ func sheetOf(db *gorm.DB, record catalog.Record) (annotation.Sheet, error) {
 		failed("read annotations", errors.Join(err1, err2))
 }
 
-// lastAuthors says who last edited the annotations of records.
+// lastAuthors returns who last edited each record's annotations.
 func lastAuthors(db *gorm.DB, records []catalog.Record) (map[catalog.ID]string, error) {
 	var (
 		edited  []catalog.ID
@@ -135,12 +135,12 @@ func lastAuthors(db *gorm.DB, records []catalog.Record) (map[catalog.ID]string, 
 	})
 }
 
-// notify keeps notices for the authors of a record's annotations, without any text that is secret.
+// notify stores notices for the authors of a record's annotations. It blanks every text that secret matches.
 func (w *writer) notify(id catalog.ID, notices []annotation.Notice, secret func(string) bool) error {
 	rows := convert(notices, func(n annotation.Notice) noticeRow {
 		n = blankNotice(n, secret)
 		n.Time = time.Time{}
-		text, _ := json.Marshal(n) // plain data
+		text, _ := json.Marshal(n) // plain data cannot fail to encode
 		return noticeRow{id, catalog.DigestOf(text), microsOf(w.now), n}
 	})
 	return upsert(w.DB, lastOfEach(rows, func(r noticeRow) catalog.Digest { return r.Digest }))
@@ -156,8 +156,8 @@ func blankNotice(n annotation.Notice, secret func(string) bool) annotation.Notic
 	return n
 }
 
-// eraseNotices blanks the secret texts in the notices that a query selects, and counts those notices.
-// They are stored anew, since the old digest could be guessed.
+// eraseNotices blanks the secret texts in the notices that a query selects, and counts those notices. Each is deleted
+// and stored again, because the secret could be guessed from the old row's digest.
 func (w *writer) eraseNotices(among *gorm.DB, secret func(string) bool) (erased int, err error) {
 	var rows []noticeRow
 	if err := among.Find(&rows).Error; err != nil {

@@ -18,20 +18,21 @@ func loadBans(db *gorm.DB) (redaction.Bans, error) {
 	return convert(rows, func(r redactionRow) *redaction.Ban { return r.Ban }), err
 }
 
-// Redacted reports whether a document, given with its body, has a meaning that was redacted.
+// Redacted reports whether a document has the same meaning as one that was redacted. doc must have its Body.
 func (s *Store) Redacted(ctx context.Context, doc documents.Document) (bool, error) {
 	bans, err := loadBans(s.read(ctx))
 	for _, ban := range bans {
-		if forbidden, err := ban.Forbids(doc, func() ([]byte, error) { return doc.Body, nil }); forbidden || err != nil {
+		forbidden, err := ban.Forbids(doc, func() ([]byte, error) { return doc.Body, nil })
+		if forbidden || err != nil {
 			return forbidden, err
 		}
 	}
 	return false, failed("read redactions", err)
 }
 
-// widen adds to a ban the stored documents of its meaning. With reread it also reads those
-// whose fingerprints were made by other rules.
-func widen(db *gorm.DB, ban *redaction.Ban, reread bool) error {
+// extendBan adds to a ban every stored document with the banned meaning. A document that was fingerprinted under other
+// noise rules must be read to tell, which is done only if reread is true.
+func extendBan(db *gorm.DB, ban *redaction.Ban, reread bool) error {
 	var rows []descriptionRow
 	if err := db.Select("digest, fingerprint, rules, variant").Find(&rows).Error; err != nil {
 		return err
@@ -56,8 +57,8 @@ func widen(db *gorm.DB, ban *redaction.Ban, reread bool) error {
 	return nil
 }
 
-// withhold takes redacted content out of what a run is about to commit. It is done with the
-// head held, so it also catches what was fetched before the redaction.
+// withhold takes redacted content out of what a run is about to commit. It runs while the head of the log is locked, so
+// it also catches content that was fetched before the redaction.
 func (w *writer) withhold(seen catalog.Seen, docs []descriptionRow) (catalog.Seen, []descriptionRow, error) {
 	var rows []redactionRow
 	if len(seen.Records)+len(docs) == 0 {
@@ -74,7 +75,9 @@ func (w *writer) withhold(seen catalog.Seen, docs []descriptionRow) (catalog.See
 		var refused []catalog.Digest
 		for _, doc := range docs {
 			forbidden, err := row.Ban.Forbids(doc.document(), func() ([]byte, error) { return decompressor().DecodeAll(doc.Body, nil) })
-			if forbidden && row.Ban.Learn(doc.document()) { // so that the ban also covers what the present rules take for noise
+			// Learn the document's present fingerprint, so that the ban also covers copies that differ only by today's
+			// noise rules.
+			if forbidden && row.Ban.Learn(doc.document()) {
 				err = w.Model(&row).Select("ban").Updates(&row).Error
 			}
 			if err != nil {
@@ -91,8 +94,9 @@ func (w *writer) withhold(seen catalog.Seen, docs []descriptionRow) (catalog.See
 			if slices.Contains(refused, r.Description) {
 				r.Description = row.Ban.Digests[0]
 			}
-			var had bool
-			if seen.Records[i], had = row.Ban.Blank(r); had {
+			blanked, had := row.Ban.Blank(r)
+			seen.Records[i] = blanked
+			if had {
 				seen.Breaking = slices.DeleteFunc(seen.Breaking, func(id catalog.ID) bool { return id == r.ID })
 				delete(seen.Levels, r.ID)
 			}

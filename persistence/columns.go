@@ -14,10 +14,11 @@ import (
 	"github.com/xrcat/xrcat/internal/model/errkind"
 )
 
-// batchSize is the rows in one INSERT and the values in one IN list, well within both databases' limits.
+// batchSize is the number of rows in one INSERT, and of values in one IN list. It is well within both databases'
+// limits.
 const batchSize = 250
 
-// micros is a time as it is stored: an integer compares and keeps its precision alike on both databases.
+// micros is a time as it is stored, in microseconds. An integer compares and rounds alike on both databases.
 type micros int64
 
 func microsOf(t time.Time) micros {
@@ -34,7 +35,7 @@ func (m micros) time() time.Time {
 	return time.UnixMicro(int64(m)).UTC()
 }
 
-// upsert writes rows over those with the same primary key. No key may be there twice.
+// upsert inserts rows, replacing those with the same primary key. No key may occur twice in rows.
 func upsert[T any](tx *gorm.DB, rows []T) error {
 	if len(rows) == 0 {
 		return nil
@@ -42,7 +43,7 @@ func upsert[T any](tx *gorm.DB, rows []T) error {
 	return tx.Clauses(clause.OnConflict{UpdateAll: true}).Create(rows).Error
 }
 
-// inBatches calls do with as many values as one statement takes.
+// inBatches calls do for each batch of up to batchSize values, and stops at the first error.
 func inBatches[T any](values []T, do func([]T) error) error {
 	for batch := range slices.Chunk(values, batchSize) {
 		if err := do(batch); err != nil {
@@ -75,12 +76,13 @@ func lastOfEach[T any, K comparable](values []T, key func(T) K) []T {
 	return out
 }
 
-// under is the condition of catalog.ID.Under for any of roots, in a form that can use an index.
+// under is the SQL condition that a column is one of roots or lies below one, as in catalog.ID.Under. It compares
+// ranges, so that an index can be used.
 func under(column string, roots ...catalog.ID) clause.Expr {
 	if len(roots) == 0 {
 		return gorm.Expr("1 = 0")
 	}
-	// "/" is followed by "0", and ":" by ";".
+	// In byte order "0" follows "/" and ";" follows ":", so they end the ranges.
 	one := strings.ReplaceAll("(# >= ? AND # < ? AND (# = ? OR # >= ? AND # < ? OR # >= ?))", "#", column)
 	var values []any
 	for _, root := range roots {
@@ -89,7 +91,8 @@ func under(column string, roots ...catalog.ID) clause.Expr {
 	return gorm.Expr("("+strings.Join(slices.Repeat([]string{one}, len(roots)), " OR ")+")", values...)
 }
 
-// failed names the act in an error, and turns gorm's missing row into ours.
+// failed adds to an error what was being done. It marks an outage as such, and turns gorm's missing row into
+// errkind.ErrNotFound. It returns nil for nil.
 func failed(act string, err error) error {
 	if err == nil {
 		return nil

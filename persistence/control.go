@@ -24,10 +24,11 @@ func setting[T any](db *gorm.DB, name string) (T, error) {
 	return row.Value, err
 }
 
-// editSetting changes a stored value, unless edit fails.
+// editSetting reads a stored value, lets edit change it, and writes it back. If edit fails, nothing is written.
 func editSetting[T any](ctx context.Context, s *Store, name string, edit func(*T) error) (value T, err error) {
 	err = s.write(ctx, func(w *writer) error {
-		if value, err = setting[T](w.DB, name); err != nil {
+		value, err = setting[T](w.DB, name)
+		if err != nil {
 			return err
 		}
 		if err := edit(&value); err != nil {
@@ -38,13 +39,13 @@ func editSetting[T any](ctx context.Context, s *Store, name string, edit func(*T
 	return value, err
 }
 
-// Control gives what administrators have asked for.
+// Control returns the administrators' standing orders, such as tuning, a pause and requested runs.
 func (s *Store) Control(ctx context.Context) (runstate.Control, error) {
 	control, err := setting[runstate.Control](s.read(ctx), controlSetting)
 	return control, failed("read the administrator's orders", err)
 }
 
-// EditControl changes it, unless edit fails.
+// EditControl lets edit change the standing orders. If edit fails, nothing is stored.
 func (s *Store) EditControl(ctx context.Context, edit func(*runstate.Control) error) (runstate.Control, error) {
 	return editSetting(ctx, s, controlSetting, edit)
 }

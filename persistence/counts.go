@@ -10,8 +10,8 @@ import (
 	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
-// Below names the active subsystems and services of some members, now or as of a time. It is
-// for counting them, and reads none of their data.
+// Below returns the identifiers of some members' active subsystems and services, now or as of a time. It serves to
+// count them, and reads none of their data.
 func (s *Store) Below(ctx context.Context, members []catalog.ID, at time.Time) (ids []catalog.ID, err error) {
 	err = inBatches(members, func(batch []catalog.ID) error {
 		db := s.read(ctx).Table("records r").Where("r.active")
@@ -20,7 +20,7 @@ func (s *Store) Below(ctx context.Context, members []catalog.ID, at time.Time) (
 		}
 		var bounds []any
 		for _, member := range batch {
-			bounds = append(bounds, member+"/", member+"0") // "/" is followed by "0"
+			bounds = append(bounds, member+"/", member+"0") // in byte order "0" follows "/"
 		}
 		ranges := strings.Join(slices.Repeat([]string{"r.id > ? AND r.id < ?"}, len(batch)), " OR ")
 		var id catalog.ID

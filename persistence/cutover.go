@@ -21,12 +21,12 @@ func (s *Store) Routing(ctx context.Context) (cutoverplan.Table, error) {
 	return table, failed("read the cut-over's routes", err)
 }
 
-// EditRouting changes it, unless edit fails.
+// EditRouting lets edit change the cut-over's table. If edit fails, nothing is stored.
 func (s *Store) EditRouting(ctx context.Context, edit func(*cutoverplan.Table) error) (cutoverplan.Table, error) {
 	return editSetting(ctx, s, "routing", edit)
 }
 
-// CutoverReport says how each client's answers have compared. It is empty but for an administrator.
+// CutoverReport says how each client's answers have compared. Only an administrator sees any.
 func (s *Store) CutoverReport(ctx context.Context) ([]cutoverplan.Standing, error) {
 	table, err := s.Routing(ctx)
 	if err != nil || !access.From(ctx).Admin {
@@ -38,7 +38,7 @@ func (s *Store) CutoverReport(ctx context.Context) ([]cutoverplan.Standing, erro
 	return table.Report(usages), failed("read the cut-over's report", err)
 }
 
-// CountCutover adds to the report.
+// CountCutover adds counts of calls and comparisons to the cut-over's report.
 func (s *Store) CountCutover(ctx context.Context, usages []cutoverplan.Usage) error {
 	return failed("add to the cut-over's report", s.write(ctx, func(w *writer) error {
 		var clients []cutoverplan.Client
@@ -72,7 +72,7 @@ func (s *Store) CountCutover(ctx context.Context, usages []cutoverplan.Usage) er
 	}))
 }
 
-// ResetCutoverReport forgets what was counted under a name, or under all if it is empty.
+// ResetCutoverReport deletes one client's counts, or everyone's if client is empty.
 func (s *Store) ResetCutoverReport(ctx context.Context, client cutoverplan.Client) error {
 	return failed("reset the cut-over's report", s.write(ctx, func(w *writer) error {
 		return w.Where("client = ? OR ? = ''", client, client).Delete(&tallyRow{}).Error

@@ -10,7 +10,7 @@ import (
 	"github.com/xrcat/xrcat/internal/model/legacydata"
 )
 
-// Import lets fill write a past into an empty database, in one transaction.
+// Import lets fill write an old system's history into an empty database, in one transaction.
 func (s *Store) Import(ctx context.Context, fill func(legacydata.Sink) error) error {
 	return s.write(ctx, func(w *writer) error {
 		if s.engine.types().Postgres {

@@ -99,8 +99,8 @@ func serverLines(ctx context.Context, tx *sql.Tx) (map[catalog.ID]string, error)
 	return lines, rows.Err()
 }
 
-// indexDescriptions adds the postings of new descriptions, and the terms that the vocabulary
-// lacks. The head must be held, since terms are numbered here.
+// indexDescriptions stores which terms each new description holds, and adds the terms that are not yet known. The head
+// of the log must be locked, since new terms get their numbers here.
 func indexDescriptions(tx *gorm.DB, rows []descriptionRow) error {
 	numbers := map[int64]int{}
 	for _, row := range rows {
@@ -140,7 +140,7 @@ func indexDescriptions(tx *gorm.DB, rows []descriptionRow) error {
 	return tx.Clauses(clause.OnConflict{DoNothing: true}).Create(postings).Error
 }
 
-// unindexDescription erases a description from search, with every text that no other one holds.
+// unindexDescription erases a description from the search index, along with every term that no other description holds.
 func (w *writer) unindexDescription(digest catalog.Digest) error {
 	var (
 		own     = map[int]bool{}

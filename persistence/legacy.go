@@ -12,7 +12,7 @@ import (
 
 const (
 	importSetting = "import"
-	// importedCall is the call of a row of failures that came from X-Road Catalog's error log.
+	// importedCall marks the rows of the failures table that came from X-Road Catalog's error log.
 	importedCall catalog.Call = "import"
 )
 
@@ -27,8 +27,8 @@ type externalIDRow struct {
 
 func (externalIDRow) TableName() string { return "external_ids" }
 
-// errorRow is a row of failures as the old error log reads it. An imported one is closed,
-// belongs to no run, and carries the old row inside its fault.
+// An errorRow is a row of the failures table, as the old interfaces' error log reads it. An imported row is closed,
+// belongs to no run, and carries the original inside its fault.
 type errorRow struct {
 	ID, Run                          int64
 	Call                             catalog.Call
@@ -71,8 +71,8 @@ func (w *writer) inheritErrors(errs []legacydata.Error) error {
 	})).Error
 }
 
-// sealImport is an import's last step, after its log entries, ids and errors. It notes the
-// moment, and makes new failures continue above the highest imported id.
+// sealImport is an import's last step, after its log entries, ids and errors. It stores the time of the import, and
+// makes the ids of new failures continue above the highest imported one.
 func (w *writer) sealImport() error {
 	if w.Name() == "postgres" {
 		err := w.Exec("SELECT setval(pg_get_serial_sequence('failures', 'id'), max(id)) FROM failures HAVING max(id) > 0").Error

@@ -17,7 +17,7 @@ import (
 	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
-// Past either bound, one pass over the catalogue is cheaper than picking members out.
+// Beyond either limit, reading the whole catalogue is cheaper than picking out the members that changed.
 const (
 	maxWindowEntries = 5000
 	maxWindowMembers = 100
@@ -51,14 +51,14 @@ func (s *Store) MemberTrees(ctx context.Context, window *legacydata.Window) ([]*
 	if err != nil {
 		return nil, failed("read members", err)
 	}
-	members := grow(nodes)
+	members := buildTrees(nodes)
 	if window != nil {
 		members = slices.DeleteFunc(members, func(n *legacydata.Node) bool { return !n.ChangedIn(*window) })
 	}
 	return members, nil
 }
 
-// membersIn gives the members that have log entries in a window, if they are few.
+// membersIn returns the members that have log entries in a window. few is false if there are too many to pick out.
 func (s *Store) membersIn(ctx context.Context, w legacydata.Window) (members []catalog.ID, few bool, err error) {
 	var ids []catalog.ID
 	err = s.read(ctx).Table("changes c").Where(within("c.time", w)).Where(visible(ctx, "c")).
@@ -85,8 +85,8 @@ type nodeData struct {
 	catalog.Stamps
 }
 
-// described reports whether the service has a description, or had one that was redacted. Clients drop their copy only
-// when a description has changed and comes back empty.
+// described reports whether the service has a description, or had one that was redacted. A redacted one must still be
+// listed, since clients drop their copy only when a description has changed and comes back empty.
 func (d nodeData) described() bool {
 	return d.Description != "" || len(d.Redacted) > 0 && !d.DescriptionCreated.IsZero()
 }
@@ -202,9 +202,9 @@ func (r *nodeRow) description(data nodeData, imported time.Time) *legacydata.Des
 	return nil
 }
 
-// grow hangs nodes under their parents. It sorts by parts, since in the order of identifiers
-// member 1-2 comes between member 1 and its subsystems.
-func grow(nodes []*legacydata.Node) (members []*legacydata.Node) {
+// buildTrees puts each node under its parent, and returns the members. It sorts by the parts of the identifier, because
+// as plain text member 1-2 would come between member 1 and its subsystems.
+func buildTrees(nodes []*legacydata.Node) (members []*legacydata.Node) {
 	type keyed struct {
 		key  [6]string
 		node *legacydata.Node
@@ -217,10 +217,11 @@ func grow(nodes []*legacydata.Node) (members []*legacydata.Node) {
 	slices.SortFunc(sorted, func(a, b *keyed) int { return slices.Compare(a.key[:], b.key[:]) })
 	parents := map[catalog.ID]*legacydata.Node{}
 	for _, k := range sorted {
-		above := k.node.ID.Parent()
-		if above == "" {
+		parentID := k.node.ID.Parent()
+		parent, found := parents[parentID]
+		if parentID == "" {
 			members = append(members, k.node)
-		} else if parent, ok := parents[above]; ok {
+		} else if found {
 			parent.Children = append(parent.Children, k.node)
 		}
 		parents[k.node.ID] = k.node
@@ -231,7 +232,7 @@ func grow(nodes []*legacydata.Node) (members []*legacydata.Node) {
 // latestRemovals is how many removed records LastFetched reads.
 const latestRemovals = 1000
 
-// LastFetched says how fresh each of X-Road Catalog's tables would be.
+// LastFetched returns, for each of X-Road Catalog's tables, when a row of it was last fetched.
 func (s *Store) LastFetched(ctx context.Context) (legacydata.Fetched, error) {
 	seal, err := s.Imported(ctx)
 	if err != nil {
@@ -243,10 +244,10 @@ func (s *Store) LastFetched(ctx context.Context) (legacydata.Fetched, error) {
 		Type             catalog.ServiceType
 		Described        bool
 		Answered, Logged micros
-		// LastSuccess is set for those whose description cannot be fetched.
+		// LastSuccess is set for services whose description cannot be fetched now.
 		LastSuccess *micros
 	}
-	// A removal counts as a fetch. One from long ago cannot be the last, so only the latest are read.
+	// A removal counts as a fetch. An old removal cannot be the last fetch, so only the latest ones are read.
 	active := s.read(ctx).Table("records r").Where("r.active").Where(visible(ctx, "r"))
 	removed := s.read(ctx).Table("records r").Where("NOT r.active").Where(visible(ctx, "r")).Order("r.seq DESC").Limit(latestRemovals)
 	records := s.read(ctx).Table("(? UNION ALL SELECT * FROM (?) removed) r", active, removed)
@@ -272,7 +273,7 @@ func (s *Store) LastFetched(ctx context.Context) (legacydata.Fetched, error) {
 	return fetched, failed("read when records were fetched", err)
 }
 
-// Pasts gives what each record was after each of its log entries, oldest first.
+// Pasts returns every version of each record, oldest first.
 func (s *Store) Pasts(ctx context.Context, ids []catalog.ID) (map[catalog.ID][]catalog.Record, error) {
 	versions := map[catalog.ID][]catalog.Record{}
 	err := inBatches(ids, func(batch []catalog.ID) error {

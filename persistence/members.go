@@ -16,7 +16,7 @@ type memberRow struct {
 
 const databaseNow = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
 
-// Join enters a member in the cluster, in place of any earlier one at its address.
+// Join adds a member to the cluster. It replaces any earlier member at the same address.
 func (s *Store) Join(ctx context.Context, m runstate.Member) error {
 	if !s.engine.types().Postgres {
 		return errors.New("a cluster needs PostgreSQL")
@@ -27,8 +27,8 @@ func (s *Store) Join(ctx context.Context, m runstate.Member) error {
 		m.Address, m.ID, m.Address, string(member)).Error)
 }
 
-// Heartbeat renews a member, or gives errkind.ErrNotFound if it has been dropped. If lapse is above
-// zero, it also drops the members that have been silent for that long.
+// Heartbeat renews a membership, or returns errkind.ErrNotFound if the member has been dropped. If lapse is above zero,
+// it also drops the members that have been silent for that long.
 func (s *Store) Heartbeat(ctx context.Context, m runstate.Member, lapse time.Duration) error {
 	member, _ := json.Marshal(m) // plain data
 	db := s.writer.WithContext(ctx).Exec("UPDATE cluster_members SET seen = "+databaseNow+", member = ? WHERE id = ?", string(member), m.ID)
@@ -46,7 +46,8 @@ func (s *Store) Leave(ctx context.Context, id string) error {
 	return failed("leave the cluster", s.writer.WithContext(ctx).Exec("DELETE FROM cluster_members WHERE id = ?", id).Error)
 }
 
-// Members lists the cluster by address. It leaves out rows that nobody was left to drop.
+// Members lists the cluster's members by address. It leaves out those that have been silent for a minute, whose rows
+// stay when no member is left to drop them.
 func (s *Store) Members(ctx context.Context) ([]runstate.Member, error) {
 	var rows []memberRow
 	if !s.engine.types().Postgres {

@@ -27,11 +27,11 @@ const (
 	versionTable  = "xrcat_versions"
 )
 
-// columnTypes fills the places where the two dialects differ.
+// columnTypes holds the pieces of SQL in which the two databases differ. The schema's templates use them.
 type columnTypes struct {
 	Postgres                    bool
 	Key, Bytes, Integer, Serial string
-	// Clustered and Rewritten end the definition of a table that is read by its key, or written in every run.
+	// Clustered ends the definition of a table that is read by its key, and Rewritten that of one written in every run.
 	Clustered, Rewritten string
 }
 
@@ -57,7 +57,7 @@ func (s *Store) migrate(ctx context.Context, format int64) error {
 	if s.engine.types().Postgres {
 		return nil
 	}
-	// This lasts in the file, but a backup is made without it.
+	// The journal mode is stored in the file, but a backup lacks it, so it is set at every opening.
 	return s.writer.WithContext(ctx).Exec("PRAGMA journal_mode = WAL").Error
 }
 

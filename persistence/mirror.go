@@ -15,8 +15,8 @@ import (
 	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
-// States gives records by their identifiers, removed ones too. To a caller who is to write
-// them here it gives just those that it may write, whatever else it may see.
+// States returns records by their identifiers, removed ones too. With toWrite it returns the records that the caller
+// may write as a replicator, instead of those that it may read.
 func (s *Store) States(ctx context.Context, ids []catalog.ID, toWrite bool) ([]mirror.State, error) {
 	grant, states := access.From(ctx), []mirror.State{}
 	err := inBatches(ids, func(batch []catalog.ID) error {
@@ -35,8 +35,8 @@ func (s *Store) States(ctx context.Context, ids []catalog.ID, toWrite bool) ([]m
 	return states, failed("look up records", err)
 }
 
-// states reads again if a commit comes between its queries, so that a record, its number and
-// its verdict are of one moment.
+// states reads one batch. If a commit comes between its queries it starts again, so that a record, its seq and its
+// verdict belong to the same moment.
 func (s *Store) states(ctx context.Context, ids []catalog.ID, all bool) ([]mirror.State, error) {
 	seqs, err := latestSeqs(s.read(ctx), ids)
 	if err != nil {
@@ -58,9 +58,11 @@ func (s *Store) states(ctx context.Context, ids []catalog.ID, all bool) ([]mirro
 	if err != nil {
 		return nil, err
 	}
-	if after, err := latestSeqs(s.read(ctx), ids); err != nil {
+	after, err := latestSeqs(s.read(ctx), ids)
+	if err != nil {
 		return nil, err
-	} else if !maps.Equal(seqs, after) {
+	}
+	if !maps.Equal(seqs, after) {
 		return s.states(ctx, ids, all)
 	}
 	return convert(records, func(r catalog.Record) mirror.State {
@@ -72,7 +74,7 @@ func latestSeqs(db *gorm.DB, ids []catalog.ID) (map[catalog.ID]int64, error) {
 	return seqsOf(db.Table("records").Select("id, seq"), ids)
 }
 
-// seqsOf runs a query of identifiers and numbers for those in ids.
+// seqsOf limits a query of identifiers and seqs to ids, and returns its rows as a map.
 func seqsOf(query *gorm.DB, ids []catalog.ID) (map[catalog.ID]int64, error) {
 	var (
 		id   catalog.ID
@@ -91,8 +93,8 @@ func (s *Store) KeepDescriptions(ctx context.Context, docs []documents.Document)
 	return failed("store descriptions", s.write(ctx, func(w *writer) error { return saveDescriptions(w.DB, rows, nil) }))
 }
 
-// Receive makes a replicator's writes in one commit. Only as a mirror does it take harvested
-// facts, and then the replicate scope also stands for annotate.
+// Receive makes a replicator's writes in one commit. Harvested facts are accepted only if asMirror is true, and then
+// the replicate scope also allows annotating.
 func (s *Store) Receive(ctx context.Context, writes []mirror.Write, asMirror bool) ([]mirror.Outcome, error) {
 	outcomes := make([]mirror.Outcome, len(writes))
 	in := &intake{grant: access.From(ctx), asMirror: asMirror, copy: mirror.Copy{}}
@@ -109,7 +111,7 @@ func (s *Store) Receive(ctx context.Context, writes []mirror.Write, asMirror boo
 			err = in.erase(in.unredacted[i])
 		}
 		if err == nil && asMirror {
-			err = w.heard(len(in.entries))
+			err = w.noteReplication(len(in.entries))
 		}
 		return err
 	})
@@ -124,13 +126,14 @@ func (s *Store) Polled(ctx context.Context) error {
 	var recent int64
 	err := goodRuns(s.read(ctx)).Where("finished > ?", microsOf(s.Now().Add(-time.Minute))).Count(&recent).Error
 	if err == nil && recent == 0 {
-		err = s.write(ctx, func(w *writer) error { return w.heard(0) })
+		err = s.write(ctx, func(w *writer) error { return w.noteReplication(0) })
 	}
 	return failed("note a replicator's poll", err)
 }
 
-// heard keeps a day of replication as one run, so that a mirror's freshness is told like any other.
-func (w *writer) heard(changes int) error {
+// noteReplication records one day of replication as one run, so that a mirror's freshness is judged as a collector's
+// is.
+func (w *writer) noteReplication(changes int) error {
 	var run runRow
 	err := goodRuns(w.DB).Where("id = ? AND calls = 0 AND started > ?", w.head.Run, microsOf(w.now.Add(-24*time.Hour))).Find(&run).Error
 	if err != nil {
@@ -140,6 +143,7 @@ func (w *writer) heard(changes int) error {
 		w.head.Run++
 		run = runRow{ID: w.head.Run, Status: runstate.OK, Started: microsOf(w.now)}
 	}
-	run.Finished, run.Changes = microsOf(w.now), run.Changes+changes
+	run.Finished = microsOf(w.now)
+	run.Changes += changes
 	return upsert(w.DB, []runRow{run})
 }

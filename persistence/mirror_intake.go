@@ -13,22 +13,23 @@ import (
 	"github.com/xrcat/xrcat/internal/model/redaction"
 )
 
-// An intake gathers the entries of one batch of writes.
+// An intake checks one batch of a replicator's writes, and gathers their log entries.
 type intake struct {
 	*writer
 	grant    access.Grant
 	asMirror bool
 	copy     mirror.Copy
 	seqs     map[catalog.ID]int64
-	// documents holds those of the batch's descriptions and imports that are stored. The value is a copy's description.
+	// documents holds the batch's descriptions and imports that are already stored. For a copy of imports, the value is
+	// the description that it belongs to.
 	documents map[catalog.Digest]catalog.Digest
 	entries   []catalog.Change
 	bans      redaction.Bans
-	// unredacted holds records as they were before a write told of a redaction.
+	// unredacted holds the records that gained a redaction in this batch, as they were before it.
 	unredacted []catalog.Record
 }
 
-// load reads the records that writes name, their parents, and what is below those to be removed.
+// load reads the records that the writes name, their parents, and everything below the records that are to be removed.
 func (in *intake) load(writes []mirror.Write) (err error) {
 	var (
 		ids     []catalog.ID
@@ -37,15 +38,18 @@ func (in *intake) load(writes []mirror.Write) (err error) {
 	)
 	for _, write := range writes {
 		if _, err := catalog.ParseID(string(write.ID)); err != nil {
-			continue // take says why
+			continue // take reports the bad identifier
 		}
-		if ids = append(ids, write.ID); write.Record == nil {
+		ids = append(ids, write.ID)
+		if write.Record == nil {
 			continue
 		}
 		if facts, err := write.Facts(); err == nil {
-			ids, digests = append(ids, write.ID.Parent()), append(digests, facts.Description, facts.Imports)
+			ids = append(ids, write.ID.Parent())
+			digests = append(digests, facts.Description, facts.Imports)
 		}
-		if kind := write.ID.Kind(); write.Removed && (kind == catalog.KindMember || kind == catalog.KindSubsystem) {
+		kind := write.ID.Kind()
+		if write.Removed && (kind == catalog.KindMember || kind == catalog.KindSubsystem) {
 			lookups = append(lookups, queries.Query{Under: write.ID})
 		}
 	}
@@ -63,7 +67,8 @@ func (in *intake) load(writes []mirror.Write) (err error) {
 			return err
 		}
 	}
-	if in.seqs, err = latestSeqs(in.DB, ids); err != nil {
+	in.seqs, err = latestSeqs(in.DB, ids)
+	if err != nil {
 		return err
 	}
 	var digest, importedBy catalog.Digest
@@ -86,7 +91,7 @@ func (in *intake) missing(facts, old catalog.Record) catalog.Digest {
 	return ""
 }
 
-// take makes one write. Its error is the database's.
+// take makes one write. A refusal is part of the outcome, and an error means that the database failed.
 func (in *intake) take(write mirror.Write) (mirror.Outcome, error) {
 	old, known := in.copy[write.ID]
 	facts, edited, refused := in.check(write, old, known)
@@ -108,7 +113,7 @@ func (in *intake) take(write mirror.Write) (mirror.Outcome, error) {
 		in.add(in.annotate(&record, edited, write.Annotations.By(in.grant.Client)))
 		in.copy[write.ID] = record
 	}
-	// A reader of the log meets an edit after the record's creation, and before its removal.
+	// In the log, an edit must come after the record's creation and before its removal.
 	if write.Removed {
 		annotate()
 	}
@@ -127,16 +132,20 @@ func (in *intake) take(write mirror.Write) (mirror.Outcome, error) {
 	return outcome, in.notify(write.ID, write.Notices, in.bans.Quoted)
 }
 
-// check gives what a write asks for, or the rules that it breaks.
-func (in *intake) check(write mirror.Write, old catalog.Record, known bool) (facts catalog.Record, edited catalog.Annotations, refused annotation.Refusal) {
+// check returns the facts and annotations that a write asks for, and the reasons to refuse it, if any.
+func (in *intake) check(write mirror.Write, old catalog.Record, known bool) (
+	facts catalog.Record, edited catalog.Annotations, refused annotation.Refusal,
+) {
 	refused = annotation.Refusal{}
+	// copies is true if the caller may write this record as a mirror's replicator.
 	copies := in.asMirror && (!known || mirror.Covers(in.grant, old))
 	if write.Record == nil {
 		copies = copies && mirror.Covers(in.grant, catalog.Record{ID: write.ID})
 	} else {
 		var err error
 		facts, err = write.Facts()
-		switch copies = copies && mirror.Covers(in.grant, facts); {
+		copies = copies && mirror.Covers(in.grant, facts)
+		switch {
 		case err != nil:
 			refused[mirror.WholeRecord] = err.Error()
 		case !in.asMirror:
@@ -169,8 +178,8 @@ func (in *intake) check(write mirror.Write, old catalog.Record, known bool) (fac
 	return facts, edited, refused
 }
 
-// erase follows a record's new redactions. A caller with a part of the catalogue can have only
-// those descriptions erased that the record has had.
+// erase applies a record's new redactions to its history. A caller whose scope is only a part of the catalogue can
+// erase only descriptions that this record has had.
 func (in *intake) erase(old catalog.Record) error {
 	r := in.copy[old.ID]
 	if !in.grant.Whole(access.Replicate) {

@@ -11,14 +11,14 @@ import (
 	"gorm.io/gorm"
 )
 
-// lease is how long a frozen or vanished process keeps its locks. A killed one loses them at once.
+// lease is how long a frozen or unreachable process keeps its locks. A killed one loses them at once.
 const lease = 10 * time.Second
 
 type postgresEngine struct{ config *pgx.ConnConfig }
 
 func newPostgres(url string) (engine, error) {
 	config, err := pgx.ParseConfig(url)
-	if err != nil { // its text can hold the password
+	if err != nil { // the error's text can hold the password
 		return nil, errors.New("the URL cannot be read: want postgres://USER:PASSWORD@HOST/DATABASE, with special characters percent-encoded")
 	}
 	if config.ConnectTimeout == 0 {

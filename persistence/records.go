@@ -29,7 +29,7 @@ type recordRow struct {
 
 func (recordRow) TableName() string { return "records" }
 
-// saveRecords points each record at its last row. The first row of a new record says when it was born.
+// saveRecords points each record at its latest entry. A new record also keeps the seq of its first entry, as Born.
 func saveRecords(tx *gorm.DB, rows []recordRow) error {
 	born := map[catalog.ID]int64{}
 	for i, row := range rows {
@@ -86,7 +86,8 @@ func selectRecords(db *gorm.DB, q queries.Query) *gorm.DB {
 		db = db.Select("r.call, r.subject, c.data, 0").Where("r.born <= ?", then).
 			Joins("JOIN changes c ON c.seq = CASE WHEN r.seq <= ? THEN r.seq ELSE ? END", then, entryUpTo(then))
 		if !q.Removed {
-			db = db.Where("(r.active OR r.seq > ?) AND c.active", then) // the first part spares the log of those long removed
+			// The first condition skips the records that were removed long ago, without reading their entries.
+			db = db.Where("(r.active OR r.seq > ?) AND c.active", then)
 		}
 	}
 	switch {

@@ -25,9 +25,9 @@ type redactionRow struct {
 
 func (redactionRow) TableName() string { return "redactions" }
 
-// Redact erases a description or a name from the present, from history and from search, tells
-// followers, and keeps later runs from storing it again. Its errors include errkind.ErrNotFound and
-// redaction.ErrRefused.
+// Redact erases a description or a name from the present records, from history and from search. It logs the fact for
+// those who keep copies, and keeps later runs from storing the content again. Its errors include errkind.ErrNotFound
+// and redaction.ErrRefused.
 func (s *Store) Redact(ctx context.Context, reader *description.Reader, request redaction.Request) (act redaction.Act, err error) {
 	act = redaction.Act{
 		Author: access.From(ctx).Client, Description: catalog.Digest(strings.ToLower(string(request.Description))),
@@ -56,25 +56,27 @@ func (s *Store) Redact(ctx context.Context, reader *description.Reader, request 
 		return act, err
 	}
 	if !s.scrub(context.WithoutCancel(ctx)) {
-		act.Warning = "A long read kept SQLite's write-ahead log in use, so the files may still hold the content: stop and start every xrcat on this database."
+		act.Warning = "A long read kept SQLite's write-ahead log in use, so the files may still hold the content: " +
+			"stop and start every xrcat on this database."
 	}
 	return act, nil
 }
 
-// banDescription finds the stored documents of one meaning. That can take reading all that
-// were stored under other rules, so it is done before the head is held.
+// banDescription makes a ban on a document and on all stored ones of the same meaning. It may have to read every
+// document that was stored under other noise rules, so it runs before the head of the log is locked.
 func (s *Store) banDescription(ctx context.Context, reader *description.Reader, digest catalog.Digest) (*redaction.Ban, error) {
 	doc, err := s.Description(ctx, digest)
 	if errors.Is(err, errkind.ErrNotFound) {
 		return nil, fmt.Errorf("%w; it was never stored, or is redacted already", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	if doc.ImportedBy != "" {
 		return nil, fmt.Errorf("%w: that is the copy of a description's imports; redact %s, which erases both", redaction.ErrRefused, doc.ImportedBy)
 	}
 	ban := redaction.OfDescription(doc, reader)
-	return ban, failed("find descriptions of the same meaning", widen(s.read(ctx), ban, true))
+	return ban, failed("find descriptions of the same meaning", extendBan(s.read(ctx), ban, true))
 }
 
 func (s *Store) banName(ctx context.Context, request redaction.Request) (*redaction.Ban, error) {
@@ -92,7 +94,7 @@ func (s *Store) banName(ctx context.Context, request redaction.Request) (*redact
 	return ban, err
 }
 
-// redact carries out a ban, and completes the act.
+// redact carries out a ban, and fills in the act with what was erased.
 func (w *writer) redact(act *redaction.Act, ban *redaction.Ban) error {
 	act.Time, ban.Time = w.now, w.now
 	erase := w.eraseMeaning
@@ -125,9 +127,10 @@ func (w *writer) redact(act *redaction.Act, ban *redaction.Ban) error {
 	return w.Create(&redactionRow{act.Number, *act, ban}).Error
 }
 
-// eraseMeaning deletes the documents that a ban covers. It counts them, and gives the records that have had one.
+// eraseMeaning deletes the documents that a ban covers. It returns the records that have had one, and the number
+// deleted.
 func (w *writer) eraseMeaning(ban *redaction.Ban) (suspects []catalog.ID, erased int, err error) {
-	if err := widen(w.DB, ban, false); err != nil { // for what a run has stored meanwhile
+	if err := extendBan(w.DB, ban, false); err != nil { // a run may have stored more since banDescription
 		return nil, 0, err
 	}
 	err = w.Model(&changeRow{}).Where("description IN ? AND description <> ''", ban.Digests).Distinct().Pluck("id", &suspects).Error
@@ -138,8 +141,8 @@ func (w *writer) eraseMeaning(ban *redaction.Ban) (suspects []catalog.ID, erased
 	return suspects, erased, err
 }
 
-// blankRecords rewrites the history of those suspects that have had the content. It counts them into
-// the act, and gives the entries that tell followers.
+// blankRecords rewrites the history of each suspect that has had the banned content, and counts it in the act. It
+// returns the log entries that announce the redaction.
 func (w *writer) blankRecords(act *redaction.Act, ban *redaction.Ban, suspects []catalog.ID) (changes []catalog.Change, err error) {
 	slices.Sort(suspects)
 	act.Records = []catalog.ID{}
@@ -172,7 +175,8 @@ func (w *writer) blankRecords(act *redaction.Act, ban *redaction.Ban, suspects [
 	return changes, err
 }
 
-// announce makes the entry that tells followers. The record's stamps move only if its present does.
+// announce makes the log entry that tells readers of a redaction. The record's stamps move only if its present version
+// changes.
 func (w *writer) announce(old catalog.Record, ban *redaction.Ban, marks []catalog.Redaction, author string) catalog.Change {
 	r, _ := ban.Blank(old)
 	r = redaction.Marked(r, slices.DeleteFunc(marks, func(m catalog.Redaction) bool { return !m.Time.Equal(ban.Time) })...)
@@ -191,8 +195,8 @@ func (w *writer) announce(old catalog.Record, ban *redaction.Ban, marks []catalo
 	return catalog.Change{Time: w.now, Kind: r.Kind, ID: r.ID, Op: catalog.Changed, Fields: fields, Author: author, Data: r}
 }
 
-// Redactions gives up to limit acts, newest first, from before a number or, with 0, from the
-// latest. It is empty but for an administrator.
+// Redactions returns up to limit redactions, newest first. They start below the number before, or at the latest if that
+// is 0. Only an administrator sees any.
 func (s *Store) Redactions(ctx context.Context, before int64, limit int) ([]redaction.Act, error) {
 	if !access.From(ctx).Admin {
 		return nil, nil

@@ -58,7 +58,7 @@ func (s *Store) ReplicationEntries(ctx context.Context, pair string, q syncstate
 	return entries, failed("read the replicator's items", err)
 }
 
-// SaveReplication stores a step of the replicator's, whole or not at all.
+// SaveReplication stores one step of the replicator's progress, in one transaction.
 func (s *Store) SaveReplication(ctx context.Context, pair string, u syncstate.Update) error {
 	return failed("save the replicator's progress", s.write(ctx, func(w *writer) error {
 		if err := checkLock(ctx, w.DB); err != nil {

@@ -158,7 +158,8 @@ func (s *Store) Commit(ctx context.Context, run runstate.Run, u runstate.Update)
 	return changes, nil
 }
 
-// Runs gives up to limit runs, newest first, from before an id or, with 0, from the latest. Rechecks are left out.
+// Runs returns up to limit runs, newest first. They start below the id before, or at the latest if that is 0. Rechecks
+// are left out.
 func (s *Store) Runs(ctx context.Context, before int64, limit int) ([]runstate.Run, error) {
 	db := s.read(ctx).Where("began_by <> ?", runstate.Recheck)
 	if before > 0 {
@@ -201,7 +202,7 @@ func (s *Store) findRuns(ctx context.Context, db *gorm.DB, limit int) ([]runstat
 		if err != nil {
 			return nil, failed("read runs", err)
 		}
-		if !whole { // the figures speak of everyone
+		if !whole { // a run's figures tell of all members
 			row = runRow{ID: row.ID, Status: row.Status, BeganBy: row.BeganBy, Scope: row.Scope, Started: row.Started, Finished: row.Finished}
 		}
 		runs[i] = row.run()

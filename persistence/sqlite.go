@@ -20,8 +20,8 @@ import (
 type sqliteEngine struct{ path string }
 
 func newSQLite(path string) (engine, error) {
-	// The file is made and its links followed first, so that all its names share one lock.
-	// An existing file is not opened: closing it can drop this process's SQLite locks.
+	// Create the file and resolve its links first, so that all its names share one lock. An existing file is not
+	// opened, because closing it can drop this process's SQLite locks.
 	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o644); err == nil {
 		_ = file.Close()
 	} else if !errors.Is(err, os.ErrExist) {
@@ -52,7 +52,7 @@ func (e sqliteEngine) open(config gorm.Config) (p pools, err error) {
 }
 
 func (e sqliteEngine) pool(config gorm.Config, size int, options string) (*gorm.DB, error) {
-	// Left to itself, the driver makes a time of any computed text that looks like one.
+	// Without _texttotime=0, the driver turns any computed text that looks like a time into a time.
 	dsn := "file:" + (&url.URL{Path: filepath.ToSlash(e.path)}).EscapedPath() + "?_pragma=busy_timeout(30000)&_texttotime=0" + options
 	db, err := gorm.Open(sqlite.Open(dsn), &config)
 	if err != nil {

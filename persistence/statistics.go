@@ -9,7 +9,7 @@ import (
 	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
-// Steps streams a span of the log in order. yield must not use the store.
+// Steps calls yield for each log entry in a span, in order. yield must not use the store.
 func (s *Store) Steps(ctx context.Context, span queries.Span, yield func(queries.Step)) error {
 	var first, last int64
 	err := s.read(ctx).Raw("SELECT ?, ?", seqAt(span.After), seqAt(span.Until)).Row().Scan(&first, &last)

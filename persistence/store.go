@@ -1,6 +1,6 @@
-// Package persistence keeps the catalogue and its change log in SQLite or PostgreSQL, with
-// one behaviour on both. State and log commit together, in the order of their seq,
-// whichever process writes. Every read is limited to the access.Grant of its context.
+// Package persistence keeps the catalogue and its change log in SQLite or PostgreSQL, and behaves alike on both.
+// Records and their log entries commit together, in the order of their seq, whichever process writes. Every read is
+// limited to the access.Grant of its context.
 //
 // It knows nothing of HTTP or actors.
 package persistence
@@ -27,7 +27,7 @@ type Store struct {
 	watch  watch
 	pages  pages
 	roster heldRoster
-	// settled holds when the last Settle began, except while one is going on.
+	// settled holds the time at which the last Settle began. It is empty while one is going on.
 	settled chan time.Time
 	log     *slog.Logger
 	// keepFormat leaves the schema as it is found.
@@ -40,9 +40,11 @@ const (
 	publicConnections = 12
 )
 
-// pools keeps the callers' connections apart from xrcat's own, so that no crowd can hold up a run or the administrator.
+// pools keeps the callers' connections apart from xrcat's own, so that many callers cannot hold up a run or the
+// administrator.
 type pools struct {
-	// reader is for the administrator's grant, which runs and probes have too. On PostgreSQL it is also the writer.
+	// reader serves the administrator's grant, which runs and health checks also use. On PostgreSQL it is the same pool
+	// as writer.
 	reader, writer *gorm.DB
 	// public reads for every other grant.
 	public *gorm.DB
@@ -52,8 +54,8 @@ type pools struct {
 type engine interface {
 	open(config gorm.Config) (pools, error)
 	types() columnTypes
-	// tryLock takes a lock that ends with its process, or gives runstate.ErrBusy.
-	// The context ends if the lock is lost.
+	// tryLock takes a lock that is released when its process ends, or returns runstate.ErrBusy. The returned context
+	// ends if the lock is lost.
 	tryLock(ctx context.Context, name string) (held context.Context, release func(), err error)
 }
 
@@ -115,11 +117,11 @@ func (s *Store) Close() error {
 	return errors.Join(errs...)
 }
 
-// Now is the time at the precision that is stored.
+// Now returns the store's time, at the precision that is stored.
 func (s *Store) Now() time.Time { return s.clock().UTC().Truncate(time.Microsecond) }
 
-// Lock takes a named lock among all processes on this database, or gives runstate.ErrBusy. A
-// process that dies leaves nothing to clear. The context ends if the lock is lost.
+// Lock takes a named lock among all processes on this database, or returns runstate.ErrBusy. The lock is released if
+// its process dies. The returned context ends if the lock is lost.
 func (s *Store) Lock(ctx context.Context, name string) (held context.Context, release func(), err error) {
 	return s.engine.tryLock(ctx, name)
 }

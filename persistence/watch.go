@@ -46,12 +46,13 @@ func (w *watch) wake() {
 	}
 }
 
-// passed reports whether there is news for the reader of a cursor.
+// passed reports whether the log has something new for the reader of a cursor.
 func (w *watch) passed(after queries.Cursor) bool {
 	return w.seq > after.Seq || after.Learnt != 0 && int64(w.learnt) >= after.Learnt
 }
 
-// Await returns once the log has gone past a cursor, or ctx has ended. A cursor of used_by also wakes when usage brings news.
+// Await returns once the log has gone past a cursor, or ctx has ended. With a cursor of used_by, it also returns when a
+// consumer is found to call a new service.
 func (s *Store) Await(ctx context.Context, after queries.Cursor) {
 	w := &s.watch
 	w.mu.Lock()
@@ -76,10 +77,12 @@ func (s *Store) Await(ctx context.Context, after queries.Cursor) {
 	w.waiters--
 }
 
+// poll reads the head of the log at intervals, for as long as anyone is waiting.
 func (s *Store) poll() {
-	for w := &s.watch; ; {
+	w := &s.watch
+	for {
 		ctx, cancel := context.WithTimeout(context.Background(), lease)
-		if head, err := s.Head(ctx); err == nil { // in an outage, waiters run to their own limit
+		if head, err := s.Head(ctx); err == nil { // during an outage, waiters wait until their own deadline
 			w.advance(head.Seq)
 		}
 		if learnt, err := lastLearnt(s.read(ctx)); err == nil {

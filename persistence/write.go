@@ -27,15 +27,15 @@ type headRow struct {
 
 func (headRow) TableName() string { return "head" }
 
-// A writer is a transaction that holds the head of the log. There is one at a time.
+// A writer is a transaction that has locked the head of the log. There is only one at a time, among all processes.
 type writer struct {
 	*gorm.DB
 	head headRow
-	// now is taken once the head is held, and is never before the last entry.
+	// now is taken after the head is locked, and is always later than the last entry.
 	now time.Time
 }
 
-// write is the only way to add to the log.
+// write runs do in a transaction that has locked the head of the log. It is the only way to add to the log.
 func (s *Store) write(ctx context.Context, do func(*writer) error) error {
 	if open, ok := ctx.Value(transactionKey{}).(*writer); ok { // inside Audited
 		return do(open)
@@ -60,14 +60,17 @@ func (s *Store) write(ctx context.Context, do func(*writer) error) error {
 		w.head.Revision = rand.Int64()
 		return tx.Save(&w.head).Error
 	})
-	if err == nil {
-		s.watch.advance(w.head.Seq)
-		// PostgreSQL plans badly until it has looked at new tables, which can take it a minute.
-		if doubled := bits.Len64(uint64(w.head.Seq)) > bits.Len64(uint64(before.Seq)); doubled && w.head.Seq >= 4096 && s.engine.types().Postgres {
-			s.writer.WithContext(ctx).Exec("ANALYZE (SKIP_LOCKED)") // it does so by itself if this fails
-		}
+	if err != nil {
+		return markOutage(err)
 	}
-	return markOutage(err)
+	s.watch.advance(w.head.Seq)
+	// PostgreSQL plans badly until it has analysed tables that have grown, which can take it a minute.
+	// So analyse them each time that the log doubles.
+	doubled := bits.Len64(uint64(w.head.Seq)) > bits.Len64(uint64(before.Seq))
+	if doubled && w.head.Seq >= 4096 && s.engine.types().Postgres {
+		s.writer.WithContext(ctx).Exec("ANALYZE (SKIP_LOCKED)") // if this fails, autovacuum does it later
+	}
+	return nil
 }
 
 // log numbers the changes and appends them. It also points each record at its latest entry, and updates search.
@@ -123,7 +126,7 @@ func (w *writer) compare(seen catalog.Seen) ([]catalog.Change, error) {
 	if err := w.log(changes); err != nil {
 		return nil, err
 	}
-	// A record can pass to another source unchanged, as when its provider learns to list REST.
+	// An unchanged record can move to another source, for example when its provider starts to answer the REST listing.
 	sources := make(map[catalog.ID]catalog.Source, len(seen.Records))
 	for _, r := range slices.Backward(seen.Records) {
 		sources[r.ID] = r.Source

@@ -48,8 +48,8 @@ func Parse(spec string) (s Schedule, err error) {
 	return s, nil
 }
 
-// Next is the first time after t. It is zero if the schedule is off.
-// A time that a clock change skips fires at the first moment after it, and one that is repeated fires once.
+// Next returns the first time of the schedule after t, or zero if the schedule is off. A time that a clock change skips
+// fires at the first moment after it, and one that is repeated fires once.
 func (s Schedule) Next(t time.Time) time.Time {
 	if s.cron == nil {
 		return time.Time{}
@@ -57,9 +57,9 @@ func (s Schedule) Next(t time.Time) time.Time {
 	return s.cron.Next(t)
 }
 
-// Follow calls run at each time of the schedule, and requested whenever wake fires, until ctx
-// ends. They are called one at a time, so runs never overlap; a time that passes during one
-// is skipped. With atOnce, a schedule that is not off also fires at the start.
+// Follow calls run at each time of the schedule, and requested whenever wake fires, until ctx ends. The calls never
+// overlap, and a scheduled time that passes during a run is skipped. With atOnce, run is also called at the start,
+// unless the schedule is off.
 func (s Schedule) Follow(ctx context.Context, atOnce bool, run func(), wake <-chan time.Time, requested func()) {
 	next := s.Next(time.Now())
 	if atOnce && !next.IsZero() {
