@@ -73,16 +73,17 @@ type Sheet struct {
 	catalog.Annotations
 	// Author made the last edit.
 	Author string `json:"author,omitempty"`
-	// Notices are the newest first.
+	// Notices are sorted newest first.
 	Notices []Notice `json:"notices"`
 }
 
-// A Notice tells an author why an edit did not last, and keeps what they wrote.
+// A Notice tells an author why an edit was undone, and keeps what they wrote.
 type Notice struct {
 	Time  time.Time `json:"time,omitzero"`
 	Field string    `json:"field"`
 	Value string    `json:"value"`
-	// Refused is false where the value lost to an edit of the same field in another catalogue.
+	// Refused is true if the other catalogue refused the value, and false if the value lost to an edit of the same
+	// field there.
 	Refused bool   `json:"refused"`
 	Reason  string `json:"reason"`
 	Author  string `json:"author,omitempty"`
@@ -100,8 +101,8 @@ func ETag(a catalog.Annotations) string {
 	return fmt.Sprintf(`"%x"`, sum[:12])
 }
 
-// Matches reports whether the editor saw the annotations as they are. A tag that a proxy
-// made weak, or that lost its quotes in a shell, still counts.
+// Matches reports whether the editor saw the present annotations. An ETag still counts if a proxy made it weak, or if
+// it lost its quotation marks in a shell.
 func (e Edit) Matches(a catalog.Annotations) bool {
 	return e.IfMatch == "" || e.IfMatch == "*" || strings.Contains(e.IfMatch, strings.Trim(ETag(a), `"`))
 }
@@ -195,7 +196,7 @@ func tagsProblem(tags []string) string {
 	return ""
 }
 
-// Verbatim reports whether Apply gave a by taking every value as it was written.
+// Verbatim reports whether a, the result of Apply, holds every value exactly as the edit wrote it.
 func (e Edit) Verbatim(a catalog.Annotations) bool {
 	same := func(given *string, stored string) bool { return given == nil || *given == stored }
 	return same(e.Title, a.Title) && same(e.Notes, a.Notes) && same(e.Contact, a.Contact) &&
@@ -241,7 +242,7 @@ func Differences(a, b catalog.Annotations) (fields []string) {
 	return fields
 }
 
-// Fields names those that the edit sets.
+// Fields names the fields that the edit sets.
 func (e Edit) Fields() (names []string) {
 	for name, set := range map[string]bool{
 		"title": e.Title != nil, "notes": e.Notes != nil, "contact": e.Contact != nil, "tags": e.Tags != nil,

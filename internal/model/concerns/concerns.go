@@ -37,9 +37,9 @@ const (
 	Bankrupt      = ConcernKind(catalog.StatusBankrupt)
 	InLiquidation = ConcernKind(catalog.StatusInLiquidation)
 	Ceased        = ConcernKind(catalog.StatusCeased)
-	// OtherName is a member whose name is none of its registered ones.
+	// OtherName means that the member's name is none of its registered names.
 	OtherName ConcernKind = "other_name"
-	// Unlisted is a member that a registry once had and no longer has. It is how Estonia shows a deletion.
+	// Unlisted means that a registry once had the member and no longer does. A deleted Estonian company shows this way.
 	Unlisted ConcernKind = "unlisted"
 )
 
@@ -53,8 +53,8 @@ type Concern struct {
 	Licence        catalog.Licence `json:"licence,omitzero"`
 }
 
-// Of judges a member by its main organisation in each registry. Removed organisations
-// count only where a registry has no other.
+// Of returns the concerns about a member, judged by its main organisation in each registry. A removed organisation
+// counts only if that registry has no other.
 func Of(member catalog.Record, orgs []catalog.Record) []Concern {
 	byRegistry := map[string][]catalog.Record{}
 	for _, o := range orgs {
@@ -81,7 +81,8 @@ func Of(member catalog.Record, orgs []catalog.Record) []Concern {
 	return concerns
 }
 
-// goesBy does not count an auxiliary name, which names a part of a business and not the company.
+// goesBy reports whether name is one of the organisation's names. An auxiliary name does not count, since it names only
+// a part of the business.
 func goesBy(o catalog.Record, name string) bool {
 	name = letters(name)
 	return letters(o.Name) == name || slices.ContainsFunc(o.Names, func(other catalog.Text) bool {
@@ -99,11 +100,12 @@ func letters(name string) string {
 	}, norm.NFKC.String(cases.Fold().String(name)))
 }
 
-// Main picks the main one among the organisations of one code: of those whose parent is not
-// among them, the one with the lowest ID. Removed ones come last, and none gives a zero record.
+// Main picks the main organisation among those that share a code. It prefers active ones, then those whose parent is
+// not among them, then the lowest ID. For an empty list it returns a zero record.
 func Main(orgs []catalog.Record) catalog.Record {
-	if present := slices.DeleteFunc(slices.Clone(orgs), func(o catalog.Record) bool { return !o.Active() }); len(present) > 0 {
-		orgs = present
+	active := slices.DeleteFunc(slices.Clone(orgs), func(o catalog.Record) bool { return !o.Active() })
+	if len(active) > 0 {
+		orgs = active
 	}
 	if len(orgs) == 0 {
 		return catalog.Record{}

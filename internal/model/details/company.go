@@ -26,7 +26,7 @@ type Company struct {
 	Contacts          []CompanyContact  `json:"contacts,omitempty"`
 	RegisteredEntries []RegisteredEntry `json:"registered_entries,omitempty"`
 
-	// Today's interface has none of the rest, which comes only from an import.
+	// YTJ's present interface lacks the fields below. They come only from an import.
 	DetailsURI        string             `json:"details_uri,omitempty"`
 	Languages         []CompanyRow       `json:"languages,omitempty"`
 	RegisteredOffices []CompanyRow       `json:"registered_offices,omitempty"`
@@ -60,7 +60,7 @@ type CompanyRow struct {
 	Ordering int64 `json:"ordering,omitempty"`
 	// Code is YTJ's own code for the kind of name, the form or the situation.
 	Code string `json:"code,omitempty"`
-	// Type is X-Road Catalog's number for a form or a liquidation. A harvest leaves it 0, as that did.
+	// Type is X-Road Catalog's number for a form or a liquidation. A harvest leaves it 0, as X-Road Catalog's own did.
 	Type int64 `json:"type,omitempty"`
 	Validity
 	Imported Imported `json:"imported,omitzero"`

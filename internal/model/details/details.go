@@ -13,8 +13,8 @@ type Document struct {
 	Ariregister *Ariregister `json:"ariregister,omitempty"`
 }
 
-// Imported holds the stamps that a row had in X-Road Catalog's database. A harvest leaves
-// it zero, and it is never a change.
+// Imported holds the stamps that a row had in X-Road Catalog's database. A harvest leaves it zero, and a difference in
+// it never counts as a change.
 type Imported struct {
 	Created time.Time `json:"created,omitzero"`
 	Changed time.Time `json:"changed,omitzero"`
@@ -25,7 +25,7 @@ type Imported struct {
 // A Date is a day, as 2006-01-02, or empty. An imported one that has a time of day is in RFC 3339.
 type Date string
 
-// DateOf gives the day of a time that is midnight in its own zone, and keeps any other time whole.
+// DateOf returns just the day if t is midnight in its own zone, and the whole time otherwise.
 func DateOf(t time.Time) Date {
 	year, month, day := t.Date()
 	switch {

@@ -10,9 +10,9 @@ import (
 	"unicode"
 )
 
-// Tidy gives a copy of plain data in the form that is stored: its lists sorted, without
-// repeats or blank items and nil if empty, its times in UTC, and its text valid and without
-// control characters other than line feeds. It walks the value, so that no field is forgotten.
+// Tidy returns a copy of plain data in the form that is stored. Lists are sorted, lose their repeats and blank items,
+// and are nil if empty. Times are in UTC. Text is valid UTF-8, with no control characters but line feeds. Tidy walks
+// the value by reflection, so that no field is forgotten.
 func Tidy[T any](value T) T {
 	tidier{}.tidy(reflect.ValueOf(&value).Elem())
 	return value
@@ -26,6 +26,7 @@ func Same[T any](a, b T) bool {
 	return reflect.DeepEqual(a, b)
 }
 
+// A tidier tidies values in place. With meaningOnly it also drops times and line breaks, for comparing.
 type tidier struct{ meaningOnly bool }
 
 // tidy overwrites v, but nothing that v points to.
@@ -56,13 +57,14 @@ func (t tidier) tidy(v reflect.Value) {
 	}
 }
 
-// list sorts items by their JSON, which is to say by their fields as they are declared.
+// list tidies a list's items and sorts them by their JSON, which orders them by their fields as declared.
 func (t tidier) list(v reflect.Value) {
 	items := make(map[string]reflect.Value, v.Len())
 	for i := range v.Len() {
 		item := reflect.New(v.Type().Elem()).Elem()
 		item.Set(v.Index(i))
-		if t.tidy(item); !item.IsZero() {
+		t.tidy(item)
+		if !item.IsZero() {
 			key, _ := json.Marshal(item.Interface()) // plain data always marshals
 			items[string(key)] = item
 		}
@@ -85,7 +87,7 @@ func (t tidier) text(text string) string {
 	return strings.Trim(strings.Join(lines, "\n"), "\n")
 }
 
-// fold puts one space for each run of white space and of what XML or PostgreSQL cannot carry.
+// fold replaces each run of white space, and of characters that XML or PostgreSQL cannot carry, with one space.
 func fold(line string) string {
 	return strings.Join(strings.FieldsFunc(line, func(r rune) bool {
 		return unicode.IsSpace(r) || unicode.IsControl(r) || r == 0xFFFE || r == 0xFFFF

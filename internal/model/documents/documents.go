@@ -10,11 +10,13 @@ import (
 type Document struct {
 	Digest    catalog.Digest
 	MediaType string
-	// Fingerprint names the meaning, under the Rules of the release and the settings that read it.
+	// Fingerprint is a hash of the document's meaning. Rules identifies the release and the noise settings that
+	// computed it.
 	Fingerprint, Rules string
 	// Covers lists a WSDL's services, each as code:version.
 	Covers []string
-	// Variant is the last other bytes seen with the same meaning, which need no reading again.
+	// Variant is the digest of the last other bytes that had the same meaning. They need not be parsed when they come
+	// again.
 	Variant catalog.Digest
 	// Locations are those of the files that a description itself imports. It is nil if that is not known yet.
 	Locations []string
@@ -22,9 +24,10 @@ type Document struct {
 	Unread []Unread
 	// ImportedBy is set if the document is no description, but the copy of that description's [Imports].
 	ImportedBy catalog.Digest
-	// Body is left out where only the rest is asked for.
+	// Body is nil if the caller asked only for the other fields.
 	Body []byte
-	// Index is what search finds it by. Only a document on its way to be stored has one.
+	// Index holds the terms by which search finds the document. It is set only on a document that is about to be
+	// stored.
 	Index *search.Index `json:"-"`
 }
 

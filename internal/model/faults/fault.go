@@ -30,7 +30,7 @@ const (
 	BlameUnknown  Blame = "unknown"
 )
 
-// Reason marks the faults that a harvest treats in a way of their own.
+// Reason marks the faults that a harvest handles specially.
 type Reason string
 
 // The reasons. Most faults have none.
@@ -43,7 +43,7 @@ const (
 	NotOffered    Reason = "not_offered"     // our server lacks the add-on that serves the global configuration
 	InvalidReply  Reason = "invalid_reply"   // something answered, but not with what was asked for
 	BreakerIsOpen Reason = "circuit_open"    // not asked, because its server keeps failing
-	Busy          Reason = "busy"            // something before our Security Server asks us to come back later
+	Busy          Reason = "busy"            // a proxy in front of our Security Server asks us to come back later
 	NoCertificate Reason = "no_certificate"  // one member cannot sign, which says nothing of the others on its server
 	TokenInactive Reason = "token_inactive"  // a signing token is out of use; it may be one member's or the whole server's
 )
@@ -69,7 +69,7 @@ type Fault struct {
 
 func (f *Fault) Error() string { return f.Cause }
 
-// FaultOf finds the fault in err, or makes one of it. It is nil for nil.
+// FaultOf returns the Fault in err, or wraps err in a new one. It returns nil for nil.
 func FaultOf(err error) *Fault {
 	var fault *Fault
 	switch {

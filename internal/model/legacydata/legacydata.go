@@ -10,7 +10,7 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 )
 
-// An Import says when the catalogue was taken over. It is zero if it never was.
+// An Import says when the catalogue was imported from X-Road Catalog. It is zero if it never was.
 type Import struct {
 	// Time is when the import committed.
 	Time time.Time `json:"time"`
@@ -31,7 +31,8 @@ type ExternalID struct {
 	// ID is opaque, of any shape.
 	ID      string
 	Service catalog.ID
-	// Listed marks the row that ListMembers shows: one for each service and type. The others only answer.
+	// Listed marks the row that ListMembers shows, one for each service and type. The other rows' ids can still be
+	// fetched.
 	Listed bool
 	// Digest names the row's text, which must be among the stored descriptions. It may be empty:
 	// there was no text yet, or the row is a duplicate. An id answers with the latest description

@@ -7,7 +7,7 @@ import (
 	"github.com/xrcat/xrcat/internal/model/documents"
 )
 
-// A Sink takes what an import has read, in as many calls as it likes. All of it commits, or none.
+// A Sink receives what an import has read, in any number of calls. It all commits in one transaction.
 type Sink interface {
 	// Now is the time of the import. No entry may be later.
 	Now() time.Time

@@ -12,13 +12,15 @@ import (
 	"github.com/xrcat/xrcat/internal/model/redaction"
 )
 
-// Facts gives the harvested part of a write's record as a harvest would have seen it, or says
-// why no harvest could have.
+// Facts returns the harvested fields of a write's record, in the form that a harvest would give them. It returns an
+// error for a record that no harvest could have produced.
 func (w Write) Facts() (catalog.Record, error) {
 	given := *w.Record
-	if id, err := catalog.ParseID(string(w.ID)); err != nil {
+	id, err := catalog.ParseID(string(w.ID))
+	if err != nil {
 		return given, err
-	} else if id != w.ID || id.Kind() == "" {
+	}
+	if id != w.ID || id.Kind() == "" {
 		return given, fmt.Errorf("identifier %q names no record", w.ID)
 	}
 	instance, _, _ := strings.Cut(string(w.ID), "/")
@@ -38,7 +40,8 @@ func (w Write) Facts() (catalog.Record, error) {
 		if !isDigest(given.Description) || !isDigest(given.Imports) {
 			return r, errors.New("want a description to be named by its SHA-256, in lower-case hexadecimal")
 		}
-		r.Service, r.Source = given.Service, catalog.Source{Call: catalog.ListREST, Subject: w.ID.Parent()}
+		r.Service = given.Service
+		r.Source = catalog.Source{Call: catalog.ListREST, Subject: w.ID.Parent()}
 		if r.Description == "" {
 			r.Imports = ""
 		}
@@ -46,26 +49,28 @@ func (w Write) Facts() (catalog.Record, error) {
 			r.Source.Call = catalog.ListSOAP
 		}
 	case catalog.KindServer:
-		r.Server, r.Source.Call = given.Server, catalog.GlobalConf
+		r.Server = given.Server
+		r.Source.Call = catalog.GlobalConf
 	case catalog.KindOrganization:
 		r.Organization = given.Organization
 	}
-	if r = r.Tidy(); r.Kind == catalog.KindOrganization {
+	r = r.Tidy()
+	if r.Kind == catalog.KindOrganization {
 		r.Source = catalog.Source{Call: catalog.Call(w.ID.Organization().Registry), Subject: catalog.ID(r.Code)}
 	}
 	return r, nil
 }
 
-// isDigest also takes none.
+// isDigest reports whether d is empty, or a SHA-256 in lower-case hexadecimal.
 func isDigest(d catalog.Digest) bool {
 	return d == "" || len(d) == 64 && strings.Trim(string(d), "0123456789abcdef") == ""
 }
 
-// A Copy is the part of a mirror that a batch concerns, as the writes so far have left it.
+// A Copy holds the mirror's records that a batch concerns, as the batch's writes have left them so far.
 type Copy map[catalog.ID]catalog.Record
 
-// Take gives the entries that make the copy hold the facts of a write, stamped with now, and applies them.
-// A removal takes with it what is still below.
+// Take applies the facts of a write to the copy, and returns the log entries for that, stamped with now. Removing a
+// record also removes the active records below it.
 func (c Copy) Take(facts catalog.Record, write Write, now time.Time) []catalog.Change {
 	removed := write.Removed
 	old, known := c[facts.ID]
@@ -92,16 +97,20 @@ func (c Copy) Take(facts catalog.Record, write Write, now time.Time) []catalog.C
 		if old.DescriptionCreated.IsZero() && facts.Description != "" {
 			change.Data.DescriptionCreated = cmp.Or(facts.DescriptionCreated.UTC(), now)
 		}
-		if removed && change.Op == catalog.Restored { // it came back, changed and went again between two polls
+		// The record came back, changed and was removed again between two polls.
+		if removed && change.Op == catalog.Restored {
 			change.Op, change.Data.Removed = catalog.Changed, old.Removed
 			if len(change.Fields) == 0 {
 				return nil
 			}
 		}
 	}
-	if marked := redaction.Marked(old, facts.Redacted...); len(changes) == 0 && len(marked.Redacted) > len(old.Redacted) {
-		// Only the record's past was redacted, which its followers must hear of too.
-		changes = append(changes, catalog.Change{Time: now, Kind: old.Kind, ID: old.ID, Op: catalog.Changed, Fields: []string{redaction.Field}, Data: marked})
+	marked := redaction.Marked(old, facts.Redacted...)
+	if len(changes) == 0 && len(marked.Redacted) > len(old.Redacted) {
+		// Only the record's history was redacted. Readers of the mirror's log must hear of that too.
+		changes = append(changes, catalog.Change{
+			Time: now, Kind: old.Kind, ID: old.ID, Op: catalog.Changed, Fields: []string{redaction.Field}, Data: marked,
+		})
 	}
 	c.apply(changes)
 	if removed && old.Active() {

@@ -1,5 +1,5 @@
-// Package mirror is what a replicator and an xrcat say to each other, and the rules by which
-// a mirror turns another catalogue's records into entries of its own. It does no I/O.
+// Package mirror holds the messages between a replicator and an xrcat, and the rules by which a mirror turns another
+// catalogue's records into log entries of its own. It does no I/O.
 package mirror
 
 import (
@@ -10,7 +10,8 @@ import (
 	"github.com/xrcat/xrcat/internal/model/annotation"
 )
 
-// The limits of a request: its identifiers or writes, a description's bytes, and its own.
+// The limits of a request: the number of its identifiers or writes, the bytes of one description, and the bytes of its
+// body.
 const (
 	MaxBatch       = 1000
 	MaxDescription = 32 << 20
@@ -26,7 +27,7 @@ const (
 // Accepts says what an xrcat takes from a caller.
 type Accepts string
 
-// What it can take. Records include annotations.
+// The values of Accepts. Records includes annotations.
 const (
 	Records     Accepts = "records"
 	Annotations Accepts = "annotations"
@@ -53,7 +54,7 @@ type State struct {
 	Author      string         `json:"author,omitempty" doc:"Who last edited its annotations"`
 }
 
-// A Batch is writes to make in order, in one commit. One's fate does not decide another's.
+// A Batch holds writes to make in order, in one commit. If one is refused, the others are still made.
 type Batch struct {
 	Writes []Write `json:"writes"`
 }
@@ -77,7 +78,7 @@ type Outcomes struct {
 	Results []Outcome `json:"results"`
 }
 
-// An Outcome is the fate of a write. With nothing but Seq, it was made.
+// An Outcome is the result of a write. If no field but Seq is set, the write was made.
 type Outcome struct {
 	Seq     int64             `json:"seq,omitempty" doc:"That of the record's latest entry; absent if a value was tidied"`
 	Stale   bool              `json:"stale,omitempty" doc:"The record is not at the seq given"`
@@ -86,7 +87,7 @@ type Outcome struct {
 	Error   string            `json:"error,omitempty" doc:"Any other cause for trying again later"`
 }
 
-// WholeRecord stands in Outcome.Refused for all that is harvested.
+// WholeRecord is the key in Outcome.Refused for the harvested fields as a whole.
 const WholeRecord = "record"
 
 // Covers reports whether a grant may write a record to a mirror. An organisation goes with

@@ -32,7 +32,7 @@ type Query struct {
 // A Page is a stretch of the log.
 type Page struct {
 	Changes []catalog.Change
-	// Cursor is where to go on from. It passes entries that the filter left out.
+	// Cursor is where the next page starts. It moves past the entries that the filter left out.
 	Cursor Cursor
 	More   bool
 }
@@ -44,8 +44,8 @@ type FailureQuery struct {
 	Limit int
 }
 
-// A Cursor names an entry of the log. Nonce is drawn at its commit, so the same Seq in
-// another database, or in a history that a restored backup has replaced, is another cursor.
+// A Cursor names an entry of the log. Nonce is a random number drawn when the entry commits. So the same Seq in another
+// database, or after a backup has been restored, gives another cursor.
 type Cursor struct {
 	Seq   int64
 	Nonce int64
@@ -67,7 +67,8 @@ func (c Cursor) Entry() Cursor { return Cursor{Seq: c.Seq, Nonce: c.Nonce} }
 // Errors of cursors.
 var (
 	ErrBadCursor = errors.New(`want a cursor from an earlier reply, a time such as 2031-04-05T03:00:00Z, or "now"`)
-	ErrGone      = errkind.New(errkind.ErrGone, "this cursor is from another database, or from a history that a restored backup has replaced: read again from the start")
+	ErrGone      = errkind.New(errkind.ErrGone,
+		"this cursor is from another database, or from a history that a restored backup has replaced: read again from the start")
 )
 
 var cursorForm = regexp.MustCompile(`^([0-9]{1,18})-([0-7][0-9a-f]{15})(?:-([0-9]{1,18})-([0-9]{1,18})-([0-9]{1,18}))?$`)
@@ -102,7 +103,7 @@ func ParseTime(text string) (time.Time, error) {
 		return t, errors.New(`want a time such as 2031-04-05T03:00:00Z or a date such as 2031-04-05; in a URL, write "+" as %2B`)
 	}
 	if t.IsZero() {
-		t = t.Add(time.Microsecond) // the zero time stands for none
+		t = t.Add(time.Microsecond) // the zero time would mean that no time was given
 	}
 	return t, nil
 }

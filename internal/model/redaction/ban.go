@@ -9,15 +9,16 @@ import (
 	"github.com/xrcat/xrcat/internal/model/documents"
 )
 
-// A Ban keeps redacted content from being stored again. It is of a description or of a name.
+// A Ban keeps a redacted description or name from being stored again.
 type Ban struct {
 	Time time.Time `json:"time"`
 
-	// Digests are the erased documents, and the other bytes known to mean the same.
+	// Digests name the erased documents, and other bytes that are known to have the same meaning.
 	Digests []catalog.Digest `json:"digests,omitempty"`
-	// Fingerprints holds the meaning under each set of rules that it was read by.
+	// Fingerprints holds the fingerprints of the banned meaning, under each set of rules that has read it.
 	Fingerprints map[string][]string `json:"fingerprints,omitempty"`
-	// Noise and MaxDepth remake one of those readers, whatever the settings have become.
+	// Noise and MaxDepth are the reader's settings when the ban was made. With them that reader can be rebuilt after
+	// the settings change.
 	Noise    []string `json:"noise,omitempty"`
 	MaxDepth int      `json:"max_depth,omitempty"`
 
@@ -56,8 +57,8 @@ func (b *Ban) Learn(doc documents.Document) bool {
 	return true
 }
 
-// Forbids reports whether a document has the banned meaning. It asks for the body only if
-// the document was read by other rules than the ban's own.
+// Forbids reports whether a document has the banned meaning. It calls body only if the document was fingerprinted under
+// other rules than the ban's own.
 func (b *Ban) Forbids(doc documents.Document, body func() ([]byte, error)) (bool, error) {
 	if len(b.Digests) == 0 {
 		return false, nil
@@ -73,11 +74,11 @@ func (b *Ban) Forbids(doc documents.Document, body func() ([]byte, error)) (bool
 	if err != nil {
 		return false, err
 	}
-	parsed, _ := reader.Read(text) // what this reader refuses is not what it once read
+	parsed, _ := reader.Read(text) // a document that this reader refuses cannot be the one that it once read
 	return parsed != nil && slices.Contains(b.Fingerprints[reader.Rules()], parsed.Fingerprint), nil
 }
 
-// Blank gives a record without the banned content and with a mark of that, if it had any.
+// Blank returns a record without the banned content. If it had any, the record is also marked as redacted.
 func (b *Ban) Blank(r catalog.Record) (blanked catalog.Record, had bool) {
 	mark := catalog.Redaction{Field: Name, Time: b.Time}
 	if slices.Contains(b.Digests, r.Description) {

@@ -19,7 +19,8 @@ func OfName(r catalog.Record, text string) *Ban {
 	return &Ban{Phrase: newPhrase(text), Code: codeOf(r)}
 }
 
-// codeOf is what ties members and organisations together. An organisation without one stands alone.
+// codeOf returns the member code, which links members to their organisations. An organisation without a code gets its
+// own ID.
 func codeOf(r catalog.Record) string {
 	switch r.ID.Kind() {
 	case catalog.KindMember, catalog.KindSubsystem, catalog.KindService:

@@ -48,12 +48,13 @@ func (p Phrase) hash(words []string) string {
 }
 
 func words(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(norm.NFKC.String(text)), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) })
+	separator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) }
+	return strings.FieldsFunc(strings.ToLower(norm.NFKC.String(text)), separator)
 }
 
 // BlankTexts empties each of a record's free texts that is secret, and reports whether any was.
 func BlankTexts(r catalog.Record, secret func(string) bool) (blanked catalog.Record, had bool) {
-	blanked = r.Tidy() // which copies the organisation's lists
+	blanked = r.Tidy() // Tidy copies the organisation's lists, so r stays untouched
 	blanked.Annotations.Tags = slices.Clone(r.Annotations.Tags)
 	for _, part := range []any{&blanked.Name, &blanked.Organization, &blanked.Annotations} {
 		eachText(reflect.ValueOf(part), func(text reflect.Value) {
@@ -70,7 +71,7 @@ func BlankTexts(r catalog.Record, secret func(string) bool) (blanked catalog.Rec
 	return blanked.Tidy(), true
 }
 
-// Lacks tells the texts that a record does not have.
+// Lacks returns a function that reports whether a text is absent from the record.
 func Lacks(r catalog.Record) func(string) bool {
 	has := map[string]bool{}
 	BlankTexts(r, func(text string) bool {
@@ -80,10 +81,10 @@ func Lacks(r catalog.Record) func(string) bool {
 	return func(text string) bool { return !has[text] }
 }
 
-// structural are the fields that hold keys and fixed terms, and nobody's words.
+// structural lists the fields that hold keys and fixed terms. They are never blanked, since no name can be in them.
 var structural = []string{"Code", "Type", "Language", "Licence", "Lifecycle", "Sunset"}
 
-// eachText walks a value, so that no registry's field is forgotten.
+// eachText calls do for each free text in a value. It uses reflection, so that no registry's field is forgotten.
 func eachText(v reflect.Value, do func(reflect.Value)) {
 	switch v.Kind() {
 	case reflect.String:
@@ -98,7 +99,8 @@ func eachText(v reflect.Value, do func(reflect.Value)) {
 		}
 	case reflect.Struct:
 		for i := range v.NumField() {
-			if field := v.Type().Field(i); field.IsExported() && !slices.Contains(structural, field.Name) {
+			field := v.Type().Field(i)
+			if field.IsExported() && !slices.Contains(structural, field.Name) {
 				eachText(v.Field(i), do)
 			}
 		}

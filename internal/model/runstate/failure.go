@@ -7,7 +7,8 @@ import (
 	"github.com/xrcat/xrcat/internal/model/faults"
 )
 
-// A Question is a source as asked of one server, or of whichever our own server picks.
+// A Question is a call about a subject, addressed to one provider's server. If Server is empty, our own server picks
+// one.
 type Question struct {
 	catalog.Source
 	Server catalog.ID `json:"server,omitempty"`

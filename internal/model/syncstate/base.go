@@ -1,5 +1,5 @@
-// Package syncstate is what the replicator remembers about a pair of ends. It is apart from the
-// replicator so that the store can keep it. Arrays of two hold the left end, then the right.
+// Package syncstate holds what the replicator remembers about a pair of catalogues. It is a package of its own so that
+// the store need not import the replicator. In arrays of two, the left end comes first.
 package syncstate
 
 import "time"
@@ -10,15 +10,15 @@ type Place struct {
 	Positions [2]string
 }
 
-// Hashes stand for an item's values, by field. An empty value has none.
+// Hashes holds a hash of each of an item's values, by field. An empty value has no entry.
 type Hashes map[string]string
 
-// An Entry is what is known of one item.
+// An Entry is what the replicator knows of one item.
 type Entry struct {
 	Key string `json:"-"`
-	// Agreed are the values that both ends last had.
+	// Agreed are the values on which both ends last agreed.
 	Agreed Hashes `json:"agreed,omitempty"`
-	// Versions are the last that were read or written.
+	// Versions are the item's last versions that were read or written at each end.
 	Versions [2]string `json:"versions"`
 	// Broke are the versions of the last breaking changes that were read.
 	Broke [2]string `json:"broke,omitzero"`
@@ -28,23 +28,23 @@ type Entry struct {
 
 // Open is unfinished work on an item.
 type Open struct {
-	// Sent is noted before a write, and stays for as long as its fate is unknown.
+	// Sent is stored before a write, and stays until the write's result is known.
 	Sent [2]*Sent `json:"sent"`
-	// Breaking holds each end's verdict until its change has arrived.
+	// Breaking says that an end's change was breaking. It is kept until that change has reached the other end.
 	Breaking [2]bool   `json:"breaking"`
 	Attempts int       `json:"attempts,omitempty"`
 	Due      time.Time `json:"due,omitzero"`
 	Error    string    `json:"error,omitempty"`
 }
 
-// Sent is a write to an item at a version.
+// Sent is a write that was sent for an item at a version.
 type Sent struct {
 	Version string `json:"version"`
-	// Values has an entry for each field that is set, even to nothing.
+	// Values has an entry for each field that the write sets, even if it sets it to nothing.
 	Values Hashes `json:"values"`
 }
 
-// A Query selects entries: those with Keys, the open ones, or with neither, all.
+// A Query selects the entries with Keys, or the open ones. With neither it selects all.
 type Query struct {
 	Keys []string
 	Open bool
