@@ -1,9 +1,8 @@
-// Package replicator keeps two catalogues in step, both ways. It knows an end only through
-// [End], compares values that it cannot read, and favours neither side except where both
-// changed the same field.
+// Package replicator keeps two catalogues in step, in both directions. It knows each catalogue only as an [End], and
+// compares values without interpreting them. It favours neither side, except where both changed the same field.
 //
-// For every item it stores a base: hashes of the values on which the ends last agreed. The
-// end that differs from the base made the change, so an end need not know who wrote what.
+// For every item it stores hashes of the values on which the ends last agreed. The end that differs from those made the
+// change, so the ends need not track who wrote what.
 package replicator
 
 import (
@@ -11,9 +10,8 @@ import (
 	"errors"
 )
 
-// An End is one catalogue. Its methods are never called concurrently. An error from one
-// means that the end as a whole is out of order, and never that something is absent.
-// Errors are logged, so they must not hold a token.
+// An End is one catalogue. Its methods are never called concurrently. An error means that the whole end is out of
+// order, and never that an item is absent. Errors are logged, so they must not hold a token.
 type End interface {
 	// Changes names the items that changed after a position that it gave earlier, paging
 	// through all there is. When nothing changed it should cost one request. From Start it
@@ -26,16 +24,15 @@ type End interface {
 	// asks for every item, so this should not cost a request per key.
 	Get(ctx context.Context, keys []Key) ([]Item, error)
 
-	// Apply makes up to BatchSize writes in the order given, which has parents before their
-	// children, and after them for removals. It gives one result for each, and one write's
-	// fate does not decide another's. It takes from the other end only the blobs that it
-	// lacks, and holds few at a time. After an error, any of the writes may have been made.
+	// Apply makes up to BatchSize writes in the order given: parents before their children, and after them for
+	// removals. It returns one result for each, and one failed write does not stop the others. It fetches only the
+	// blobs that it lacks, and holds few at a time. After an error, any of the writes may have been made.
 	Apply(ctx context.Context, writes []Write, from Blobs) ([]Result, error)
 
 	Blobs
 }
 
-// Blobs gives the large values that fields only name.
+// Blobs fetches large values, such as descriptions. A field holds only the name of one.
 type Blobs interface {
 	// Blob may be called concurrently. It returns ErrNoBlob for one that the end does not
 	// have or may not show.
@@ -45,7 +42,7 @@ type Blobs interface {
 // BatchSize is the most keys in a Get and the most writes in an Apply.
 const BatchSize = 500
 
-// What an end can answer.
+// The errors of an End that the replicator tells apart.
 var (
 	ErrGone   = errors.New("the position is no longer valid")
 	ErrNoBlob = errors.New("the content is not available")
@@ -64,14 +61,14 @@ const (
 	Now   Position = "now"
 )
 
-// Changes say where to look. Naming an item that did not change costs only time.
+// Changes names the items that may have changed. Naming one that did not is harmless, and only costs time.
 type Changes struct {
 	// Refs are in any order. Of several for one key, the last has the latest version.
 	Refs []Ref
-	// Whole says that Refs lists everything, so that an item which it omits may be gone.
-	// The answer from Start is always taken so.
+	// Whole is true if Refs lists every item, so that one which it omits may be gone. An answer from Start always
+	// counts as whole.
 	Whole bool
-	// Position is where to go on. Take it before listing, so that nothing falls between.
+	// Position is where the next call starts. Take it before listing, so that no change falls between two calls.
 	Position Position
 }
 
@@ -88,8 +85,8 @@ type Ref struct {
 // text. An empty value and a missing one are the same.
 type Fields map[string]string
 
-// Presence stands among field names for whether an item exists and is not removed. It is
-// never in Fields. An end refuses it to refuse a creation, a removal or a restoration.
+// Presence is a pseudo-field that says whether an item exists and is not removed. It is never in Fields. To refuse a
+// creation, a removal or a restoration, an end refuses this field.
 const Presence = "presence"
 
 // An Item is the present state of one thing at one end.
@@ -99,11 +96,11 @@ type Item struct {
 	Parent Key
 	// Version is not empty, and differs whenever Removed or Fields do.
 	Version string
-	// Removed marks what is left of a removed item. Its fields are kept in step where both
-	// ends have it, and it is never created at an end that does not.
+	// Removed marks a removed item that the end still holds. Its fields are kept in step if both ends have it, but it
+	// is never created at an end that does not.
 	Removed bool
 	Fields  Fields
-	// Facts travel with every write that this item causes, and are not compared.
+	// Facts are passed along with every write that this item causes. They are not compared.
 	Facts []byte
 	// Broke is the version at which the item last changed in a breaking way, if the end knows.
 	// Unlike Ref.Breaking, it also tells of a change made since Changes was asked.
@@ -112,16 +109,16 @@ type Item struct {
 	Author string
 }
 
-// A Write asks an end to make one item so. If any part is refused, none is made.
+// A Write asks an end to change one item. If any part of it is refused, nothing is changed.
 type Write struct {
 	Key Key
-	// Version is the one that Get or the last Apply gave, or empty if the end did not have
-	// the item. At any other the end answers ErrStale.
+	// Version is the one that Get or the last Apply returned, or empty if the end did not have the item. If the item is
+	// at another version by now, the end answers ErrStale.
 	Version string
-	// Changed names the fields to set, Presence among them for a creation, a removal or a
-	// restoration. The end leaves the others alone, and writes nothing if these are so already.
+	// Changed names the fields to set. It includes Presence for a creation, a removal or a restoration. The end leaves
+	// other fields alone, and writes nothing if these already have their values.
 	Changed []string
-	// Removed and Fields are the whole state that results.
+	// Removed and Fields are the item's whole state after the write.
 	Removed bool
 	Fields  Fields
 	// Facts and Author are those of the other end's item, and empty if it has none.
@@ -129,14 +126,13 @@ type Write struct {
 	Author string
 	// Breaking is the other end's verdict on the changes that this write carries.
 	Breaking bool
-	// Notices tell of values at this end that the write replaces. The end keeps them in
-	// the same step as the write or just before it, never after, and not if it refuses the
-	// write. After a crash one may come twice. The end may drop those about a field that
-	// no person can edit there.
+	// Notices tell of the values at this end that the write replaces. The end stores them with the write or just before
+	// it, never after, and not at all if it refuses the write. After a crash one may come twice. The end may drop
+	// notices about a field that no person can edit there.
 	Notices []Notice
 }
 
-// A Notice tells an author why an edit did not last.
+// A Notice tells an author why an edit was undone.
 type Notice struct {
 	Field string
 	// Value is the one that was refused or that lost. For Presence it is "present" or "removed".
@@ -148,14 +144,14 @@ type Notice struct {
 	Author string
 }
 
-// A Result is the fate of a write. With neither Refused nor Err, it was made.
+// A Result is the outcome of a write. With neither Refused nor Err, the write was made.
 type Result struct {
 	// Version is the item's after the write. If it is left empty, the item is read again.
 	Version string
-	// Refused gives, by field name, the rule that the new value breaks, in words for its
-	// author. That edit is then undone at the other end, and the rest is sent again. So
-	// refuse only for good: a harvested fact, a value too long, no right to edit. An end
-	// that copies another takes that one's values even for a removed item.
+	// Refused holds, by field name, the rule that the new value breaks, in words for its author. The replicator then
+	// undoes that edit at the other end, and sends the rest again. So refuse only what will never be accepted: a
+	// harvested fact, a value that is too long, an edit without the right to make it. A mirror accepts its source's
+	// values even for a removed item.
 	Refused map[string]string
 	// Err is ErrStale, or any other cause for trying this item again later.
 	Err error
@@ -163,7 +159,7 @@ type Result struct {
 	Warning string
 }
 
-// A Translation reduces what the ends say to what both can hold.
+// A Translation reduces the items of both ends to what both can hold.
 type Translation interface {
 	// Covers reports whether the item is replicated at all.
 	Covers(key Key) bool

@@ -38,11 +38,11 @@ func hash(value string) string {
 	return base64.RawStdEncoding.EncodeToString(sum[:12])
 }
 
-// doubt takes a hash's place where it cannot be told who changed a field. No value matches
-// it, so a difference is a conflict, and whichever value loses is kept in a notice.
+// doubt is stored in place of an agreed hash when we cannot tell who changed a field. No value matches it, so any
+// difference is treated as a conflict, and the value that loses is kept in a notice.
 const doubt = "?"
 
-// doubtFor is doubt that is to be decided for one side.
+// doubtFor is like doubt, but side s wins the conflict.
 func doubtFor(s Side) string { return doubt + s.String() }
 
 // An offer is a value that was sent to a side.
@@ -51,21 +51,23 @@ type offer struct {
 	field, hash string
 }
 
-// A merge compares one item's two present states with its base. It does no I/O.
+// A merge compares an item at both ends with the values on which they last agreed, and plans the writes. It does no
+// I/O.
 type merge struct {
 	entry syncstate.Entry
-	// items are nil at an end that does not have it.
+	// items holds the item at each end, or nil where that end does not have it.
 	items [2]*Item
-	// refused holds the reasons for the offers that this poll has seen refused.
+	// refused holds the reason for each value that an end has refused in this poll.
 	refused map[offer]string
 	writes  [2]*Write
-	// more says that there will be more to write once these writes are made.
+	// more is true if the item needs another round after these writes.
 	more bool
 	err  error
 }
 
 func (m *merge) value(s Side, field string) string {
-	switch item := m.items[s]; {
+	item := m.items[s]
+	switch {
 	case item == nil, field == Presence && item.Removed:
 		return ""
 	case field == Presence:
@@ -85,8 +87,10 @@ func (m *merge) version(s Side) string {
 }
 
 func (m *merge) agree(field, hash string) {
-	if m.entry.Agreed[field] = hash; hash == "" {
+	if hash == "" {
 		delete(m.entry.Agreed, field)
+	} else {
+		m.entry.Agreed[field] = hash
 	}
 }
 
@@ -94,7 +98,7 @@ func (m *merge) changed(s Side, field string) bool {
 	return hash(m.value(s, field)) != m.entry.Agreed[field]
 }
 
-// fields names all that either end or the base has a value for, Presence aside.
+// fields names every field that has a value at either end or an agreed one, except Presence.
 func (m *merge) fields() []string {
 	names := slices.Collect(maps.Keys(m.entry.Agreed))
 	for _, item := range m.items {
@@ -106,11 +110,12 @@ func (m *merge) fields() []string {
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == Presence })
 }
 
-// recall works out the fate of a write whose answer was lost. Without it, the replicator's
-// own write would pass for someone's edit.
-func (m *merge) recall(s Side) {
+// resolveLostWrite works out whether a write was made, if its answer was lost.
+// Otherwise the replicator's own write would look like someone's edit.
+func (m *merge) resolveLostWrite(s Side) {
 	sent := m.entry.Open.Sent[s]
-	if m.entry.Open.Sent[s] = nil; sent == nil || sent.Version == m.version(s) {
+	m.entry.Open.Sent[s] = nil
+	if sent == nil || sent.Version == m.version(s) {
 		return
 	}
 	for field, value := range sent.Values {
@@ -125,9 +130,9 @@ func (m *merge) recall(s Side) {
 	}
 }
 
-// judge notes whether an end has broken the item since it was last read. The feed's word
-// counts only where the item cannot tell, since the feed may be behind it.
-func (m *merge) judge(s Side, byFeed bool) {
+// noteBreaking notes whether the item has had a breaking change at an end since it was last read.
+// The feed can be behind the item, so byFeed counts only if the item itself does not tell.
+func (m *merge) noteBreaking(s Side, byFeed bool) {
 	breaking := byFeed
 	if item := m.items[s]; item != nil {
 		if item.Broke != "" && m.entry.Versions[s] != "" {
@@ -138,8 +143,8 @@ func (m *merge) judge(s Side, byFeed bool) {
 	m.entry.Open.Breaking[s] = m.entry.Open.Breaking[s] || breaking
 }
 
-// distrust is for an end whose history was replaced: what differs there may be an edit, or
-// only the older state of a backup.
+// distrust turns every difference at an end into a conflict. It is for an end whose history was replaced, where a
+// difference may be an edit or just the older state of a backup.
 func (m *merge) distrust(s Side) {
 	if m.items[s] == nil || len(m.entry.Agreed) == 0 {
 		return
@@ -160,18 +165,21 @@ func (m *merge) plan(prefer Side) {
 		}
 	}
 	for _, s := range sides {
-		switch w := m.writes[s]; {
-		case w == nil:
+		switch {
+		case m.writes[s] == nil:
 		case m.items[s] == nil:
-			m.fill(s)
+			m.completeCreation(s)
 		case m.items[s.other()] == nil:
-			m.mourn(s)
+			m.notifyOfLostEdits(s)
 		case m.removes(s) && m.writes[s.other()] != nil:
-			m.writes[s], m.more = nil, true // a removal may destroy the edit that has yet to get across
+			// Put the removal off, since it could destroy the edit that has yet to reach the other end.
+			m.writes[s] = nil
+			m.more = true
 		}
 	}
 }
 
+// decide chooses which end's value of a field wins, and plans the write to the other end.
 func (m *merge) decide(field string, prefer Side) {
 	if m.value(Left, field) == m.value(Right, field) {
 		m.agree(field, hash(m.value(Left, field)))
@@ -198,16 +206,17 @@ func (m *merge) decide(field string, prefer Side) {
 	}
 }
 
-// deadlock is for two values that refuse each other. If both are edits, one is emptied, after
-// which the other is undone as any refused edit is.
+// deadlock handles a field in which each end refuses the other's value. If both values are edits, it empties one. The
+// next round then undoes the other, like any refused edit.
 func (m *merge) deadlock(s Side, field, reason string) {
 	if field != Presence && (!m.live(Left) || !m.live(Right)) {
 		for _, s := range sides {
-			if why, _ := m.refusal(s.other(), field); m.removes(s) && m.changed(s, field) {
+			why, _ := m.refusal(s.other(), field)
+			if m.removes(s) && m.changed(s, field) {
 				m.notify(s, field, true, why)
 			}
 		}
-		m.more = m.more || m.live(Left) != m.live(Right) // what is removed at both ends may differ
+		m.more = m.more || m.live(Left) != m.live(Right) // a record that is removed at both ends may stay different
 		return
 	}
 	_, stuck := m.refused[offer{s, field, ""}]
@@ -219,7 +228,8 @@ func (m *merge) deadlock(s Side, field, reason string) {
 	}
 	m.set(s, field)
 	m.notify(s, field, true, reason)
-	m.writes[s].Fields[field], m.more = "", true
+	m.writes[s].Fields[field] = ""
+	m.more = true
 }
 
 // refusal says whether a side has refused the other's present value.
@@ -228,7 +238,7 @@ func (m *merge) refusal(s Side, field string) (reason string, refused bool) {
 	return reason, refused
 }
 
-// set gives a side the other's value.
+// set plans a write that gives side s the other side's value of a field.
 func (m *merge) set(s Side, field string) {
 	w := m.writes[s]
 	if w == nil {
@@ -239,9 +249,11 @@ func (m *merge) set(s Side, field string) {
 		if theirs := m.items[s.other()]; theirs != nil {
 			w.Facts, w.Author = theirs.Facts, theirs.Author
 		}
-		w.Breaking, m.writes[s] = m.entry.Open.Breaking[s.other()], w
+		w.Breaking = m.entry.Open.Breaking[s.other()]
+		m.writes[s] = w
 	}
-	if w.Changed = append(w.Changed, field); field == Presence {
+	w.Changed = append(w.Changed, field)
+	if field == Presence {
 		w.Removed = !m.live(s.other())
 	} else {
 		w.Fields[field] = m.value(s.other(), field)
@@ -259,8 +271,9 @@ func (m *merge) notify(s Side, field string, refused bool, reason string) {
 	m.writes[s].Notices = append(m.writes[s].Notices, notice)
 }
 
-// fill completes a creation. A refused value is left out, to be undone once the item exists.
-func (m *merge) fill(s Side) {
+// completeCreation adds the fields to a write that creates an item.
+// A refused value is left out, and is undone in a later round, once the item exists.
+func (m *merge) completeCreation(s Side) {
 	for _, field := range m.fields() {
 		m.agree(field, "")
 		if _, refused := m.refusal(s, field); refused {
@@ -271,8 +284,8 @@ func (m *merge) fill(s Side) {
 	}
 }
 
-// mourn tells of the edits that can go nowhere, since the other end has lost the item.
-func (m *merge) mourn(s Side) {
+// notifyOfLostEdits adds a notice for each edit that cannot be replicated, because the other end no longer has the item.
+func (m *merge) notifyOfLostEdits(s Side) {
 	for _, field := range m.fields() {
 		if m.entry.Agreed[Presence] != "" && m.changed(s, field) {
 			m.notify(s, field, true, "the other catalogue no longer has this record")
@@ -282,13 +295,14 @@ func (m *merge) mourn(s Side) {
 
 func (m *merge) removes(s Side) bool { return m.writes[s] != nil && m.writes[s].Removed && m.live(s) }
 
-// intend notes the writes in the entry, to be saved before they are sent.
-func (m *merge) intend() {
+// noteSending notes the planned writes in the entry, which is saved before they are sent.
+func (m *merge) noteSending() {
 	for _, s := range sides {
 		if w := m.writes[s]; w != nil {
 			sent := &syncstate.Sent{Version: w.Version, Values: syncstate.Hashes{}}
 			for _, field := range w.Changed {
-				if sent.Values[field] = hash(w.Fields[field]); field == Presence && !w.Removed {
+				sent.Values[field] = hash(w.Fields[field])
+				if field == Presence && !w.Removed {
 					sent.Values[field] = hash(present)
 				}
 			}
@@ -297,29 +311,35 @@ func (m *merge) intend() {
 	}
 }
 
-// made takes in a write that succeeded.
-func (m *merge) made(s Side, version string) {
+// noteWritten records that a write succeeded, so the ends now agree on its values.
+func (m *merge) noteWritten(s Side, version string) {
 	for field, value := range m.entry.Open.Sent[s].Values {
 		m.agree(field, value)
 	}
-	if m.items[s.other()] == nil { // should that end find the item again, what it lacks was not cleared by anyone
+	// The other end no longer has the item. If it finds it again, its empty fields must not look like someone's edits.
+	if m.items[s.other()] == nil {
 		clear(m.entry.Agreed)
 	}
-	m.entry.Versions[s], m.entry.Open.Sent[s], m.entry.Open.Breaking[s.other()] = version, nil, false
+	m.entry.Versions[s] = version
+	m.entry.Open.Sent[s] = nil
+	m.entry.Open.Breaking[s.other()] = false
 }
 
-// turnedDown takes in a write that was refused.
-func (m *merge) turnedDown(s Side, reasons map[string]string) {
-	if reason, refused := reasons[Presence]; refused { // the other reasons may only follow from this one
+// noteRefused records which of a write's values an end refused, for the next round to undo.
+func (m *merge) noteRefused(s Side, reasons map[string]string) {
+	if reason, refused := reasons[Presence]; refused { // the other reasons may be mere consequences of this one
 		reasons = map[string]string{Presence: reason}
 	}
 	known := false
 	for field, value := range m.entry.Open.Sent[s].Values {
 		if reason, refused := reasons[field]; refused {
-			m.refused[offer{s, field, value}], known = reason, true
+			m.refused[offer{s, field, value}] = reason
+			known = true
 		}
 	}
-	if m.entry.Open.Sent[s], m.more = nil, known; !known {
+	m.entry.Open.Sent[s] = nil
+	m.more = known
+	if !known {
 		m.err = fmt.Errorf("the %s end refused what it was not sent: %v", s, reasons)
 	}
 }

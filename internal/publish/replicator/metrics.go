@@ -13,10 +13,10 @@ import (
 // Metrics tell Prometheus how the pairs are doing.
 type Metrics struct{ registry *prometheus.Registry }
 
-// NewMetrics has no pairs yet.
+// NewMetrics returns metrics without any pair.
 func NewMetrics() Metrics { return Metrics{prometheus.NewRegistry()} }
 
-// Handler serves them.
+// Handler serves the metrics.
 func (m Metrics) Handler() http.Handler {
 	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
 }
@@ -48,7 +48,8 @@ func (m Metrics) Watch(pair string) func(Report) {
 	}
 	count(Report{}) // so that the series exist from the start
 	return func(r Report) {
-		if count(r); r.Error != "" {
+		count(r)
+		if r.Error != "" {
 			failed.Inc()
 			return
 		}

@@ -13,7 +13,7 @@ import (
 	"github.com/xrcat/xrcat/internal/model/syncstate"
 )
 
-// A Store is the replicator's memory.
+// A Store keeps what the replicator remembers between polls.
 type Store interface {
 	ReplicationPlace(ctx context.Context, pair string) (syncstate.Place, error)
 	ReplicationEntries(ctx context.Context, pair string, q syncstate.Query) ([]syncstate.Entry, error)
@@ -24,23 +24,23 @@ type Store interface {
 
 // A Pair is two ends to keep in step. It is not for concurrent use.
 type Pair struct {
-	// Name is for people. ID names the pair in the store, and is fit for a file name.
+	// Name is shown to people. ID names the pair in the store, and can be used in a file name.
 	Name, ID string
 	Ends     [2]End
 	// Translations all apply, in order. With none, the ends share everything.
 	Translations []Translation
-	// Prefer wins where both ends changed the same field, unless the other refuses its value.
+	// Prefer is the side that wins if both ends changed the same field, unless the other end refuses its value.
 	Prefer Side
-	// FromNow makes a first start take only what changes afterwards.
+	// FromNow makes the first poll copy nothing, so that only later changes are replicated.
 	FromNow bool
-	// DryRun makes a poll write nothing, to the ends or the store, and list what it would.
+	// DryRun makes a poll list its writes instead of making them. It writes nothing to the store either.
 	DryRun bool
 	Store  Store
 	Log    *slog.Logger
 	// Progress, if set, is told how many of a poll's items have been looked at.
 	Progress func(done, total int)
 
-	// resumed is false until a poll has succeeded: a new process tries all that waits.
+	// resumed is false until a poll has succeeded. Until then every waiting item is tried, whatever its backoff.
 	resumed bool
 }
 
@@ -89,18 +89,20 @@ type Step struct {
 // Tally gives a side's counts.
 func (r *Report) Tally(s Side) *Tally { return [2]*Tally{&r.Left, &r.Right}[s] }
 
-// Poll asks both ends what changed, and brings them into step. It may be cut off at any
-// point: the positions move only when every item is either settled or noted for later.
+// Poll asks both ends what changed, and brings them into step. It is safe to interrupt at any point, because the
+// positions move only once every item is settled or stored for a retry.
 func (p *Pair) Poll(ctx context.Context) (Report, error) {
 	run := &poll{Pair: p, report: Report{Pair: p.Name, Started: p.Store.Now()}, work: map[Key]*task{}}
 	err := run.locked(ctx)
-	if p.resumed = p.resumed || err == nil; err != nil {
+	if err != nil {
 		run.report.Error = err.Error()
+	} else {
+		p.resumed = true
 	}
 	return run.report, err
 }
 
-// Run polls until the context ends, with a pause after each poll, and gives seen every report.
+// Run polls until the context ends, with a pause after each poll. It passes every report to seen.
 func (p *Pair) Run(ctx context.Context, pause time.Duration, seen func(Report)) {
 	for {
 		report, _ := p.Poll(ctx) // the report holds the error
@@ -129,10 +131,11 @@ type poll struct {
 type task struct {
 	breaking [2]bool
 	refused  map[offer]string
-	// read is set once this poll has stored something of it.
+	// read is true once this poll has compared the item.
 	read bool
 }
 
+// locked takes the pair's lock and makes the poll.
 func (p *poll) locked(ctx context.Context) error {
 	if !p.DryRun {
 		held, release, err := p.Store.Lock(ctx, "replicate-"+p.ID)
@@ -153,12 +156,13 @@ func (p *poll) locked(ctx context.Context) error {
 			since = Now
 		}
 		changes, err := p.changes(ctx, s, since)
-		if err == nil {
-			err = p.gather(ctx, s, changes)
-		}
-		if next.Positions[s] = string(changes.Position); err != nil {
+		if err != nil {
 			return err
 		}
+		if err := p.gather(ctx, s, changes); err != nil {
+			return err
+		}
+		next.Positions[s] = string(changes.Position)
 	}
 	if err := p.gatherWaiting(ctx); err != nil {
 		return err
@@ -178,7 +182,8 @@ func (p *poll) changes(ctx context.Context, s Side, since Position) (Changes, er
 	changes, err := p.Ends[s].Changes(ctx, since)
 	if errors.Is(err, ErrGone) && since != Start {
 		p.Log.Warn("an end no longer knows our position: comparing everything", "pair", p.Name, "end", s)
-		p.reset[s], since = true, Start
+		p.reset[s] = true
+		since = Start
 		changes, err = p.Ends[s].Changes(ctx, since)
 	}
 	changes.Whole = changes.Whole || since == Start
@@ -192,7 +197,7 @@ func endError(s Side, err error) error {
 	return fmt.Errorf("%s end: %w", s, err)
 }
 
-// gather makes work of an end's changes, except those that are only the echo of a write.
+// gather makes a task of each item that changed at an end. It skips the changes that our own writes caused.
 func (p *poll) gather(ctx context.Context, s Side, changes Changes) error {
 	refs := map[Key]Ref{}
 	for _, ref := range changes.Refs {
@@ -210,7 +215,8 @@ func (p *poll) gather(ctx context.Context, s Side, changes Changes) error {
 	}
 	entries, err := p.Store.ReplicationEntries(ctx, p.ID, query)
 	for _, entry := range entries {
-		switch ref, listed := refs[Key(entry.Key)]; {
+		ref, listed := refs[Key(entry.Key)]
+		switch {
 		case !listed:
 			p.add(Key(entry.Key))
 		case ref.Version != "" && ref.Version == entry.Versions[s] && !p.reset[s]:
@@ -218,14 +224,15 @@ func (p *poll) gather(ctx context.Context, s Side, changes Changes) error {
 		}
 	}
 	for key, ref := range refs {
-		if p.add(key); p.work[key] != nil {
+		p.add(key)
+		if p.work[key] != nil {
 			p.work[key].breaking[s] = ref.Breaking
 		}
 	}
 	return err
 }
 
-// add makes work of an item, and reports whether that is new.
+// add makes a task of an item, and reports whether it did. It does not if the item has one, or is not replicated.
 func (p *poll) add(key Key) bool {
 	if p.work[key] != nil || slices.ContainsFunc(p.Translations, func(t Translation) bool { return !t.Covers(key) }) {
 		return false

@@ -13,18 +13,19 @@ import (
 	"github.com/xrcat/xrcat/internal/model/syncstate"
 )
 
-// maxRounds allows for several refusals of one item, and for a few writes that meet an edit.
+// maxRounds leaves room for several refusals of one item, and for a few writes that collide with an edit.
 const maxRounds = 8
 
-// A round is one pass over the items that are not settled.
+// A round is one pass over the items on which the ends do not agree yet.
 type round struct {
-	// removals wait until the rest is written, and then go children first.
+	// removals are made after all other writes, children first.
 	removals  []Key
 	unsettled []Key
-	// hopeful says that another round can get further.
-	hopeful bool
+	// again is true if another round can get further.
+	again bool
 }
 
+// settle brings the poll's items into step, in as many rounds as that takes.
 func (p *poll) settle(ctx context.Context) error {
 	keys := slices.Sorted(maps.Keys(p.work))
 	for i := 0; i < maxRounds && len(keys) > 0; i++ {
@@ -41,14 +42,16 @@ func (p *poll) settle(ctx context.Context) error {
 				return err
 			}
 		}
-		if keys = slices.Sorted(slices.Values(r.unsettled)); !r.hopeful {
+		keys = slices.Sorted(slices.Values(r.unsettled))
+		if !r.again {
 			break
 		}
 	}
 	return nil
 }
 
-// batch reads, plans, notes what it is about to write, writes, and notes what came of it.
+// batch reads some items at both ends and plans the writes. It stores what it is about to write, writes, and stores the
+// results.
 func (p *poll) batch(ctx context.Context, r *round, keys []Key, removing bool) error {
 	merges, err := p.read(ctx, keys)
 	if err != nil {
@@ -60,11 +63,13 @@ func (p *poll) batch(ctx context.Context, r *round, keys []Key, removing bool) e
 	}
 	var intents syncstate.Update
 	merges = slices.DeleteFunc(merges, func(m *merge) bool {
-		if m.plan(p.Prefer); !removing && (m.removes(Left) || m.removes(Right)) {
+		m.plan(p.Prefer)
+		if !removing && (m.removes(Left) || m.removes(Right)) {
 			r.removals = append(r.removals, Key(m.entry.Key))
 			return true
 		}
-		if m.intend(); m.writes != [2]*Write{} {
+		m.noteSending()
+		if m.writes != [2]*Write{} {
 			intents.Entries = append(intents.Entries, m.entry)
 		}
 		return false
@@ -75,7 +80,8 @@ func (p *poll) batch(ctx context.Context, r *round, keys []Key, removing bool) e
 		return err
 	}
 	for _, m := range merges {
-		if t := p.work[Key(m.entry.Key)]; !t.read {
+		t := p.work[Key(m.entry.Key)]
+		if !t.read {
 			t.read = true
 			p.report.Compared++
 		}
@@ -86,11 +92,13 @@ func (p *poll) batch(ctx context.Context, r *round, keys []Key, removing bool) e
 	return nil
 }
 
-// read gives the items as they are now, with any parents that a creation may need.
+// read returns the items as they are now at both ends, and any parents that must be created before them.
 func (p *poll) read(ctx context.Context, keys []Key) ([]*merge, error) {
-	merges, names := make(map[Key]*merge, len(keys)), make([]string, len(keys))
+	merges := make(map[Key]*merge, len(keys))
+	names := make([]string, len(keys))
 	for i, key := range keys {
-		merges[key], names[i] = &merge{entry: syncstate.Entry{Key: string(key)}}, string(key)
+		names[i] = string(key)
+		merges[key] = &merge{entry: syncstate.Entry{Key: string(key)}}
 	}
 	entries, err := p.Store.ReplicationEntries(ctx, p.ID, syncstate.Query{Keys: names})
 	if err != nil {
@@ -134,11 +142,12 @@ func (p *poll) prepare(m *merge, t *task) {
 	if m.entry.Agreed == nil {
 		m.entry.Agreed = syncstate.Hashes{}
 	}
-	m.entry.Open, m.refused = cmp.Or(m.entry.Open, &syncstate.Open{}), t.refused
+	m.entry.Open = cmp.Or(m.entry.Open, &syncstate.Open{})
+	m.refused = t.refused
 	m.entry.Open.Due = time.Time{}
 	for _, s := range sides {
-		m.recall(s)
-		m.judge(s, t.breaking[s] && !t.read)
+		m.resolveLostWrite(s)
+		m.noteBreaking(s, t.breaking[s] && !t.read)
 		m.entry.Versions[s] = m.version(s)
 	}
 	if t.read {
@@ -168,12 +177,16 @@ func (p *poll) write(ctx context.Context, r *round, merges []*merge, intents syn
 	}
 	var update syncstate.Update
 	for _, m := range merges {
-		switch open := m.entry.Open; {
+		open := m.entry.Open
+		switch {
 		case m.err != nil || m.more:
-			if open.Error = ""; m.err != nil {
-				open.Error, open.Due = m.err.Error(), p.report.Started.Add(backoff(open.Attempts))
+			open.Error = ""
+			if m.err != nil {
+				open.Error = m.err.Error()
+				open.Due = p.report.Started.Add(backoff(open.Attempts))
 			}
-			r.unsettled, r.hopeful = append(r.unsettled, Key(m.entry.Key)), r.hopeful || m.more
+			r.unsettled = append(r.unsettled, Key(m.entry.Key))
+			r.again = r.again || m.more
 		case m.writes == [2]*Write{} && (m.items[Left] == nil || m.items[Right] == nil):
 			update.Forget = append(update.Forget, m.entry.Key)
 			continue
@@ -185,7 +198,8 @@ func (p *poll) write(ctx context.Context, r *round, merges []*merge, intents syn
 	return p.Store.SaveReplication(ctx, p.ID, update)
 }
 
-// backoff is the wait after a number of polls have failed on an item: none, then from a minute to an hour.
+// backoff is the wait before an item is tried again. There is none after the first failure. After that it doubles, from
+// a minute to an hour.
 func backoff(attempts int) time.Duration {
 	if attempts < 2 {
 		return 0
@@ -201,23 +215,27 @@ func (p *poll) apply(ctx context.Context, s Side, merges []*merge) error {
 	results, err := p.Ends[s].Apply(ctx, writes, p.Ends[s.other()])
 	if err != nil {
 		return err
-	} else if len(results) != len(writes) {
+	}
+	if len(results) != len(writes) {
 		return fmt.Errorf("%d results for %d writes", len(results), len(writes))
 	}
 	for i, result := range results {
-		switch m := merges[i]; {
+		m := merges[i]
+		switch {
 		case errors.Is(result.Err, ErrStale):
-			m.entry.Open.Sent[s], m.more = nil, true
+			m.entry.Open.Sent[s] = nil
+			m.more = true
 		case result.Err != nil:
 			m.err = endError(s, result.Err)
 		case len(result.Refused) > 0:
-			if t := p.work[writes[i].Key]; t.refused == nil {
+			t := p.work[writes[i].Key]
+			if t.refused == nil {
 				t.refused = map[offer]string{}
 				m.refused = t.refused
 			}
-			m.turnedDown(s, result.Refused)
+			m.noteRefused(s, result.Refused)
 		default:
-			m.made(s, result.Version)
+			m.noteWritten(s, result.Version)
 			p.count(s, writes[i])
 			p.warn(s, result.Warning)
 		}
@@ -233,7 +251,7 @@ func (p *poll) warn(s Side, warning string) {
 	p.Log.Warn(warning, "pair", p.Name, "end", s)
 }
 
-// count tallies a write. The values in its notices are for their authors, and not for the log.
+// count adds a write to the report. It does not log the values in the notices, which are only for their authors.
 func (p *poll) count(s Side, w Write) {
 	tally := p.report.Tally(s)
 	tally.Written++
@@ -249,6 +267,7 @@ func (p *poll) count(s Side, w Write) {
 	}
 }
 
+// list adds the writes of a dry run to the report.
 func (p *poll) list(merges []*merge) {
 	for _, m := range merges {
 		for _, s := range sides {

@@ -1,6 +1,6 @@
-// Package ckan is a CKAN site as one end of the replicator, through its Action API. Members
-// are organisations, subsystems are datasets, and services are resources. It touches only
-// what it made or was told to adopt, and of that only its own fields.
+// Package ckan makes a CKAN site one end of the replicator, through its Action API. Members are organisations,
+// subsystems are datasets, and services are resources. It touches only the objects that it made or was told to adopt,
+// and only its own fields in them.
 package ckan
 
 import (
@@ -56,7 +56,8 @@ func (e *End) Changes(ctx context.Context, since replicator.Position) (replicato
 		}
 	}
 	slices.Sort(stamps)
-	if changes.Position = replicator.Position(fingerprint(slices.Compact(stamps))); since == changes.Position || since == replicator.Now {
+	changes.Position = replicator.Position(fingerprint(slices.Compact(stamps)))
+	if since == changes.Position || since == replicator.Now {
 		return changes, nil
 	}
 	changes.Whole = true
@@ -71,7 +72,8 @@ func (e *End) filter() string {
 	return `+` + keyManaged + `:"true"`
 }
 
-// record gives what an organisation or a dataset stands for, if it is this end's business.
+// record returns the record that an organisation or a dataset stands for, or "" if xrcat neither manages nor may adopt
+// it.
 func (e *End) record(o *object, kind catalog.Kind) catalog.ID {
 	if o.get(keyID) == "" && e.adopt {
 		return o.claimed(kind)
@@ -79,7 +81,7 @@ func (e *End) record(o *object, kind catalog.Kind) catalog.ID {
 	return o.marked(kind)
 }
 
-// list names all that xrcat keeps on the site, and learns the ids.
+// list names every object that xrcat manages on the site, and stores CKAN's ids for them.
 func (e *End) list(ctx context.Context, organizations []object) ([]replicator.Ref, error) {
 	type found struct {
 		id, rank string
@@ -88,9 +90,11 @@ func (e *End) list(ctx context.Context, organizations []object) ([]replicator.Re
 	best := map[catalog.ID]found{}
 	consider := func(o *object, kind catalog.Kind) {
 		id := e.record(o, kind)
-		// Of two for one record, as after a copy, the one that xrcat keeps and then the older counts.
+		// Two objects can stand for one record, for example after a copy. Prefer the one that xrcat manages, and then
+		// the older.
 		f := found{id: o.get("id"), rank: fmt.Sprint(o.get(keyID) == "", cmp.Or(o.get("metadata_created"), o.get("created")))}
-		if other, taken := best[id]; id == "" || taken && other.rank < f.rank {
+		other, taken := best[id]
+		if id == "" || taken && other.rank < f.rank {
 			return
 		}
 		if o.get(keyID) != "" {
@@ -114,13 +118,14 @@ func (e *End) list(ctx context.Context, organizations []object) ([]replicator.Re
 	}
 	var refs []replicator.Ref
 	for id, f := range best {
-		e.ids[id], refs = f.id, append(refs, f.refs...)
+		e.ids[id] = f.id
+		refs = append(refs, f.refs...)
 	}
 	return refs, nil
 }
 
-// search visits every matching dataset at least once. A page can be shorter than was asked
-// for, and a write meanwhile can shift one dataset out of sight, which the count then shows.
+// search visits every matching dataset at least once. A page can be shorter than was asked for. A write between two
+// pages can shift a dataset out of sight; the count then does not add up, and the search starts again.
 func (e *End) search(ctx context.Context, p params, visit func(*object)) error {
 	p["sort"], p["rows"], p["include_private"], p["include_drafts"] = "id asc", 1000, true, true
 	for range 3 {
@@ -139,7 +144,8 @@ func (e *End) search(ctx context.Context, p params, visit func(*object)) error {
 				visit(&o)
 			}
 			counts[page.Count] = true
-			if start += len(page.Results); start >= page.Count || len(page.Results) == 0 {
+			start += len(page.Results)
+			if start >= page.Count || len(page.Results) == 0 {
 				break
 			}
 		}
@@ -153,17 +159,20 @@ func (e *End) search(ctx context.Context, p params, visit func(*object)) error {
 func (e *End) organizations(ctx context.Context) (all []object, _ error) {
 	for {
 		var page []object
-		p := params{"all_fields": true, "include_extras": true, "include_dataset_count": false, "sort": "name asc", "limit": 1000, "offset": len(all)}
+		p := params{
+			"all_fields": true, "include_extras": true, "include_dataset_count": false, "sort": "name asc", "limit": 1000, "offset": len(all),
+		}
 		if err := e.call(ctx, "organization_list", p, &page); err != nil || len(page) == 0 {
 			return all, err
-		} else if len(all) > 0 && page[0].get("id") == all[0].get("id") {
+		}
+		if len(all) > 0 && page[0].get("id") == all[0].get("id") {
 			return nil, errors.New("organization_list: the site ignores the offset")
 		}
 		all = append(all, page...)
 	}
 }
 
-// noun begins the names of the actions on a member's or a subsystem's object.
+// noun returns the first word of CKAN's actions on a member's or a subsystem's object.
 func noun(id catalog.ID) string {
 	if id.Kind() == catalog.KindMember {
 		return "organization"
@@ -174,15 +183,17 @@ func noun(id catalog.ID) string {
 // show reads an organisation or a dataset from CKAN's database, or gives nil.
 func (e *End) show(ctx context.Context, id catalog.ID, idOrName string) (*object, error) {
 	var o object
-	if err := e.call(ctx, noun(id)+"_show", params{"id": idOrName}, &o); unseen(err) {
+	err := e.call(ctx, noun(id)+"_show", params{"id": idOrName}, &o)
+	if unseen(err) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return &o, nil
 }
 
-// A finder looks records up, and reads a dataset once for a run of its services.
+// A finder looks up the objects of records. It keeps the last dataset, so that consecutive services cost one request.
 type finder struct {
 	*End
 	last    catalog.ID
@@ -214,9 +225,11 @@ func (f *finder) find(ctx context.Context, id catalog.ID) (*object, error) {
 	var o *object
 	if known := f.ids[id]; known != "" {
 		var err error
-		if o, err = f.show(ctx, id, known); err != nil {
+		o, err = f.show(ctx, id, known)
+		if err != nil {
 			return nil, err
-		} else if o != nil && (o.deleted() || f.record(o, id.Kind()) != id) {
+		}
+		if o != nil && (o.deleted() || f.record(o, id.Kind()) != id) {
 			o = nil
 		}
 	}
@@ -231,7 +244,8 @@ func (e *End) Get(ctx context.Context, keys []replicator.Key) (items []replicato
 		o, err := f.find(ctx, catalog.ID(key))
 		if err != nil {
 			return nil, err
-		} else if o != nil {
+		}
+		if o != nil {
 			items = append(items, item(catalog.ID(key), o))
 		}
 	}

@@ -38,7 +38,8 @@ func (r *refusal) Error() string {
 	return text
 }
 
-// about gives the messages on one field. They are translated, so nothing is decided by them.
+// about returns CKAN's messages about one field. They are in the site's language, so no code may depend on their
+// wording.
 func (r *refusal) about(field string) string {
 	var messages []string
 	if json.Unmarshal(r.details[field], &messages) != nil {
@@ -97,7 +98,7 @@ func (e *End) post(ctx context.Context, action, contentType string, body []byte,
 	request.Header.Set("Content-Type", contentType)
 	request.Header.Set("User-Agent", "xrcat")
 	if e.token != "" {
-		request.Header.Set("Authorization", e.token) // with no "Bearer"
+		request.Header.Set("Authorization", e.token) // CKAN takes the bare token, without "Bearer"
 	}
 	response, err := e.client.Do(request)
 	if err != nil {
@@ -113,8 +114,10 @@ func (e *End) post(ctx context.Context, action, contentType string, body []byte,
 	if err != nil {
 		return fmt.Errorf("%s: %w", action, err)
 	}
-	// Only CKAN's own envelope says that something is missing: a proxy's 404 removes nothing.
-	switch code, ours := response.StatusCode, json.Unmarshal(text, &envelope) == nil; {
+	// Only an answer in CKAN's own envelope can say that something is missing. A proxy's 404 must remove nothing.
+	code := response.StatusCode
+	ours := json.Unmarshal(text, &envelope) == nil
+	switch {
 	case ours && envelope.Success && result == nil:
 		return nil
 	case ours && envelope.Success:

@@ -71,7 +71,7 @@ func (o *object) UnmarshalJSON(text []byte) error {
 	return json.Unmarshal(text, (*lists)(o))
 }
 
-// get gives a value, be it at the top level or an extra.
+// get returns the value of a key, from the extras or else from the top level.
 func (o *object) get(key string) string {
 	if i := slices.IndexFunc(o.Extras, func(e extra) bool { return e.Key == key }); i >= 0 {
 		return o.Extras[i].Value
@@ -81,10 +81,10 @@ func (o *object) get(key string) string {
 
 func (o *object) deleted() bool { return o.get("state") == "deleted" }
 
-// marked gives the record that xrcat keeps the object for, if it does.
+// marked returns the record that xrcat manages this object for, or "" if it does not manage it.
 func (o *object) marked(kind catalog.Kind) catalog.ID { return checked(o.get(keyID), kind) }
 
-// claimed gives the record that an organisation or a dataset says it stands for, whoever made it.
+// claimed returns the record that an organisation's or a dataset's X-Road codes name, whoever made the object.
 func (o *object) claimed(kind catalog.Kind) catalog.ID {
 	member := catalog.MemberID{Instance: o.get(keyInstance), Class: o.get(keyClass), Code: o.get(keyMember)}
 	return checked(string(catalog.SubsystemID{Member: member, Code: o.get(keySubsystem)}.ID()), kind)
@@ -137,8 +137,8 @@ func resourceID(dataset *object, service catalog.ID) string {
 // uploadedByUs matches the address of a description that xrcat uploaded.
 var uploadedByUs = regexp.MustCompile(`(^|/)service-[0-9a-f]{12}\.(wsdl|json|yaml)$`)
 
-// withExtras gives the whole list, since a list that is sent replaces the one that is there.
-// A key that the site's schema has at the top level is set there, in p.
+// withExtras adds the whole list of extras to p, since CKAN replaces the stored list with the one that is sent. A key
+// that the site's schema has at the top level is set there instead.
 func (o *object) withExtras(p params, set []extra) params {
 	extras := append([]extra{}, o.Extras...)
 	for _, e := range set {
@@ -146,7 +146,8 @@ func (o *object) withExtras(p params, set []extra) params {
 			p[e.Key] = e.Value
 			continue
 		}
-		if extras = slices.DeleteFunc(extras, func(old extra) bool { return old.Key == e.Key }); e.Value != "" {
+		extras = slices.DeleteFunc(extras, func(old extra) bool { return old.Key == e.Key })
+		if e.Value != "" {
 			extras = append(extras, e)
 		}
 	}
@@ -155,8 +156,8 @@ func (o *object) withExtras(p params, set []extra) params {
 	return p
 }
 
-// names gives what an organisation or a dataset may be called, in order of preference. Both
-// come from the whole identifier alone, so that a deleted one is found again.
+// names returns the names that an organisation or a dataset may get, in order of preference. They depend on the
+// identifier alone, so that a deleted object can be found again.
 func names(id catalog.ID) []string {
 	words := strings.FieldsFunc(strings.ToLower(string(id)), func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '_'

@@ -17,7 +17,7 @@ import (
 
 func (w *writer) saveResource(ctx context.Context, c change) (*object, error) {
 	if w.dataset == nil {
-		return nil, snag{fmt.Errorf("there is no dataset for %s yet", c.id.Parent())}
+		return nil, itemError{fmt.Errorf("there is no dataset for %s yet", c.id.Parent())}
 	}
 	action, p := "resource_create", params{"package_id": w.dataset.get("id"), "id": resourceID(w.dataset, c.id)}
 	c.whole = c.old == nil
@@ -77,8 +77,8 @@ const (
 	warnTooLarge  = "CKAN refused a description, so its service is listed without it: raise ckan.max_resource_size, and any proxy's limit"
 )
 
-// attach writes a resource with its description. It reports false where there is no file to
-// be had, or the site does not take it: the service is then listed without one.
+// attach writes a resource with its description as the file. It reports false if there is no file, or the site refuses
+// it. The caller then writes the resource without one.
 func (w *writer) attach(ctx context.Context, c change, action string, p params, made *object) (sent bool, err error) {
 	digest := c.Fields[fields.Description]
 	if digest == "" {
@@ -92,8 +92,9 @@ func (w *writer) attach(ctx context.Context, c change, action string, p params, 
 		body, err := w.from.Blob(ctx, digest)
 		if errors.Is(err, replicator.ErrNoBlob) {
 			return false, nil
-		} else if err != nil {
-			return false, snag{err}
+		}
+		if err != nil {
+			return false, itemError{err}
 		}
 		w.digest, w.body = digest, body
 	}
@@ -123,7 +124,8 @@ func (w *writer) attach(ctx context.Context, c change, action string, p params, 
 	return true, w.call(ctx, "resource_patch", undo, made)
 }
 
-// removeResource clears the file first: CKAN would keep it, where no redaction could reach it.
+// removeResource clears a resource's file and then deletes the resource. Otherwise CKAN would keep the file, where no
+// redaction could reach it.
 func (w *writer) removeResource(ctx context.Context, c change) error {
 	if err := w.tellDataset(ctx, c); err != nil {
 		return err
@@ -137,7 +139,7 @@ func (w *writer) removeResource(ctx context.Context, c change) error {
 	return w.call(ctx, "resource_delete", params{"id": c.old.get("id")}, nil)
 }
 
-// tellDataset puts the notices of a resource that is about to go on its dataset.
+// tellDataset moves the notices of a resource that is about to be deleted to its dataset.
 func (w *writer) tellDataset(ctx context.Context, c change) error {
 	if len(c.Notices) == 0 {
 		return nil

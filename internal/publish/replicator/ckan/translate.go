@@ -27,7 +27,7 @@ type Translation struct{}
 // Covers is part of replicator.Translation.
 func (Translation) Covers(key replicator.Key) bool { return held[catalog.ID(key).Kind()] != nil }
 
-// Narrow is part of replicator.Translation. It also evens out what CKAN's forms do to white space.
+// Narrow is part of replicator.Translation. It also normalises white space, which CKAN's forms alter.
 func (Translation) Narrow(item replicator.Item) replicator.Fields {
 	id, f := catalog.ID(item.Key), replicator.Fields{}
 	for _, field := range held[id.Kind()] {
@@ -38,7 +38,7 @@ func (Translation) Narrow(item replicator.Item) replicator.Fields {
 			f[field] = withinLimit(field, value)
 		}
 	}
-	// CKAN shows these where there is nothing, so they cannot be told from nothing.
+	// CKAN shows a default where a title or a name is empty, so the default counts as empty.
 	if id.Kind() == catalog.KindSubsystem && f[fields.Title] == defaultTitle(id, f) {
 		f[fields.Title] = ""
 	} else if id.Kind() != catalog.KindSubsystem && f[fields.Name] == label(id) {
@@ -86,8 +86,8 @@ func defaultTitle(id catalog.ID, f replicator.Fields) string {
 	return cmp.Or(f[fields.Name], label(id))
 }
 
-// item reads an object. One that is yet to be adopted passes for removed, so that the first
-// thing that its record does is to restore it, and nothing is removed that xrcat never kept.
+// item turns a CKAN object into an item. An object that is not adopted yet is reported as removed. Its record's first
+// write then restores it, and xrcat never removes an object that it did not manage.
 func item(id catalog.ID, o *object) replicator.Item {
 	f := replicator.Fields{fields.Redacted: o.get(keyRedacted), fields.Lifecycle: o.get(keyLifecycle)}
 	switch id.Kind() {
@@ -95,7 +95,8 @@ func item(id catalog.ID, o *object) replicator.Item {
 		f[fields.Name], f[fields.Notes] = o.get("title"), fromMarkdown(o.get("description"))
 	case catalog.KindSubsystem:
 		f[fields.Name], f[fields.Notes], f[fields.Contact] = o.get(keyName), fromMarkdown(o.get("notes")), o.get("maintainer")
-		if title := o.get("title"); title != cmp.Or(o.get(keyDefaultTitle), label(id)) && title != o.get("name") {
+		title := o.get("title")
+		if title != cmp.Or(o.get(keyDefaultTitle), label(id)) && title != o.get("name") {
 			f[fields.Title] = title // CKAN fills an empty title with the name
 		}
 		f[fields.Tags] = readTags(o)
@@ -107,7 +108,8 @@ func item(id catalog.ID, o *object) replicator.Item {
 		}
 	}
 	it := replicator.Item{Key: replicator.Key(id), Parent: replicator.Key(id.Parent()), Fields: f}
-	it.Fields, it.Removed = Translation{}.Narrow(it), o.get(keyRemoved) == "true"
+	it.Fields = Translation{}.Narrow(it)
+	it.Removed = o.get(keyRemoved) == "true"
 	if o.get(keyID) == "" {
 		it.Removed = true
 		for field := range it.Fields {
@@ -116,7 +118,8 @@ func item(id catalog.ID, o *object) replicator.Item {
 			}
 		}
 	}
-	// CKAN's own stamp moves whenever a sibling is written, and an organisation has none.
+	// The version is a hash of the values. CKAN's own stamp will not do: it moves whenever a sibling is written, and an
+	// organisation has none.
 	it.Version = fingerprint([]any{it.Removed, it.Fields})
 	return it
 }
@@ -145,7 +148,8 @@ func writeTags(o *object, list string) (tags []tag, others string) {
 	_ = json.Unmarshal([]byte(list), &all) // empty for none
 	tags = slices.DeleteFunc(append([]tag{}, o.Tags...), func(t tag) bool { return t.Vocabulary == "" })
 	for _, name := range all {
-		if n := utf8.RuneCountInString(name); n >= 2 && n <= 100 && tagLetters.MatchString(name) {
+		length := utf8.RuneCountInString(name)
+		if length >= 2 && length <= 100 && tagLetters.MatchString(name) {
 			tags = append(tags, tag{Name: name})
 		} else {
 			unfit = append(unfit, name)
@@ -170,7 +174,7 @@ func markdownReplacers() (escape, unescape *strings.Replacer) {
 	return strings.NewReplacer(to...), strings.NewReplacer(from...)
 }
 
-// toMarkdown makes text show as it was written.
+// toMarkdown escapes text, so that CKAN shows it as it was written.
 func toMarkdown(text string) string {
 	return listOrRule.ReplaceAllStringFunc(escaper.Replace(text), func(start string) string {
 		head, mark := start[:len(start)-1], start[len(start)-1:]
@@ -183,7 +187,7 @@ func toMarkdown(text string) string {
 
 func fromMarkdown(text string) string { return unescaper.Replace(text) }
 
-// keptNotices is how many an object shows.
+// keptNotices is how many notices an object shows.
 const keptNotices = 20
 
 // notices gives the text that CKAN shows under "Additional Info", a line for each, newest first.
@@ -202,7 +206,10 @@ func notices(o *object, w replicator.Write, day string) string {
 		case w.Fields[fields.Redacted] != "" && !fields.Annotation(n.Field):
 			what = "an edit of the " + n.Field
 		}
-		fate := map[bool]string{true: "refused and undone", false: "replaced"}[n.Refused]
+		fate := "replaced"
+		if n.Refused {
+			fate = "refused and undone"
+		}
 		line := fmt.Sprintf("%s: %s was %s: %s", day, what, fate, strings.Join(strings.Fields(n.Reason), " "))
 		if !slices.Contains(lines, line) {
 			lines = slices.Insert(lines, 0, line)

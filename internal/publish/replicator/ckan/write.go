@@ -15,16 +15,16 @@ import (
 	"github.com/xrcat/xrcat/internal/publish/replicator/fields"
 )
 
-// A snag holds up one record, and not the site.
-type snag struct{ error }
+// An itemError fails one record. Other errors can mean that the whole site is out of order.
+type itemError struct{ error }
 
-func (s snag) Unwrap() error { return s.error }
+func (e itemError) Unwrap() error { return e.error }
 
 // A change is one write, with the object that it is made to.
 type change struct {
 	replicator.Write
 	id catalog.ID
-	// old is empty where there is none yet.
+	// old is the object as it is now. It is empty if there is none yet.
 	old *object
 	// whole says that every field is to be set, as on a new or a restored object.
 	whole bool
@@ -40,8 +40,8 @@ func (e *End) Apply(ctx context.Context, writes []replicator.Write, from replica
 	for i, write := range writes {
 		w.warning = ""
 		version, err := w.apply(ctx, write)
-		_, snagged := errors.AsType[snag](err)
-		if err != nil && !snagged && (status(err) == 0 || status(err) == http.StatusForbidden) {
+		_, oneItem := errors.AsType[itemError](err)
+		if err != nil && !oneItem && (status(err) == 0 || status(err) == http.StatusForbidden) {
 			return nil, err
 		}
 		results[i] = replicator.Result{Version: version, Refused: refusedFields(write, err), Warning: w.warning}
@@ -52,13 +52,14 @@ func (e *End) Apply(ctx context.Context, writes []replicator.Write, from replica
 	return results, nil
 }
 
-// places gives the key under which CKAN complains of a dataset's annotation.
+// places maps each annotation of a dataset to the key under which CKAN reports that it is invalid.
 var places = map[string]string{fields.Title: "title", fields.Notes: "notes", fields.Contact: "maintainer", fields.Tags: "tags"}
 
-// refusedFields finds the annotations that break a rule of the site's own.
+// refusedFields returns the annotations that CKAN refused under the site's own rules.
 func refusedFields(w replicator.Write, err error) (refused map[string]string) {
+	r, _ := errors.AsType[*refusal](err)
 	for _, field := range w.Changed {
-		if r, _ := errors.AsType[*refusal](err); invalid(err, places[field]) && w.Fields[field] != "" {
+		if invalid(err, places[field]) && w.Fields[field] != "" {
 			if refused == nil {
 				refused = map[string]string{}
 			}
@@ -72,10 +73,10 @@ func refusedFields(w replicator.Write, err error) (refused map[string]string) {
 type writer struct {
 	finder
 	from replicator.Blobs
-	// The last description is kept, since a WSDL describes a run of services.
+	// digest and body keep the last description, since consecutive services often share one WSDL.
 	digest string
 	body   []byte
-	// storesNoFiles spares the rest of the batch its uploads, once the site has dropped one.
+	// storesNoFiles is true once the site has dropped an upload. The rest of the batch then skips its uploads.
 	storesNoFiles bool
 	// warning is what the present write has left out.
 	warning string
@@ -83,15 +84,17 @@ type writer struct {
 
 func (w *writer) apply(ctx context.Context, write replicator.Write) (version string, err error) {
 	c := change{Write: write, id: catalog.ID(write.Key)}
-	if c.old, err = w.find(ctx, c.id); err != nil {
+	c.old, err = w.find(ctx, c.id)
+	if err != nil {
 		return "", err
-	} else if c.old != nil {
+	}
+	if c.old != nil {
 		version = item(c.id, c.old).Version
 	}
 	var made *object
 	switch {
 	case version != c.Version:
-		return "", snag{replicator.ErrStale}
+		return "", itemError{replicator.ErrStale}
 	case c.Removed && (c.old == nil || c.old.get(keyID) == ""):
 		return version, nil
 	case c.Removed && c.id.Kind() == catalog.KindService:
@@ -126,8 +129,9 @@ func (w *writer) create(ctx context.Context, c change) (*object, error) {
 		owner, err := w.find(ctx, parent)
 		if err != nil {
 			return nil, err
-		} else if owner == nil {
-			return nil, snag{fmt.Errorf("there is no organisation for %s yet", parent)}
+		}
+		if owner == nil {
+			return nil, itemError{fmt.Errorf("there is no organisation for %s yet", parent)}
 		}
 		p["owner_org"] = owner.get("id")
 	}
@@ -137,12 +141,15 @@ func (w *writer) create(ctx context.Context, c change) (*object, error) {
 			continue
 		}
 		var err error
-		switch c.old, err = w.show(ctx, c.id, name); {
+		c.old, err = w.show(ctx, c.id, name)
+		switch {
 		case err != nil:
 			return nil, err
 		case c.old == nil && name != w.ids[c.id]:
-			c.old, p["name"] = &object{}, name
-			if made, err := w.save(ctx, c, "_create", p); !invalid(err, "name") { // a group may have the name
+			c.old = &object{}
+			p["name"] = name
+			made, err := w.save(ctx, c, "_create", p)
+			if !invalid(err, "name") { // a CKAN group can have taken the name
 				return made, err
 			}
 			delete(p, "name")
@@ -152,32 +159,39 @@ func (w *writer) create(ctx context.Context, c change) (*object, error) {
 			return w.save(ctx, c, "_patch", p)
 		default: // the search index had missed it
 			w.ids[c.id] = c.old.get("id")
-			return nil, snag{replicator.ErrStale}
+			return nil, itemError{replicator.ErrStale}
 		}
 	}
-	return nil, snag{fmt.Errorf("the names %q are taken: free one of them", names(c.id))}
+	return nil, itemError{fmt.Errorf("the names %q are taken: free one of them", names(c.id))}
 }
 
 // save writes an organisation or a dataset. It sends no resources, so CKAN keeps them.
 func (w *writer) save(ctx context.Context, c change, verb string, p params) (*object, error) {
 	f, id := c.Fields, c.id.Subsystem()
+	removed := ""
+	if c.Removed {
+		removed = "true"
+	}
 	extras := []extra{
 		{keyID, string(c.id)}, {keyManaged, "true"}, {keyInstance, id.Member.Instance}, {keyClass, id.Member.Class},
 		{keyMember, id.Member.Code}, {keyRedacted, f[fields.Redacted]}, {keyNotices, notices(c.old, c.Write, today())},
-		{keyRemoved, map[bool]string{true: "true"}[c.Removed]},
+		{keyRemoved, removed},
 	}
 	notes := "description"
 	if c.id.Kind() == catalog.KindMember {
 		p["title"] = defaultTitle(c.id, f)
 	} else {
-		notes, p["title"] = "notes", cmp.Or(f[fields.Title], defaultTitle(c.id, f))
+		notes = "notes"
+		p["title"] = cmp.Or(f[fields.Title], defaultTitle(c.id, f))
 		extras = append(extras, extra{keySubsystem, id.Code}, extra{keyName, f[fields.Name]},
 			extra{keyDefaultTitle, defaultTitle(c.id, f)}, extra{keyLifecycle, f[fields.Lifecycle]})
 		if c.sets(fields.Contact) {
 			p["maintainer"] = f[fields.Contact]
 		}
-		if tags, others := writeTags(c.old, f[fields.Tags]); c.sets(fields.Tags) {
-			p["tags"], extras = tags, append(extras, extra{keyOtherTags, others})
+		if c.sets(fields.Tags) {
+			tags, others := writeTags(c.old, f[fields.Tags])
+			p["tags"] = tags
+			extras = append(extras, extra{keyOtherTags, others})
 		}
 	}
 	if c.rewritesNotes(notes) {
@@ -187,11 +201,13 @@ func (w *writer) save(ctx context.Context, c change, verb string, p params) (*ob
 	if err := w.call(ctx, noun(c.id)+verb, c.old.withExtras(p, extras), &made); err != nil {
 		return nil, err
 	}
-	w.ids[c.id], w.last, w.dataset = made.get("id"), c.id, &made
+	w.ids[c.id] = made.get("id")
+	w.last, w.dataset = c.id, &made
 	return &made, nil
 }
 
-// rewritesNotes is false where they say the same already, so that Markdown written in CKAN stays.
+// rewritesNotes reports whether the notes must be written. If CKAN's say the same already they stay, with their
+// Markdown.
 func (c change) rewritesNotes(key string) bool {
 	return c.sets(fields.Notes) && fromMarkdown(c.old.get(key)) != c.Fields[fields.Notes]
 }
@@ -208,11 +224,13 @@ func (w *writer) remove(ctx context.Context, c change) error {
 		})
 		if err != nil {
 			return err
-		} else if ours {
-			return snag{errors.New("its datasets are not all removed yet")}
+		}
+		if ours {
+			return itemError{errors.New("its datasets are not all removed yet")}
 		}
 	}
-	// Deleting an organisation would fail, or orphan other people's datasets: it is only marked.
+	// An organisation that holds other people's datasets is only marked as removed. Deleting it would fail, or orphan
+	// them.
 	if _, err := w.save(ctx, c, "_patch", maps.Clone(target)); err != nil || others {
 		return err
 	}

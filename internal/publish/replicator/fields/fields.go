@@ -22,8 +22,8 @@ const (
 	Address      = "address"
 	Clients      = "clients"
 	Organization = "organization"
-	// Redacted is for an xrcat end to add, in a form of its own. It is empty unless
-	// something of the record was redacted.
+	// Redacted is set only by an xrcat end, which chooses its encoding. It is empty unless part of the record was
+	// redacted.
 	Redacted = "redacted"
 )
 
@@ -62,8 +62,8 @@ func Item(r catalog.Record, version string) replicator.Item {
 	}
 }
 
-// Record gives the record that a write asks for. Its stamps, Removed aside, are those of the
-// other end's record, and zero if there is none. Whether it is removed is for w.Removed to say.
+// Record returns the record that a write asks for. Its stamps are those of the other end's record, or zero if there is
+// none. Its Removed stamp is never set: w.Removed says whether it is removed.
 func Record(w replicator.Write) (catalog.Record, error) {
 	var theirs catalog.Record
 	f, id := w.Fields, catalog.ID(w.Key)

@@ -7,8 +7,8 @@ import (
 	"github.com/xrcat/xrcat/internal/publish/replicator"
 )
 
-// Under is the translation that leaves alone all but some instances, classes or members,
-// so that several sources can feed one catalogue.
+// Under is a translation that replicates only some instances, classes or members, so that several sources can feed one
+// catalogue.
 type Under []catalog.ID
 
 // Covers is part of replicator.Translation.

@@ -15,14 +15,14 @@ import (
 )
 
 const (
-	// carriers fetch and send at a time, so that neither end waits for the other.
+	// carriers is how many goroutines fetch and upload descriptions at a time, so that neither end waits for the other.
 	carriers = 4
-	// load is the bytes after which a carrier sends what it has: under the 1 MiB at which proxies tend to stop.
-	load = 900 << 10
+	// maxUpload is the size at which an archive is sent. It is below 1 MiB, a common limit of proxies.
+	maxUpload = 900 << 10
 )
 
-// carry gives the end the descriptions that parcels miss, each once. A parcel whose
-// description cannot be had is told so.
+// carry uploads the descriptions that the parcels are missing, each once. If one cannot be fetched, the parcels that
+// need it get an error.
 func (e *End) carry(ctx context.Context, parcels []*parcel, from replicator.Blobs) error {
 	waiting := map[catalog.Digest][]*parcel{}
 	for _, p := range parcels {
@@ -45,7 +45,7 @@ func (e *End) carry(ctx context.Context, parcels []*parcel, from replicator.Blob
 					continue
 				case err != nil:
 					return fmt.Errorf("fetch a description from the other end: %w", err)
-				case c.Len()+len(body) > load:
+				case c.Len()+len(body) > maxUpload:
 					if err := e.ship(ctx, &c); err != nil {
 						return err
 					}
@@ -64,11 +64,12 @@ func (e *End) carry(ctx context.Context, parcels []*parcel, from replicator.Blob
 
 func giveUp(parcels []*parcel, cause error) {
 	for _, p := range parcels {
-		p.undeliverable, p.result.Err = true, fmt.Errorf("description %s: %w", p.missing, cause)
+		p.undeliverable = true
+		p.result.Err = fmt.Errorf("description %s: %w", p.missing, cause)
 	}
 }
 
-// A crate is a tar of descriptions, and the parcels that wait for them.
+// A crate is a tar archive of descriptions, with the parcels that wait for them.
 type crate struct {
 	bytes.Buffer
 	archive *tar.Writer
@@ -100,7 +101,7 @@ func (c *crate) add(sharing []*parcel, body []byte) error {
 	return err
 }
 
-// ship sends a crate and empties it. One that is too large holds up only its own records.
+// ship uploads a crate and empties it. If it is too large, only its own parcels fail.
 func (e *End) ship(ctx context.Context, c *crate) error {
 	if c.archive == nil {
 		return nil

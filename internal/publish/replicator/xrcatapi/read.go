@@ -18,11 +18,11 @@ import (
 	"github.com/xrcat/xrcat/internal/publish/replicator/fields"
 )
 
-// A position is a cursor of the feed. At a mirror that we write it has this before it, so
-// that even a new process's one request goes to the route that keeps the mirror fresh.
+// A position is a cursor of the feed. ofMirror is put in front of it if the end is a mirror that we write to. A new
+// process then knows, from its first request on, to use the route that keeps the mirror fresh.
 const ofMirror = "mirror "
 
-// Changes reads the feed, or from the start the lists. An item's version is its latest seq.
+// Changes reads the feed. From the start it reads the lists of records instead. An item's version is its latest seq.
 func (e *End) Changes(ctx context.Context, since replicator.Position) (changes replicator.Changes, err error) {
 	cursor, writing := strings.CutPrefix(string(since), ofMirror)
 	if since == replicator.Start || since == replicator.Now {
@@ -92,8 +92,9 @@ func (e *End) everything(ctx context.Context) (refs []replicator.Ref, err error)
 				Next  string
 			}](ctx, e, "/v1/"+list+"?limit=1000&after="+url.QueryEscape(after), nil)
 			if list == "servers" && answered(err, http.StatusUnauthorized, http.StatusForbidden) {
-				break // they have a scope of their own
-			} else if err != nil {
+				break // servers need a scope of their own, which the token may lack
+			}
+			if err != nil {
 				return nil, err
 			}
 			for _, item := range page.Items {
@@ -105,11 +106,11 @@ func (e *End) everything(ctx context.Context) (refs []replicator.Ref, err error)
 	return refs, nil
 }
 
-// Get costs one request, and also learns what the end takes from us.
+// Get looks the items up in one request, which also tells what the end accepts from us.
 func (e *End) Get(ctx context.Context, keys []replicator.Key) ([]replicator.Item, error) {
 	var ids []catalog.ID
 	for _, key := range keys {
-		if _, err := catalog.ParseID(string(key)); err == nil { // else it is not there
+		if _, err := catalog.ParseID(string(key)); err == nil { // no record has an invalid identifier
 			ids = append(ids, catalog.ID(key))
 		}
 	}
@@ -118,7 +119,7 @@ func (e *End) Get(ctx context.Context, keys []replicator.Key) ([]replicator.Item
 		return nil, err
 	}
 	if !slices.Contains([]mirror.Accepts{mirror.Records, mirror.Annotations, mirror.Nothing}, found.Accepts) {
-		return nil, errors.New(notXrcat) // which must not pass for an empty catalogue
+		return nil, errors.New(notXrcat) // some other JSON must not pass for an empty catalogue
 	}
 	items := make([]replicator.Item, len(found.Items))
 	for i, state := range found.Items {
@@ -130,7 +131,7 @@ func (e *End) Get(ctx context.Context, keys []replicator.Key) ([]replicator.Item
 	return items, nil
 }
 
-// redactions writes a record's marks in one order, whichever they were made in.
+// redactions encodes a record's redactions in a fixed order, so that both ends give the same text.
 func redactions(marks []catalog.Redaction) string {
 	if len(marks) == 0 {
 		return ""

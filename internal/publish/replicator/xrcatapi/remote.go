@@ -1,5 +1,5 @@
-// Package xrcatapi is another xrcat, reached over HTTP, as one end of a replicator. It reads
-// under its token's agreement, and only ever dials out.
+// Package xrcatapi makes another xrcat, reached over HTTP, one end of a replicator. It sees what its token's agreement
+// allows, and only makes outgoing connections.
 package xrcatapi
 
 import (
@@ -21,30 +21,30 @@ import (
 
 const (
 	maxReply = 256 << 20
-	// patience is how often a request is repeated that the end asked to have later.
-	patience = 5
+	// maxRetries is how often a request is repeated after a 429 with a Retry-After.
+	maxRetries = 5
 )
 
 // An End is one xrcat.
 type End struct {
 	base, token string
 	client      *http.Client
-	// terms are what the end last said that it is and takes. They are zero until it has.
+	// terms say whether the end is a mirror and what it accepts from us. They are zero until the first lookup.
 	terms mirror.Found
 }
 
-// New contacts nobody. The token may be empty.
+// New makes an End without contacting it. The token may be empty.
 func New(address, token string) *End {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = 2 * carriers
 	return &End{base: strings.TrimRight(address, "/"), token: token, client: &http.Client{
 		Transport: transport, Timeout: 5 * time.Minute,
-		// Only the address that was set is contacted.
+		// Follow no redirect, so that only the configured address is contacted.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 }
 
-// A problem is a reply that is no success.
+// A problem is a reply with a status other than 2xx.
 type problem struct {
 	request string
 	status  int
@@ -61,7 +61,7 @@ func answered(err error, statuses ...int) bool {
 	return ok && p.detail != notXrcat && slices.Contains(statuses, p.status)
 }
 
-// tooLarge believes a proxy too.
+// tooLarge reports whether err is a 413, from xrcat or from a proxy in front of it.
 func tooLarge(err error) bool {
 	p, ok := errors.AsType[*problem](err)
 	return ok && p.status == http.StatusRequestEntityTooLarge
@@ -73,7 +73,8 @@ const notXrcat = "this is not xrcat's answer: check the address"
 func call[Out any](ctx context.Context, e *End, path string, in any) (out Out, err error) {
 	var body []byte
 	if in != nil {
-		if body, err = json.Marshal(in); err != nil {
+		body, err = json.Marshal(in)
+		if err != nil {
 			return out, err
 		}
 	}
@@ -84,7 +85,7 @@ func call[Out any](ctx context.Context, e *End, path string, in any) (out Out, e
 	return out, err
 }
 
-// send posts a body, or makes a GET without one. It waits where a quota asks it to.
+// send posts a body, or makes a GET if it is nil. After a 429 it waits as Retry-After asks, and tries again.
 func (e *End) send(ctx context.Context, path, mediaType string, body []byte) ([]byte, error) {
 	method := http.MethodGet
 	if body != nil {
@@ -113,7 +114,7 @@ func (e *End) send(ctx context.Context, path, mediaType string, body []byte) ([]
 			return reply, nil
 		}
 		seconds, err := strconv.Atoi(response.Header.Get("Retry-After"))
-		if response.StatusCode != http.StatusTooManyRequests || err != nil || seconds > 60 || try == patience {
+		if response.StatusCode != http.StatusTooManyRequests || err != nil || seconds > 60 || try == maxRetries {
 			var document struct{ Detail string }
 			_ = json.Unmarshal(reply, &document) // a proxy's page has no detail
 			return nil, &problem{method + " " + request.URL.Path, response.StatusCode, cmp.Or(document.Detail, notXrcat)}

@@ -17,26 +17,29 @@ import (
 
 const notHarvested = "harvested facts can only come from a collector"
 
-// Apply sends the writes in one request. Those whose descriptions the end lacks are sent
-// again once it has them.
+// Apply sends the writes in one request. If the end lacks a write's description, Apply uploads that and sends the write
+// again.
 func (e *End) Apply(ctx context.Context, writes []replicator.Write, from replicator.Blobs) ([]replicator.Result, error) {
 	if e.terms.Accepts == "" {
 		if _, err := e.Get(ctx, nil); err != nil {
 			return nil, err
 		}
 	}
-	// Refusing field by field would have every annotation at the source undone, for a missing token.
-	if _, xrcat := from.(*End); xrcat && e.terms.Mirror && e.terms.Accepts == mirror.Nothing {
+	// A mirror that takes nothing means a missing token. Stop here: refusing each field would undo every annotation at the source.
+	_, fromXrcat := from.(*End)
+	if fromXrcat && e.terms.Mirror && e.terms.Accepts == mirror.Nothing {
 		return nil, errors.New("the mirror takes nothing from this caller: give the replicator a token with the replicate scope there")
 	}
 	results := make([]replicator.Result, len(writes))
 	var batch []*parcel
 	for i, w := range writes {
-		if results[i].Refused = e.refusals(w, from); len(results[i].Refused) > 0 {
+		results[i].Refused = e.refusals(w, from)
+		if len(results[i].Refused) > 0 {
 			continue
 		}
 		p := &parcel{changed: w.Changed, result: &results[i]}
-		if p.write, results[i].Err = translate(w); results[i].Err == nil {
+		p.write, results[i].Err = translate(w)
+		if results[i].Err == nil {
 			batch = append(batch, p)
 		}
 	}
@@ -56,19 +59,19 @@ func (e *End) Apply(ctx context.Context, writes []replicator.Write, from replica
 	return results, nil
 }
 
-// A parcel is a write on its way.
+// A parcel is a write that is being sent, with the place for its result.
 type parcel struct {
 	write   mirror.Write
 	changed []string
 	result  *replicator.Result
-	// missing is the description that the end asked for, and undeliverable says that it cannot have it.
+	// missing is the description that the end asked for. undeliverable is true if that cannot be fetched or sent.
 	missing       catalog.Digest
 	undeliverable bool
 }
 
-// refusals are those that follow from the end's terms, and need no request.
+// refusals returns the fields that the end is known not to accept from us, without asking it.
 func (e *End) refusals(w replicator.Write, from replicator.Blobs) map[string]string {
-	// Another xrcat vouches for its facts, and for the absence of a record. A CKAN site cannot.
+	// Only another xrcat can vouch for harvested facts, and for the absence of a record. A CKAN site cannot.
 	_, vouched := from.(*End)
 	refused := map[string]string{}
 	for _, field := range w.Changed {
@@ -88,14 +91,18 @@ func (e *End) refusals(w replicator.Write, from replicator.Blobs) map[string]str
 	return refused
 }
 
+// translate turns a replicator's write into the form that xrcat's API takes.
 func translate(w replicator.Write) (mirror.Write, error) {
 	record, err := fields.Record(w)
-	if marks := w.Fields[fields.Redacted]; err == nil && marks != "" {
+	marks := w.Fields[fields.Redacted]
+	if err == nil && marks != "" {
 		err = json.Unmarshal([]byte(marks), &record.Redacted)
 	}
-	seq, _ := strconv.ParseInt(w.Version, 10, 64) // empty is 0
-	out, a := mirror.Write{ID: record.ID, Seq: seq, Breaking: w.Breaking}, record.Annotations
-	record.Annotations, a.Tags = catalog.Annotations{}, append([]string{}, a.Tags...)
+	seq, _ := strconv.ParseInt(w.Version, 10, 64) // an empty version gives 0
+	out := mirror.Write{ID: record.ID, Seq: seq, Breaking: w.Breaking}
+	a := record.Annotations
+	a.Tags = append([]string{}, a.Tags...) // an empty list clears the tags, and null would not
+	record.Annotations = catalog.Annotations{}
 	for _, field := range w.Changed {
 		switch field {
 		case fields.Title:
@@ -119,13 +126,14 @@ func translate(w replicator.Write) (mirror.Write, error) {
 	out.Annotations.Author = w.Author
 	for _, n := range w.Notices {
 		if fields.Annotation(n.Field) {
-			out.Notices = append(out.Notices, annotation.Notice{Field: n.Field, Value: n.Value, Refused: n.Refused, Reason: n.Reason, Author: n.Author})
+			notice := annotation.Notice{Field: n.Field, Value: n.Value, Refused: n.Refused, Reason: n.Reason, Author: n.Author}
+			out.Notices = append(out.Notices, notice)
 		}
 	}
 	return out, err
 }
 
-// post sends parcels and fills in their results. A batch too large is sent in halves.
+// post sends parcels and fills in their results. A batch that is too large is sent in two halves.
 func (e *End) post(ctx context.Context, batch []*parcel) error {
 	if len(batch) == 0 {
 		return nil
@@ -150,7 +158,8 @@ func (e *End) post(ctx context.Context, batch []*parcel) error {
 	}
 	if err != nil {
 		return err
-	} else if len(reply.Results) != len(batch) {
+	}
+	if len(reply.Results) != len(batch) {
 		return errors.New(notXrcat)
 	}
 	for i, outcome := range reply.Results {
@@ -159,9 +168,11 @@ func (e *End) post(ctx context.Context, batch []*parcel) error {
 	return nil
 }
 
+// settle turns the end's outcome into the parcel's result.
 func (p *parcel) settle(o mirror.Outcome) {
 	result := replicator.Result{Version: version(o.Seq)}
-	switch p.missing = o.Missing; {
+	p.missing = o.Missing
+	switch {
 	case o.Stale:
 		result.Err = replicator.ErrStale
 	case o.Missing != "":
@@ -170,8 +181,9 @@ func (p *parcel) settle(o mirror.Outcome) {
 		result.Err = errors.New(o.Error)
 	case len(o.Refused) > 0:
 		result.Refused = o.Refused
+		reason, refused := o.Refused[mirror.WholeRecord]
 		for _, field := range p.changed {
-			if reason, refused := o.Refused[mirror.WholeRecord]; refused && !fields.Annotation(field) {
+			if refused && !fields.Annotation(field) {
 				result.Refused[field] = reason
 			}
 		}
