@@ -53,12 +53,12 @@ func (a *ariregister) Lookup(ctx context.Context, q Question) (Answer, error) {
 	if len(codes) == 0 {
 		return Answer{}, nil
 	}
-	// A ZIP is read from its end, so it goes to disk, which keeps it out of memory.
+	// A ZIP must be read from its end, so the download goes to a file instead of into memory.
 	file, err := os.CreateTemp("", "xrcat-ariregister-*")
 	if err != nil {
 		return Answer{}, a.noRoom(err)
 	}
-	// Where an open file can be unlinked, not even a killed process leaves it behind.
+	// Unlink the open file where the system allows it, so that even a killed process leaves nothing behind.
 	if os.Remove(file.Name()) != nil {
 		defer os.Remove(file.Name())
 	}
@@ -77,12 +77,12 @@ func (a *ariregister) Lookup(ctx context.Context, q Question) (Answer, error) {
 	return answer, nil
 }
 
-// download fetches the file unless it is the one that the last answer was read from. That
-// answer holds only for the same question, so a version names the question too.
+// download fetches the file, unless the last answer was read from the same one. That answer holds only for the same
+// codes and settings, so the version includes a hash of them.
 func (a *ariregister) download(ctx context.Context, to io.Writer, codes []string, lastVersion string) (answer Answer, size int64, err error) {
 	question := fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(nil, a.file, a.soleTraders, codes)))
 	header := http.Header{}
-	last, _ := url.ParseQuery(lastVersion) // one that cannot be read is none
+	last, _ := url.ParseQuery(lastVersion) // a version that cannot be read counts as none
 	if last.Get("question") == question {
 		for name, value := range map[string]string{"If-None-Match": last.Get("etag"), "If-Modified-Since": last.Get("modified")} {
 			if value != "" {
@@ -121,11 +121,11 @@ func (a *ariregister) noRoom(err error) error {
 		"Give xrcat a temporary directory that it may write to, with 256 MiB free. TMPDIR names it.")
 }
 
-// read finds the codes' rows in the file, be it zipped or not.
+// read finds the codes' rows in the file, which may be zipped or not.
 func (a *ariregister) read(ctx context.Context, file io.ReaderAt, size int64, codes []string) ([]catalog.Record, error) {
 	if !holds(file, 0, zipMagic) {
 		records, err := a.rows(ctx, io.NewSectionReader(file, 0, size), codes)
-		// A bare CSV has no checksum. A last line without its end is the one sign that more was to follow.
+		// A bare CSV has no checksum. The only sign that it was cut off is a last line without a line break.
 		if err == nil && len(records) < len(codes) && !holds(file, size-1, "\n") {
 			return nil, a.invalid("sent a file that stops in the middle of a line", "")
 		}

@@ -28,9 +28,10 @@ var estonianStatuses = map[string]catalog.OrganizationStatus{
 	"R": catalog.StatusActive, "L": catalog.StatusInLiquidation, "N": catalog.StatusBankrupt, "K": catalog.StatusCeased,
 }
 
-// rows keeps the codes' rows. It reads to the end, since only a whole file says who is not in it.
+// rows returns the rows of the given codes. It reads to the end, since only the whole file shows that a code is absent.
 func (a *ariregister) rows(ctx context.Context, file io.Reader, codes []string) ([]catalog.Record, error) {
-	// The allowance is renewed for each row, so that a stray quote cannot make one of the whole file.
+	// The size limit is renewed for each row, so that a stray quotation mark cannot turn the rest of the file into one
+	// row.
 	allowance := &io.LimitedReader{R: file, N: maxRow}
 	buffer := bufio.NewReaderSize(allowance, 64<<10)
 	if start, _ := buffer.Peek(len(bom)); string(start) == bom {

@@ -23,7 +23,7 @@ const (
 	maxRetryAfter = 5 * time.Minute
 )
 
-// A client makes one registry's requests, at its pace and to its host alone.
+// A client makes one registry's requests. It keeps to the registry's rate, and contacts no other host.
 type client struct {
 	name      string // as in --registry
 	title     string // as in a fault's cause
@@ -51,7 +51,7 @@ func newClient(c Config, title string) *client {
 	}
 }
 
-// turn waits until a request may start. It looks again on waking, since a Retry-After may have come meanwhile.
+// turn waits until a request may start. It checks again after waiting, since a Retry-After may have come meanwhile.
 func (c *client) turn(ctx context.Context) error {
 	for ctx.Err() == nil {
 		c.mu.Lock()
@@ -158,7 +158,7 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*json.Number)(s))
 }
 
-// number is 0 for a code that is none.
+// number returns the code as a number, or 0 if it is not one.
 func (s scalar) number() int64 {
 	n, _ := strconv.ParseInt(string(s), 10, 32)
 	return n

@@ -7,7 +7,7 @@ func isBusinessID(code string) bool {
 	if len(code) != 9 || code[7] != '-' || !digits(code[:7]+code[8:]) {
 		return false
 	}
-	// A remainder of 1 asks for the digit 10: such numbers are never issued.
+	// A remainder of 1 would need the check digit 10, so such numbers are never issued.
 	return (11-remainder(code, 7, 9, 10, 5, 8, 4, 2))%11 == int(code[8]-'0')
 }
 

@@ -18,15 +18,15 @@ const (
 	waitItOut = "What is stored is kept, and the next run asks again. If this lasts, tell the registry's operator."
 )
 
-// A refusal is a fault with the reply behind it, for the sources that read meaning into one.
-// It does not leave the package: see plain.
+// A refusal is a fault together with the reply that caused it, for the registries whose error replies must be read. It
+// never leaves this package: see plain.
 type refusal struct {
 	*faults.Fault
 	status int
 	body   []byte
 }
 
-// plain leaves the reply, which might repeat the key, out of an error.
+// plain strips the reply from an error, since the reply might repeat the API key.
 func plain(err error) error {
 	if r, ok := errors.AsType[*refusal](err); ok {
 		return r.Fault
@@ -34,7 +34,7 @@ func plain(err error) error {
 	return err
 }
 
-// fault words a failure. The cause follows the registry's name, and detail is the other side's text.
+// fault makes a transient fault. cause is put after the registry's name, and detail is the other side's own text.
 func (c *client) fault(cause, detail string) *faults.Fault {
 	if c.key != "" {
 		detail = strings.ReplaceAll(detail, c.key, "[key]")

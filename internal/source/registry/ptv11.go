@@ -19,7 +19,8 @@ type ptv11 struct {
 	*client
 	organizations *url.URL
 	careOf        bool
-	// index is held by whoever has taken it from the channel: a lock that a context can give up on.
+	// index is a lock and the value that it guards: whoever takes the value from the channel holds the lock. Unlike
+	// with a mutex, the wait can end with a context.
 	index chan *ptvIndex
 }
 
@@ -58,8 +59,8 @@ func (p *ptv11) byCode(ctx context.Context, code string) ([]ptv11Organization, e
 	return p.several(ctx, p.organizations.JoinPath("businesscode", code), nil)
 }
 
-// several asks for organisations in full. PTV says "none" with a 404, as a wrong address
-// does, so only its own words are believed.
+// several asks for organisations in full. PTV answers "none" with a 404, and so does a wrong address. So a 404 means
+// "none" only if its body is PTV's own message.
 func (p *ptv11) several(ctx context.Context, address *url.URL, query url.Values) ([]ptv11Organization, error) {
 	var found []ptv11Organization
 	err := p.getJSON(ctx, address, query, &found)
@@ -78,7 +79,8 @@ func (p *ptv11) several(ctx context.Context, address *url.URL, query url.Values)
 // ptvMessage gives, in lower case, what PTV itself said in a refusal of that status.
 func ptvMessage(err error, status int) string {
 	var reply struct{ ErrorMessage string }
-	if r, ok := errors.AsType[*refusal](err); !ok || r.status != status || json.Unmarshal(r.body, &reply) != nil {
+	r, ok := errors.AsType[*refusal](err)
+	if !ok || r.status != status || json.Unmarshal(r.body, &reply) != nil {
 		return ""
 	}
 	return strings.ToLower(reply.ErrorMessage)

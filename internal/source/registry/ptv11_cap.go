@@ -15,7 +15,7 @@ import (
 const (
 	// ptvCap is the most organisations that PTV 11 gives in a reply. With more it fails.
 	ptvCap = 100
-	// maxPages and maxMatches end a walk whose replies never do.
+	// maxPages and maxMatches stop the reading of a list that never ends.
 	maxPages   = 100
 	maxMatches = 10_000
 	indexAge   = 6 * time.Hour
@@ -28,8 +28,9 @@ func isServerError(err error) bool {
 	return ok && r.status == http.StatusInternalServerError && r.RetryAfter == 0
 }
 
-// pastTheCap finds a business ID's organisations the long way. The cap and an outage both
-// give a 500, so it first sees that another ID is answered and that this one fails again.
+// pastTheCap finds the organisations of a business ID that has more than ptvCap, by reading the whole published list.
+// Too many organisations and an outage both give a 500. So it first checks that another ID is answered, and that this
+// one fails again.
 func (p *ptv11) pastTheCap(ctx context.Context, code string, failure error) ([]ptv11Organization, error) {
 	if code == nobody {
 		return nil, failure
@@ -45,24 +46,27 @@ func (p *ptv11) pastTheCap(ctx context.Context, code string, failure error) ([]p
 	if err != nil {
 		return nil, err
 	}
-	if found, err = p.family(ctx, code, listed); err != nil {
+	found, err = p.family(ctx, code, listed)
+	if err != nil {
 		return nil, err
 	}
-	// With fewer, the failure had another cause, and what the list omits would be taken for gone.
+	// With no more than ptvCap, the failure had another cause. The result is then not used, since whatever the list
+	// omits would be removed.
 	if len(found) > ptvCap || len(found) > 0 && namesTheCap.MatchString(ptvMessage(failure, http.StatusInternalServerError)) {
 		return found, nil
 	}
 	return nil, failure
 }
 
-// family reads the listed organisations afresh, and with them their parents and parts under
-// the same business ID: the list omits those that have no published service.
+// family reads the listed organisations again, along with their parents and departments that have the same business ID.
+// The list omits organisations that have no published service.
 func (p *ptv11) family(ctx context.Context, code string, listed []string) ([]ptv11Organization, error) {
 	var queue []string
 	seen := map[string]bool{"": true}
 	add := func(guid string) {
 		if !seen[guid] {
-			seen[guid], queue = true, append(queue, guid)
+			seen[guid] = true
+			queue = append(queue, guid)
 		}
 	}
 	for _, guid := range listed {
@@ -97,13 +101,13 @@ func (p *ptv11) byGUIDs(ctx context.Context, guids []string) (found []ptv11Organ
 	n := min(len(guids), ptvCap)
 	found, err = p.several(ctx, p.organizations.JoinPath("list"), url.Values{"guids": {strings.Join(guids[:n], ",")}})
 	if ptvMessage(err, http.StatusNotFound) != "" {
-		err = nil // however it is worded: the address has answered other calls
+		err = nil // any 404 from PTV means "none" here, since this address has answered other calls
 	}
 	return found, guids[n:], err
 }
 
-// A ptvIndex says which listed organisations have which business ID. The list does not, so each
-// has to be read. One walk serves every ID, and one that fails is taken up where it stopped.
+// A ptvIndex maps business IDs to the organisations in the published list. The list has no business IDs, so each
+// organisation must be read. One index serves every ID, and after a failure its building resumes where it stopped.
 type ptvIndex struct {
 	begun  time.Time
 	unread []string

@@ -31,7 +31,8 @@ func (p *ptv12) find(ctx context.Context, code string) ([]catalog.Record, error)
 	for _, guid := range slices.Sorted(maps.Keys(rows)) {
 		o := rows[guid]
 		if !o.whole() {
-			if o, err = p.byGUID(ctx, guid); err != nil {
+			o, err = p.byGUID(ctx, guid)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -128,12 +129,12 @@ func (o ptv12Organization) named() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(o.LanguageVersions)), func(v ptv12Version) bool { return !blank(v.Name) })
 }
 
-// whole tells an organisation from the stub that a search can give in its place.
+// whole reports whether o is a complete organisation. A search can return a stub instead.
 func (o ptv12Organization) whole() bool {
 	return o.named() && o.BusinessID != "" && o.OrganizationType != "" && (o.Location != nil || o.ContactAddresses != nil)
 }
 
-// details speaks in version 11's words. Only published organisations are given out.
+// details converts o to the terms of version 11. Version 12 serves only published organisations.
 func (o ptv12Organization) details(careOf bool) details.PTV {
 	d := details.PTV{
 		Parent: o.ParentOrganizationContentID, OID: o.OID, OrganizationType: o.OrganizationType, PublishingStatus: "Published",
@@ -191,11 +192,12 @@ func (p ptv12Place) details() *details.PTVPlace {
 		PostalCode: p.PostalCode, AdditionalInformation: p.AdditionalInformation.details(),
 	}
 	if len(p.Coordinates) > 0 {
-		// Version 11 has one point. A person's own comes before the surveyed one.
+		// Version 11 has room for one point. Prefer the one that a person entered to the surveyed one.
 		point := slices.MaxFunc(p.Coordinates, func(a, b ptv12Point) int {
 			return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Northing, b.Northing), cmp.Compare(a.Easting, b.Easting))
 		})
-		place.Latitude, place.Longitude, place.CoordinateState = string(point.Northing), string(point.Easting), coordinateStates[point.Source]
+		place.Latitude, place.Longitude = string(point.Northing), string(point.Easting)
+		place.CoordinateState = coordinateStates[point.Source]
 	}
 	return place
 }

@@ -52,8 +52,8 @@ type Source interface {
 	Accepts(code string) bool
 	// Batch is how many codes one Lookup should take. 0 is all at once.
 	Batch() int
-	// Lookup answers for every code or fails. Its error is an *faults.Fault, or ctx.Err() if ctx
-	// has ended, and never means "none".
+	// Lookup answers for every code, or fails. Its error is a *faults.Fault, or ctx.Err() if ctx has ended. An error
+	// never means that there are no organisations.
 	Lookup(ctx context.Context, q Question) (Answer, error)
 }
 
@@ -116,7 +116,7 @@ func (c Config) base() (*url.URL, error) {
 	return base, nil
 }
 
-// under gives the address of a collection. X-Road Catalog's settings name the collection itself.
+// under returns the address of a collection. base may already end in its name, as it does in X-Road Catalog's settings.
 func under(base *url.URL, collection string) *url.URL {
 	if strings.HasSuffix(strings.ToLower(strings.TrimRight(base.Path, "/")), "/"+strings.ToLower(collection)) {
 		return base.JoinPath("..", collection)

@@ -28,14 +28,14 @@ func (y *ytj) find(ctx context.Context, code string) ([]catalog.Record, error) {
 			return []catalog.Record{company.record(y.careOf)}, nil
 		}
 	}
-	// Only a count of none says that there is none. A page of other companies says nothing.
+	// Only a count of 0 means that YTJ has no such company. A page of other companies proves nothing.
 	if reply.TotalResults == nil || *reply.TotalResults != 0 || len(reply.Companies) > 0 {
 		return nil, y.invalid("answered without saying whether it knows the business ID", "")
 	}
 	return nil, nil
 }
 
-// ytjCompany leaves out lastModified, which moves when nothing that is published does.
+// A ytjCompany is a company as YTJ sends it. It leaves out lastModified, which can change when no published value has.
 type ytjCompany struct {
 	BusinessID struct {
 		Value            string

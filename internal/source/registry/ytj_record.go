@@ -43,7 +43,7 @@ func CompanyRecord(code, name string, status catalog.OrganizationStatus, company
 	o := catalog.Organization{
 		Code: code, LegalForm: cmp.Or(latest(company.Forms).Name, company.Form), Status: status, Details: details.Document{YTJ: &company},
 	}
-	// The last values of a ceased company ended with it.
+	// A ceased company's last values have ended with it, but still count as its present ones.
 	present := func(v details.Validity) bool {
 		return v.Version <= 1 && (v.Ended == "" || status == catalog.StatusCeased)
 	}
@@ -87,7 +87,8 @@ func latest(rows []details.CompanyRow) details.CompanyRow {
 	})
 }
 
-// status looks past the Trade Register's own, which calls a bankrupt company registered.
+// status works out the company's status. The Trade Register's own is not enough, since it calls a bankrupt company
+// registered.
 func (c ytjCompany) status() catalog.OrganizationStatus {
 	in := func(situation scalar) bool {
 		return slices.ContainsFunc(c.CompanySituations, func(s ytjItem) bool { return s.Type == situation && s.EndDate == "" })
@@ -140,13 +141,15 @@ func (c ytjCompany) details(careOf bool) details.Company {
 	}
 	if !blank(c.Website.URL) {
 		for language, label := range ytjWebsite {
-			d.Contacts = append(d.Contacts, details.CompanyContact{Type: label, Value: c.Website.URL, Language: language, Validity: c.Website.validity()})
+			contact := details.CompanyContact{Type: label, Value: c.Website.URL, Language: language, Validity: c.Website.validity()}
+			d.Contacts = append(d.Contacts, contact)
 		}
 	}
 	return d
 }
 
-// names numbers the parallel and the auxiliary names in an order of its own, since YTJ has none.
+// names splits the names into official and auxiliary ones. It numbers the parallel and auxiliary names in sorted order,
+// since YTJ gives them none.
 func (c ytjCompany) names() (names, auxiliary []details.CompanyRow) {
 	var rows []details.CompanyRow
 	for _, name := range c.Names {
@@ -205,7 +208,8 @@ func (a ytjAddress) details(careOf bool) details.CompanyAddress {
 	}
 	if len(a.PostOffices) > 0 {
 		office := slices.MinFunc(a.PostOffices, func(a, b ytjPostOffice) int {
-			return cmp.Or(cmp.Compare(a.LanguageCode, b.LanguageCode), cmp.Compare(a.City, b.City), cmp.Compare(a.MunicipalityCode, b.MunicipalityCode))
+			return cmp.Or(cmp.Compare(a.LanguageCode, b.LanguageCode), cmp.Compare(a.City, b.City),
+				cmp.Compare(a.MunicipalityCode, b.MunicipalityCode))
 		})
 		d.City, d.Language, d.MunicipalityCode = office.City, ytjLanguages[office.LanguageCode], string(office.MunicipalityCode)
 	}

@@ -1,8 +1,7 @@
 // Package xroad asks one Security Server X-Road's metaservices.
 //
-// A call gives a whole answer or an *faults.Fault, never part of a list; a cancelled context
-// gives its own error. Every call has a deadline and a size limit, is sent once, and goes
-// to the configured server and nowhere else.
+// A call returns a whole answer or a *faults.Fault, and never part of a list. A cancelled context returns its own
+// error. Every call has a deadline and a size limit, is sent once, and goes only to the configured server.
 package xroad
 
 import (
@@ -81,7 +80,7 @@ func New(cfg Config) (*Client, error) {
 	}, nil
 }
 
-// parseServer never quotes the URL, which may hold a password.
+// parseServer checks the URL in --server. Its error never quotes the URL, which may hold a password.
 func parseServer(text string) (*url.URL, error) {
 	server, err := url.Parse(strings.TrimSpace(text))
 	var problem string
@@ -93,12 +92,14 @@ func parseServer(text string) (*url.URL, error) {
 	case server.RawQuery != "" || server.ForceQuery || server.Fragment != "":
 		problem = "the URL has a query or a fragment"
 	default:
-		if port, err := strconv.ParseUint(cmp.Or(server.Port(), "80"), 10, 16); err == nil && port > 0 {
+		port, err := strconv.ParseUint(cmp.Or(server.Port(), "80"), 10, 16)
+		if err == nil && port > 0 {
 			return server, nil
 		}
 		problem = "the port is not between 1 and 65535"
 	}
-	return nil, fmt.Errorf("--server: %s; give the Security Server's address for information systems, such as https://ss.example.org:8443", problem)
+	return nil, fmt.Errorf("--server: %s; give the Security Server's address for information systems, such as https://ss.example.org:8443",
+		problem)
 }
 
 // Close drops the idle connections.
@@ -133,7 +134,7 @@ func isLocal(call catalog.Call) bool {
 	return call == catalog.ListClients || call == catalog.GlobalConf
 }
 
-// do makes a call and has parse read the reply, once that is whole and within its limit.
+// do makes a call, and passes the reply to parse once it has arrived whole and within its size limit.
 func do[T any](parent context.Context, c *Client, req request, parse func(*reply) (T, error)) (T, error) {
 	ctx, cancel := context.WithTimeout(parent, c.cfg.Timeout)
 	defer cancel()
@@ -141,7 +142,8 @@ func do[T any](parent context.Context, c *Client, req request, parse func(*reply
 	r, err := c.send(ctx, req)
 	if err == nil {
 		defer r.close()
-		if result, err = parse(r); err == nil {
+		result, err = parse(r)
+		if err == nil {
 			return result, nil
 		}
 	}
@@ -159,8 +161,8 @@ func do[T any](parent context.Context, c *Client, req request, parse func(*reply
 }
 
 func (c *Client) send(ctx context.Context, req request) (*reply, error) {
-	// Without a body that it cannot rewind, net/http repeats a GET that broke a connection on
-	// every other idle one, and each repeat is a signed and logged message.
+	// A GET gets an empty body that cannot be rewound. Otherwise net/http would repeat it on every idle connection when
+	// one breaks, and each repeat is a message that two servers sign and log.
 	method, body := http.MethodGet, io.MultiReader()
 	if req.envelope != "" {
 		method, body = http.MethodPost, strings.NewReader(req.envelope)

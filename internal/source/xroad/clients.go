@@ -96,7 +96,8 @@ func (l *clientList) add(entry *clientEntry) {
 	}
 }
 
-// keepName settles differing names by their sort order, so that the list's order cannot matter.
+// keepName stores a name. Of two different names it keeps the one that sorts last, so that the list's order does not
+// matter.
 func keepName(names map[catalog.ID]string, id catalog.ID, name string) {
 	names[id] = max(names[id], strings.TrimSpace(name))
 }

@@ -39,13 +39,13 @@ func parseConf(r *reply, limit int64) (Conf, error) {
 	if r.first() != 'P' {
 		return Conf{}, r.unexpected()
 	}
-	source := &rationed{r, maxDirectory}
+	source := &limitedReaderAt{r, maxDirectory}
 	archive, err := zip.NewReader(source, r.size)
 	if err != nil {
 		return Conf{}, err
 	}
 	source.left = math.MaxInt64
-	// The stated sizes can be believed: archive/zip fails a file that outgrows its own.
+	// The sizes that the archive states can be trusted, since archive/zip fails a file that is longer.
 	room := uint64(limit)
 	for _, file := range archive.File {
 		if file.UncompressedSize64 > room {
@@ -63,13 +63,15 @@ func parseConf(r *reply, limit int64) (Conf, error) {
 		return Conf{}, fmt.Errorf("the server's own instance is missing: %w", errNotAsked)
 	}
 	slices.Sort(conf.Instances)
-	conf.Instances, conf.Servers = slices.Compact(conf.Instances), merged(conf.Servers)
+	conf.Instances = slices.Compact(conf.Instances)
+	conf.Servers = merged(conf.Servers)
 	return conf, nil
 }
 
 func (c *Conf) read(r *reply, file *zip.File) error {
 	own := file.Name == "verificationconf/instance-identifier"
-	if shared, _ := path.Match("verificationconf/*/shared-params.xml", file.Name); !own && !shared {
+	shared, _ := path.Match("verificationconf/*/shared-params.xml", file.Name)
+	if !own && !shared {
 		return nil
 	}
 	content, err := file.Open()
@@ -86,7 +88,8 @@ func (c *Conf) read(r *reply, file *zip.File) error {
 	if err != nil {
 		return err
 	}
-	c.Instances, c.Odd = append(c.Instances, params.Instance), c.Odd+params.Odd
+	c.Instances = append(c.Instances, params.Instance)
+	c.Odd += params.Odd
 	for _, server := range params.Servers {
 		record := catalog.Record{ID: server.ID.ID(), Server: catalog.Server{Address: server.Address}}
 		for _, client := range server.Clients {
@@ -97,14 +100,15 @@ func (c *Conf) read(r *reply, file *zip.File) error {
 	return nil
 }
 
-// rationed fails once more than left bytes have been asked for.
-type rationed struct {
+// A limitedReaderAt fails once more than left bytes have been asked for.
+type limitedReaderAt struct {
 	source io.ReaderAt
 	left   int64
 }
 
-func (r *rationed) ReadAt(p []byte, offset int64) (int, error) {
-	if r.left -= int64(len(p)); r.left < 0 {
+func (r *limitedReaderAt) ReadAt(p []byte, offset int64) (int, error) {
+	r.left -= int64(len(p))
+	if r.left < 0 {
 		return 0, errHugeValue
 	}
 	return r.source.ReadAt(p, offset)

@@ -79,7 +79,8 @@ func (w *walker) refusal() *refusal {
 	return &r
 }
 
-// unexpected says what a reply is, given that it is not what was asked for. It is never nil.
+// unexpected returns the error for a reply that is not what was asked for: the fault in it, if it is one. It is never
+// nil.
 func (r *reply) unexpected() error {
 	return cmp.Or(walk(r.ctx, r.open(), r.maxDepth, (*walker).refused), errNotAsked)
 }
@@ -148,7 +149,8 @@ func (c *Client) explain(call catalog.Call, err error) *faults.Fault {
 
 func timedOut(call catalog.Call) *faults.Fault {
 	fault := &faults.Fault{
-		Class: faults.Transient, Blame: faults.BlameProvider, Reason: faults.TimedOut, Cause: "the call timed out before the whole answer came",
+		Class: faults.Transient, Blame: faults.BlameProvider, Reason: faults.TimedOut,
+		Cause:  "the call timed out before the whole answer came",
 		Remedy: "The provider should check that its Security Server and description host answer. If they are only slow, raise --timeout.",
 	}
 	if isLocal(call) {
@@ -206,9 +208,11 @@ func (c *Client) replyFault(call catalog.Call, err error) *faults.Fault {
 	var status *statusError
 	switch {
 	case errors.Is(err, errTooLarge):
-		overLimit(fmt.Sprintf("the reply is larger than the limit of %s (%s)", sizeText(limit), flag), "If it is meant to be that large, raise "+flag+".")
+		overLimit(fmt.Sprintf("the reply is larger than the limit of %s (%s)", sizeText(limit), flag),
+			"If it is meant to be that large, raise "+flag+".")
 	case errors.Is(err, errTooDeep):
-		overLimit(fmt.Sprintf("the reply is nested deeper than the limit of %d (--max-depth)", c.cfg.MaxDepth), "If it is meant to be that deep, raise --max-depth.")
+		overLimit(fmt.Sprintf("the reply is nested deeper than the limit of %d (--max-depth)", c.cfg.MaxDepth),
+			"If it is meant to be that deep, raise --max-depth.")
 	case errors.Is(err, errHugeValue):
 		overLimit("the reply holds a single entry too large to be real", "Whoever runs the server that answered should check what it sends.")
 	case errors.As(err, &status) && status.busy():
@@ -239,7 +243,8 @@ func sizeText(size int64) string {
 	return fmt.Sprintf("%d bytes", size)
 }
 
-// foreign makes another's text fit to store and print: valid, on one line, and short.
+// foreign makes text from another system safe to store and print: valid UTF-8, on one line, and at most limit
+// characters.
 func foreign(text string, limit int) string {
 	var kept []rune
 	for _, r := range text {

@@ -17,38 +17,50 @@ func readJSONListIn[T any](r *reply, part io.Reader, key string, add func(*T)) (
 	source := &guard{ctx: r.ctx, source: part}
 	decoder := json.NewDecoder(&nesting{source: source, room: r.maxDepth})
 	expect := func(want json.Delim) {
+		if err != nil {
+			return
+		}
 		var token json.Token
-		if err == nil {
-			if token, err = decoder.Token(); err == nil && token != want {
-				err = errNotAsked
-			}
+		token, err = decoder.Token()
+		if err == nil && token != want {
+			err = errNotAsked
 		}
 	}
 	found := false
-	for expect('{'); err == nil && decoder.More(); source.unused = 0 {
+	expect('{')
+	for err == nil && decoder.More() {
 		var name json.Token
-		if name, err = decoder.Token(); err != nil {
+		name, err = decoder.Token()
+		if err != nil {
 			break
 		}
 		if name != key {
 			err = decoder.Decode(new(json.RawMessage))
+			source.unused = 0
 			continue
 		}
 		found = true
-		for expect('['); err == nil && decoder.More(); source.unused = 0 {
+		expect('[')
+		for err == nil && decoder.More() {
 			var entry T
-			if err = decoder.Decode(&entry); err == nil {
+			err = decoder.Decode(&entry)
+			if err == nil {
 				add(&entry)
 			} else if errors.As(err, new(*json.UnmarshalTypeError)) {
-				odd, err = odd+1, nil
+				odd++
+				err = nil
 			}
+			source.unused = 0
 		}
 		expect(']')
+		source.unused = 0
 	}
-	if expect('}'); err != nil {
+	expect('}')
+	if err != nil {
 		return 0, err
 	}
-	if _, end := decoder.Token(); !found || !errors.Is(end, io.EOF) {
+	_, end := decoder.Token()
+	if !found || !errors.Is(end, io.EOF) {
 		return 0, errNotAsked
 	}
 	return odd, nil
@@ -75,7 +87,8 @@ func (n *nesting) Read(p []byte) (int, error) {
 		case n.inString:
 			n.escaped = b == '\\'
 		case b == '{' || b == '[':
-			if n.room--; n.room < 0 {
+			n.room--
+			if n.room < 0 {
 				return 0, errTooDeep
 			}
 		case b == '}' || b == ']':

@@ -9,7 +9,7 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 )
 
-// A Listing is the whole of a list.
+// A Listing is a complete list of clients or services.
 type Listing struct {
 	// Records are sorted by ID, each ID once.
 	Records []catalog.Record
@@ -32,7 +32,7 @@ func (id identifier) client() catalog.SubsystemID {
 	return catalog.SubsystemID{Member: catalog.MemberID{Instance: id.Instance, Class: id.Class, Code: id.Member}, Code: id.Subsystem}
 }
 
-// usable also refuses the mark that a decoder leaves for invalid text: nobody has that identifier.
+// usable reports whether id is a valid identifier. It refuses U+FFFD, which a decoder puts in place of invalid text.
 func usable(id catalog.ID) bool {
 	_, err := catalog.ParseID(string(id))
 	return err == nil && !strings.ContainsRune(string(id), utf8.RuneError)
@@ -51,8 +51,7 @@ func (l *Listing) addService(provider catalog.SubsystemID, id identifier, servic
 	l.Records = append(l.Records, catalog.Record{ID: written, Service: service})
 }
 
-// merged sorts records and joins those that share an ID, so that their order of arrival
-// leaves no trace in which of them counts.
+// merged sorts records and joins those that share an ID. The result does not depend on the order in which they arrived.
 func merged(records []catalog.Record) []catalog.Record {
 	slices.SortFunc(records, func(a, b catalog.Record) int {
 		if a.ID != b.ID {

@@ -31,7 +31,8 @@ func (r *reply) envelope() (io.Reader, error) {
 	return part, nil
 }
 
-// parseAttachment takes the second part, since nothing in the envelope points at it.
+// parseAttachment returns the WSDL in a getWsdl reply. That is the second part, since nothing in the envelope points at
+// it.
 func parseAttachment(r *reply, limit int64) ([]byte, error) {
 	parts := r.parts()
 	if parts == nil {

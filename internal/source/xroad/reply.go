@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	// maxInMemory keeps many oversized replies at once from filling the memory before they are refused.
+	// maxInMemory is the size above which a reply goes to a temporary file, so that many huge ones cannot fill the
+	// memory.
 	maxInMemory = 3 << 20
 	// maxValue bounds what a decoder buffers: one XML token or one entry of a JSON list.
 	maxValue = 4 << 20
@@ -65,7 +66,7 @@ func (r *reply) moveToFile(body io.Reader) error {
 	if err != nil {
 		return err
 	}
-	// Unlinked at once where the system allows it, so that a crash leaves nothing behind.
+	// Unlink the file at once where the system allows it, so that a crash leaves nothing behind.
 	unlinked := os.Remove(file.Name()) == nil
 	r.size, err = io.Copy(file, body)
 	r.close()
@@ -106,13 +107,13 @@ func (r *reply) first() byte {
 	}
 }
 
-// A guard stands before a decoder and bounds its memory and time. It shortens runs of white
-// space, stops when the context ends, and refuses a value past maxValue.
+// A guard is a reader in front of a decoder, which limits its memory and time. It shortens runs of white space, stops
+// when the context ends, and refuses a value longer than maxValue.
 type guard struct {
 	ctx    context.Context
 	source io.Reader
 	spaces int // the length of the present run of white space
-	unused int // bytes given out since the decoder's owner last took a value
+	unused int // bytes passed on since the parser last took a value from the decoder
 }
 
 func (g *guard) Read(p []byte) (int, error) {
@@ -135,14 +136,15 @@ func (g *guard) Read(p []byte) (int, error) {
 				}
 				spaces++
 			default:
-				// A raw control character would fail the whole document. DEL is one that the
-				// decoders accept, so it costs only the identifier that holds it.
+				// A raw control character would fail the whole document. Replace it with DEL, which the decoders
+				// accept, so that only the identifier that holds it is lost.
 				b, spaces = 0x7f, 0
 			}
 			p[kept] = b
 			kept++
 		}
-		g.spaces, g.unused = spaces, g.unused+kept
+		g.spaces = spaces
+		g.unused += kept
 		if kept > 0 || err != nil || len(p) == 0 {
 			return kept, err
 		}

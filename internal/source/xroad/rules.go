@@ -17,7 +17,7 @@ const (
 	theirServer
 )
 
-// A rule sorts the faults that meet all its conditions. An empty condition always holds.
+// A rule classifies the faults that meet all its conditions. An empty condition always holds.
 type rule struct {
 	origin origin
 	causes string         // any of these, in any segment of the code, in lower case without "_"
@@ -39,7 +39,8 @@ const (
 	provider = faults.BlameProvider
 
 	hostStatus = `(Received HTTP error|Failed reading service description.*Status): *`
-	xmlParser  = `SAXParse|DOCTYPE|in prolog|Premature end|XML document structures|well-formed|element type|The entity|entity (name|reference)|UTF-8 sequence|invalid XML char|trailing section`
+	xmlParser  = `SAXParse|DOCTYPE|in prolog|Premature end|XML document structures|well-formed|` +
+		`element type|The entity|entity (name|reference)|UTF-8 sequence|invalid XML char|trailing section`
 
 	noCertificate = `has no suitable certificates`
 	// signingError is how a failure to sign reads inside IOError, which wraps it in every REST call.
@@ -93,7 +94,8 @@ var rules = []rule{
 		cause: "the exchange between the two Security Servers broke", remedy: readProxyLog,
 	},
 	{
-		origin: ourServer, causes: "unknownmember", text: saying(`Could not find addresses|suitable address`), class: faults.Down, blame: provider, reason: faults.NotHosted,
+		origin: ourServer, causes: "unknownmember", text: saying(`Could not find addresses|suitable address`),
+		class: faults.Down, blame: provider, reason: faults.NotHosted,
 		cause:  "the subsystem is disabled, or is on no Security Server that has an address",
 		remedy: "The provider should register or enable the subsystem on a Security Server.",
 	},
@@ -108,12 +110,14 @@ var rules = []rule{
 		remedy: "If this lasts, the provider should check the subsystem's registration on that server.",
 	},
 	{
-		origin: ourServer, causes: "sslauthenticationfailed", text: saying(`Security server has no`), class: faults.Ours, blame: us, reason: faults.Setup,
+		origin: ourServer, causes: "sslauthenticationfailed", text: saying(`Security server has no`),
+		class: faults.Ours, blame: us, reason: faults.Setup,
 		cause:  "our Security Server has no valid authentication certificate",
 		remedy: "Check its token, and that its authentication certificate is registered, active and has a good OCSP status.",
 	},
 	{
-		origin: ourServer, causes: "sslauthenticationfailed", text: saying(`specifies HTTPS|IS certificates|TLS certificate is`), class: faults.Ours, blame: us, reason: faults.Setup,
+		origin: ourServer, causes: "sslauthenticationfailed", text: saying(`specifies HTTPS|IS certificates|TLS certificate is`),
+		class: faults.Ours, blame: us, reason: faults.Setup,
 		cause:  "our Security Server does not accept our connection type or client certificate",
 		remedy: "Use an https URL in --server with --client-cert and --client-key, and upload that certificate for our client on the server.",
 	},
@@ -151,7 +155,8 @@ var rules = []rule{
 		remedy: "Check its time-stamping service, database and disk space.",
 	},
 	{
-		origin: ourServer, causes: "networkerror unknownhost", text: saying(`Could not connect to any target host`), class: faults.Down, blame: provider,
+		origin: ourServer, causes: "networkerror unknownhost", text: saying(`Could not connect to any target host`),
+		class: faults.Down, blame: provider,
 		cause:  "the provider's Security Server could not be reached",
 		remedy: "The provider should check that its server is running, and open to ours on ports 5500 and 5577.",
 	},
@@ -171,7 +176,8 @@ var rules = []rule{
 		remedy: "Check --instance and --client, letter case included, and the server's allowed-federations setting.",
 	},
 	{
-		origin: ourServer, causes: "internalerror", text: saying(`Invalid request URI|Invalid Client Id|Invalid character`), class: faults.Ours, blame: us,
+		origin: ourServer, causes: "internalerror", text: saying(`Invalid request URI|Invalid Client Id|Invalid character`),
+		class: faults.Ours, blame: us,
 		cause:  "our Security Server refused an identifier in the request",
 		remedy: "Check --client. If other providers answer, this one's identifier has characters that the server does not allow.",
 	},
@@ -242,10 +248,12 @@ var rules = []rule{
 	{
 		origin: theirServer, causes: "servicetype internalerror", text: saying(`Invalid service type: REST|is a REST service`), calls: descriptions,
 		class: faults.Permanent, blame: provider, reason: faults.PlainREST,
-		cause: "it is a REST service without such a description", remedy: "None is needed, though the provider could publish an OpenAPI description.",
+		cause:  "it is a REST service without such a description",
+		remedy: "None is needed, though the provider could publish an OpenAPI description.",
 	},
 	{
-		origin: theirServer, causes: "unknownservice", calls: descriptions, class: faults.Permanent, blame: provider, reason: faults.NoSuchService,
+		origin: theirServer, causes: "unknownservice", calls: descriptions,
+		class: faults.Permanent, blame: provider, reason: faults.NoSuchService,
 		cause: "the Security Server that answered does not know the service", remedy: checkServices,
 	},
 	{
@@ -279,7 +287,16 @@ var rules = []rule{
 		cause: "the provider's Security Server could not read the description", remedy: checkDocURL,
 	},
 
-	{origin: theirServer, class: faults.Transient, blame: provider, cause: "the provider's Security Server reported an error", remedy: readProxyLog},
-	{origin: ourServer, class: faults.Transient, blame: faults.BlameUnknown, cause: "our Security Server could not complete the call", remedy: readProxyLog},
-	{class: faults.Transient, blame: faults.BlameUnknown, cause: "the call was refused with a fault that xrcat does not know", remedy: readProxyLog},
+	{
+		origin: theirServer, class: faults.Transient, blame: provider,
+		cause: "the provider's Security Server reported an error", remedy: readProxyLog,
+	},
+	{
+		origin: ourServer, class: faults.Transient, blame: faults.BlameUnknown,
+		cause: "our Security Server could not complete the call", remedy: readProxyLog,
+	},
+	{
+		class: faults.Transient, blame: faults.BlameUnknown,
+		cause: "the call was refused with a fault that xrcat does not know", remedy: readProxyLog,
+	},
 }

@@ -14,8 +14,8 @@ import (
 // maxWrapping is the room that a getWsdl reply has for everything but the WSDL.
 const maxWrapping = 64 << 10
 
-// ListSOAP gives a subsystem's SOAP services. A zero via lets our server choose among the
-// provider's servers; so it does in the other calls.
+// ListSOAP returns a subsystem's SOAP services. Here and in the other calls, via names the provider's server to ask. If
+// it is zero, our own server chooses.
 func (c *Client) ListSOAP(ctx context.Context, sub catalog.SubsystemID, via catalog.ServerID) (Listing, error) {
 	req := c.soapRequest(ctx, catalog.ListSOAP, sub, via, "listMethods", "")
 	return do(ctx, c, req, func(r *reply) (Listing, error) { return parseSOAPList(r, sub) })
@@ -57,12 +57,13 @@ func clientElements(id catalog.SubsystemID) string {
 		element("id:memberCode", id.Member.Code) + element("id:subsystemCode", id.Code)
 }
 
-// element is nothing for no text: to X-Road, an empty element is not an absent one.
+// element writes an XML element. For empty text it writes nothing, since X-Road treats an empty element differently
+// from none.
 func element(name, text string) string {
 	if text == "" {
 		return ""
 	}
-	return "<" + name + ">" + html.EscapeString(text) + "</" + name + ">" // its five escapes are XML too
+	return "<" + name + ">" + html.EscapeString(text) + "</" + name + ">" // HTML's five escapes are valid XML too
 }
 
 func parseSOAPList(r *reply, provider catalog.SubsystemID) (Listing, error) {

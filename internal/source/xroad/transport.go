@@ -31,7 +31,7 @@ type connectError struct{ error }
 
 func (e *connectError) Unwrap() error { return e.error }
 
-// newTransport speaks HTTP/1.1 through no proxy.
+// newTransport makes a transport that speaks HTTP/1.1 and uses no proxy.
 func newTransport(cfg Config, server *url.URL) (*http.Transport, error) {
 	plain := &net.Dialer{Timeout: connectTimeout}
 	transport := &http.Transport{
@@ -60,6 +60,7 @@ func newTransport(cfg Config, server *url.URL) (*http.Transport, error) {
 
 type dialFunc = func(ctx context.Context, network, address string) (net.Conn, error)
 
+// marked wraps the errors of dial in connectError.
 func marked(dial dialFunc) dialFunc {
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := dial(ctx, network, address)
@@ -83,7 +84,8 @@ func trust(config *tls.Config, cfg Config) error {
 		}
 		config.RootCAs = x509.NewCertPool()
 		if !config.RootCAs.AppendCertsFromPEM(certs) {
-			return fmt.Errorf("--server-ca: %s holds no PEM certificate; give the server's internal TLS certificate or its issuer's (openssl x509 -inform der converts a binary one)", cfg.CAFile)
+			return fmt.Errorf("--server-ca: %s holds no PEM certificate; give the server's internal TLS certificate or its issuer's "+
+				"(openssl x509 -inform der converts a binary one)", cfg.CAFile)
 		}
 	}
 	if cfg.Pin == "" {
@@ -91,7 +93,8 @@ func trust(config *tls.Config, cfg Config) error {
 	}
 	pin, err := hex.DecodeString(strings.ReplaceAll(strings.TrimSpace(cfg.Pin), ":", ""))
 	if err != nil || len(pin) != sha256.Size {
-		return errors.New("--server-pin: not a SHA-256 fingerprint; give the 64 hexadecimal digits that openssl x509 -noout -fingerprint -sha256 prints for the server's certificate")
+		return errors.New("--server-pin: not a SHA-256 fingerprint; give the 64 hexadecimal digits that " +
+			"openssl x509 -noout -fingerprint -sha256 prints for the server's certificate")
 	}
 	config.InsecureSkipVerify = cfg.CAFile == "" // the pin below takes the chain's place
 	config.VerifyConnection = func(state tls.ConnectionState) error {
@@ -117,14 +120,16 @@ func identify(config *tls.Config, cfg Config) error {
 	}
 	key := cert
 	if cfg.KeyFile != "" {
-		if key, err = readPEM("--client-key", cfg.KeyFile); err != nil {
+		key, err = readPEM("--client-key", cfg.KeyFile)
+		if err != nil {
 			return err
 		}
 	}
 	pair, err := tls.X509KeyPair(cert, key)
 	switch {
 	case err == nil:
-		// Sent whichever issuers the server names: it compares the certificate itself.
+		// Send the certificate whichever issuers the server asks for. A Security Server compares the certificate
+		// itself.
 		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &pair, nil }
 		return nil
 	case !x509.NewCertPool().AppendCertsFromPEM(cert):

@@ -21,8 +21,8 @@ const (
 
 var readers = sync.Pool{New: func() any { return bufio.NewReader(nil) }}
 
-// A walker reads XML an element at a time. Its first error sticks and ends every loop, so
-// a parser checks only once.
+// A walker reads XML one element at a time. It keeps its first error, which ends every loop, so a parser checks only
+// once, at the end.
 type walker struct {
 	decoder         *xml.Decoder
 	guard           guard
@@ -30,7 +30,7 @@ type walker struct {
 	err             error
 }
 
-// walk has read take in the root element, then checks that the document is whole.
+// walk calls read for the root element, and then checks that the document is whole.
 func walk(ctx context.Context, source io.Reader, maxDepth int, read func(w *walker, root xml.Name)) error {
 	w := &walker{guard: guard{ctx: ctx, source: source}, maxDepth: maxDepth}
 	buffered := readers.Get().(*bufio.Reader)
@@ -50,7 +50,8 @@ func walk(ctx context.Context, source io.Reader, maxDepth int, read func(w *walk
 	for w.err == nil {
 		switch token := w.next().(type) {
 		case xml.StartElement:
-			if roots++; roots > 1 {
+			roots++
+			if roots > 1 {
 				w.fail(errNotAsked)
 			}
 			read(w, token.Name)
@@ -76,7 +77,7 @@ func (w *walker) fail(err error) {
 	}
 }
 
-// next is nil after an error. The decoder gives io.EOF only outside every element.
+// next returns the next token, or nil after an error. The decoder returns io.EOF only outside the root element.
 func (w *walker) next() xml.Token {
 	if w.err != nil {
 		return nil
@@ -86,7 +87,8 @@ func (w *walker) next() xml.Token {
 	w.guard.unused = 0
 	switch token.(type) {
 	case xml.StartElement:
-		if w.depth++; w.depth > w.maxDepth {
+		w.depth++
+		if w.depth > w.maxDepth {
 			w.fail(errTooDeep)
 		}
 	case xml.EndElement:
@@ -118,8 +120,10 @@ func (w *walker) children(yield func(xml.StartElement) bool) {
 func (w *walker) text() string {
 	var text strings.Builder
 	for depth := w.depth; w.err == nil && w.depth >= depth; {
-		if data, ok := w.next().(xml.CharData); ok && w.depth == depth {
-			if text.Write(data); text.Len() > maxValue {
+		data, ok := w.next().(xml.CharData)
+		if ok && w.depth == depth {
+			text.Write(data)
+			if text.Len() > maxValue {
 				w.fail(errHugeValue)
 			}
 		}
