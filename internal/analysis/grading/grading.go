@@ -134,6 +134,7 @@ func Findings(old, changed catalog.Record, compared verdict.Findings) verdict.Fi
 	case len(described) == 0 && len(compared) > 0:
 		described = contract.Elsewhere()
 	case old.Description != "" && changed.Description != "", old.Description == changed.Description:
+	case changed.Description == "" && erased(changed, old.Description): // a mirror hears of a redaction: the provider changed nothing
 	case isRedacted(old) || isRedacted(changed):
 		described = NoLongerStored()
 	case old.Description == "":
@@ -142,6 +143,11 @@ func Findings(old, changed catalog.Record, compared verdict.Findings) verdict.Fi
 		described = contract.Undescribed()
 	}
 	return verdict.Merge(contract.Listing(old.Service, changed.Service), described)
+}
+
+// erased reports whether a record is marked with the redaction of a description.
+func erased(r catalog.Record, digest catalog.Digest) bool {
+	return slices.ContainsFunc(r.Redacted, func(mark catalog.Redaction) bool { return mark.Description == digest })
 }
 
 // isRedacted reports whether a state lacks a description because it was erased.
