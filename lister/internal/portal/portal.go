@@ -88,6 +88,7 @@ func Mount(site *web.Site, options Options) error {
 	p.page("POST /check/{id...}", web.Needs(access.Overview), p.check)
 	p.page("GET /accessibility", web.Open, p.accessibility)
 	p.mountReport()
+	p.mountUsage()
 	p.mountSignIn()
 	p.mountRun()
 	p.mountHolds()
