@@ -20,6 +20,7 @@ import (
 	"github.com/xrcat/xrcat/internal/collect/harvest"
 	"github.com/xrcat/xrcat/internal/model/faults"
 	"github.com/xrcat/xrcat/internal/model/runstate"
+	"github.com/xrcat/xrcat/internal/model/usage"
 )
 
 // store is what a collector needs of the database.
@@ -128,11 +129,12 @@ func (c *Collector) staff() {
 		limits[crew.Server] = runstate.Limits{MaxCalls: lowest(l.MaxCalls, crew.MaxCalls), MaxRate: lowest(l.MaxRate, crew.MaxRate)}
 		for _, name := range runstate.Pools {
 			// Other members get no client lists, which are large, and no registry calls, whose rate one process must keep.
-			if crew.ID != "" && (name == runstate.ListClients || !name.XRoad()) {
+			// Nor do they get usage, whose paths are matched against the stored descriptions.
+			if crew.ID != "" && (name == runstate.ListClients || name == runstate.FetchUsage || !name.XRoad()) {
 				continue
 			}
 			sizes[name][crew.ID] = share{crew.Sizes[name], through(c.gates[crew.Server], c.flights.track(crew.Do))}
-			if name.XRoad() {
+			if c.callsServer(name) {
 				workers[crew.Server] += crew.Sizes[name]
 			}
 		}
@@ -148,6 +150,14 @@ func (c *Collector) staff() {
 	}
 }
 
+// callsServer reports whether a pool's workers call the Security Server. Those of usage do so only for its monitoring.
+func (c *Collector) callsServer(pool runstate.Pool) bool {
+	if pool == runstate.FetchUsage {
+		return c.config.Harvest.Usage.Reader.Source == usage.Monitoring
+	}
+	return pool.XRoad()
+}
+
 // lowest is the lower of two limits, where 0 is none.
 func lowest[T int | float64](a, b T) T { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 
@@ -158,7 +168,7 @@ func (c *Collector) call(ctx context.Context, job harvest.Job) (harvest.Reply, b
 // through makes calls to a Security Server wait for a place at its gate.
 func through(gate *fair.Gate, do doer) doer {
 	return func(ctx context.Context, job harvest.Job) (harvest.Reply, bool) {
-		if job.Pool.XRoad() {
+		if job.Pool.XRoad() && job.Call != usage.OpenDataCall {
 			if err := gate.Enter(ctx, job.Urgent); err != nil {
 				return harvest.Reply{Fault: faults.FaultOf(err)}, true
 			}

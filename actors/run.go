@@ -59,6 +59,7 @@ func (c *Collector) Collect(ctx context.Context, order runstate.Order) (runstate
 	defer timer.Stop()
 
 	s := &supervisor{collector: c, ctx: working, stop: stop, order: order, run: run, log: log, ended: make(chan struct{})}
+	s.usageDeadline = time.Now().Add(c.config.RunTimeout / 10 * 9) // the rest is for ending the run in good order
 	// Every run uses the same names, since protoactor's registry keeps a little for each new one.
 	props := actor.PropsFromProducer(func() actor.Actor { return s }, actor.WithSupervisor(stopOnPanic()))
 	pid, err := c.system.Root.SpawnNamed(props, "supervisor")

@@ -60,6 +60,9 @@ type supervisor struct {
 	spawned  int
 	visits   int  // in flight
 	visiting bool // from when the directory is read until the last visit has ended
+	// usageDue is true once a full run's visits have ended well. The reading of usage must end by usageDeadline.
+	usageDue      bool
+	usageDeadline time.Time
 
 	pending      runstate.Update // what the next commit will store
 	pendingBytes int
@@ -158,6 +161,7 @@ func (s *supervisor) advance(c actor.Context, flush bool) {
 			s.queue(s.agenda.Close())
 			if s.agenda.Outage() == nil {
 				s.queue(s.harvest.Working())
+				s.usageDue = s.run.Full()
 			}
 		}
 	}
@@ -166,6 +170,8 @@ func (s *supervisor) advance(c actor.Context, flush bool) {
 	case s.committing:
 	case !s.commitFailed && s.harvest != nil && (flush || full || idle && s.dirty || s.pendingBytes > s.harvest.MaxBytes/flushShare):
 		s.commit(c)
+	case idle && s.usageDue && s.ctx.Err() == nil:
+		s.readUsage(c)
 	case idle:
 		s.end()
 	}
@@ -232,6 +238,17 @@ func (s *supervisor) askRegistries(c actor.Context, codes []string) {
 			return func(actor.Context) {}
 		}, s.abort)
 	}
+}
+
+// readUsage begins when all else is committed, so that no failure of it can harm the harvest.
+func (s *supervisor) readUsage(c actor.Context) {
+	s.usageDue = false
+	s.spawn(c, func() func(actor.Context) {
+		ctx, cancel := context.WithDeadline(s.ctx, s.usageDeadline)
+		defer cancel()
+		update := s.harvest.ReadUsage(ctx)
+		return func(actor.Context) { s.queue(update) }
+	}, func() { s.queue(s.harvest.UsageFailed(harvest.Crashed())) })
 }
 
 // queue adds an update to the next commit, and logs its failures and holds.

@@ -12,7 +12,7 @@ import (
 )
 
 type accessFlags struct {
-	AnonymousScopes    []string `group:"Access" default:"catalog,descriptions,operations" placeholder:"SCOPE" help:"What callers may do without registering: catalog, descriptions, operations (the default is these three), overview, annotate, replicate; or none."`
+	AnonymousScopes    []string `group:"Access" default:"catalog,descriptions,operations" placeholder:"SCOPE" help:"What callers may do without registering: catalog, descriptions, operations (the default is these three), overview, usage, annotate, replicate; or none."`
 	TrustedServer      []string `group:"Access" placeholder:"ADDRESS" help:"A Security Server whose word on the calling X-Road client is believed: its IP address or network, or its TLS certificate as a PEM file or a SHA-256. Repeatable."`
 	ClientCertificates bool     `group:"Access" default:"true" negatable:"" help:"Ask callers over HTTPS for a certificate, which they need not have. On by default."`
 }

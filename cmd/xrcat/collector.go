@@ -22,7 +22,7 @@ type collectorFlags struct {
 	Environment []string      `group:"Security Server" placeholder:"FILE" help:"TOML file with the server, client and TLS settings of another environment to collect, such as test. Repeatable."`
 	Timeout     time.Duration `group:"Security Server" default:"75s" help:"Deadline of one call."`
 
-	Pool            []string      `group:"Collecting" placeholder:"NAME=N" help:"Workers of a pool. Repeatable. Defaults: list-clients=2, list-methods=16, fetch-wsdl=8, fetch-openapi=8, fetch-companies=2, fetch-organizations=1."`
+	Pool            []string      `group:"Collecting" placeholder:"NAME=N" help:"Workers of a pool. Repeatable. Defaults: list-clients=2, list-methods=16, fetch-wsdl=8, fetch-openapi=8, fetch-companies=2, fetch-organizations=1, fetch-usage=8."`
 	MaxCalls        int           `group:"Collecting" placeholder:"N" help:"Most calls in flight to the Security Server. Default: the sum of the pools."`
 	MaxRate         float64       `group:"Collecting" placeholder:"N" help:"Most calls a second to the Security Server. Default: no limit."`
 	Exclude         []string      `group:"Collecting" sep:"none" placeholder:"ID" help:"Member or subsystem never to ask. Repeatable."`
@@ -45,6 +45,8 @@ type collectorFlags struct {
 	PTVKey              string        `group:"Registries" name:"ptv-key" secret:"" placeholder:"KEY" help:"API key of ptv12."`
 	RegistrySoleTraders bool          `group:"Registries" help:"Keep Estonia's sole traders, who are private persons."`
 	RegistryCareOf      bool          `group:"Registries" help:"Keep care-of names, which can be private persons'."`
+
+	usageFlags `group:"Usage"`
 }
 
 func userAgent() string { return "xrcat/" + strings.TrimPrefix(version(), "v") }

@@ -74,7 +74,7 @@ func examineServers(a *app, w *wiring, described []catalog.Record, report func(d
 		for j, server := range w.servers(e) {
 			patient := doctor.Patient{
 				Config: w.Harvest, Call: server.Call, Client: catalog.ID(e.flags.Client), Server: server.URL,
-				ClientCert: e.flags.ClientCert, Described: described,
+				ClientCert: e.flags.ClientCert, Described: described, UsageSource: e.servers[j].usage,
 			}
 			patient.Own, patient.Instances = e.Own, e.Instances
 			suffix := ""

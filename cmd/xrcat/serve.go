@@ -41,6 +41,10 @@ func (c *serveCmd) service(a *app) (s *service, err error) {
 	if err := c.trustClients(s.tls); err != nil {
 		return nil, wrongCall(err)
 	}
+	s.lister.UsageDays, err = c.days()
+	if err != nil {
+		return nil, wrongCall(err)
+	}
 	s.lister.Reader, err = c.Reading.reader()
 	return s, err
 }

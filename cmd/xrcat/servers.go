@@ -10,6 +10,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/cmd/xrcat/internal/settings"
+	"github.com/xrcat/xrcat/internal/collect/usagesync"
 	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/source/xroad"
 )
@@ -40,6 +41,8 @@ type environment struct {
 type ownServer struct {
 	url    string
 	client *xroad.Client
+	// usage is nil if usage is not read in this environment.
+	usage usagesync.Source
 }
 
 // readEnvironment reads an --environment file. Variables of the environment do not apply to it.
@@ -86,7 +89,7 @@ func (f serverFlags) environment(base xroad.Config) (environment, error) {
 		if err != nil {
 			return e, err
 		}
-		e.servers = append(e.servers, ownServer{config.Server, client})
+		e.servers = append(e.servers, ownServer{url: config.Server, client: client})
 	}
 	return e, nil
 }

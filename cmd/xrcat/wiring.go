@@ -28,6 +28,11 @@ func (f *collectorFlags) wire(a *app) (*wiring, error) {
 	if err := errors.Join(err1, err2, err3, f.checkRanges()); err != nil {
 		return nil, wrongCall(err)
 	}
+	var err error
+	rules.Usage, err = f.wireUsage(&environments[0], f.limits())
+	if err != nil {
+		return nil, wrongCall(err)
+	}
 	first := environments[0]
 	rules.Own, rules.Instances = first.Own, first.Instances
 	w := &wiring{environments: environments, Config: actors.Config{
@@ -43,12 +48,17 @@ func (f *collectorFlags) wire(a *app) (*wiring, error) {
 	return w, nil
 }
 
-// environments gives that of --server, and then those of the --environment files.
-func (f *collectorFlags) environments() ([]environment, error) {
-	limits := xroad.Config{
+// limits are those of every client of a Security Server.
+func (f *collectorFlags) limits() xroad.Config {
+	return xroad.Config{
 		Timeout: f.Timeout, MaxDescription: int64(f.MaxDescription), MaxList: int64(f.MaxList),
 		MaxDepth: f.Reading.MaxDepth, UserAgent: userAgent(),
 	}
+}
+
+// environments gives that of --server, and then those of the --environment files.
+func (f *collectorFlags) environments() ([]environment, error) {
+	limits := f.limits()
 	first, err := f.environment(limits)
 	if err != nil {
 		return nil, err
@@ -78,7 +88,7 @@ func (f *collectorFlags) environments() ([]environment, error) {
 // servers gives the ways to call each of an environment's Security Servers.
 func (w *wiring) servers(e environment) (servers []gateway.Server) {
 	for _, s := range e.servers {
-		caller := &harvest.Caller{XRoad: s.client, Own: e.Own, Registries: w.Harvest.Registries, Log: w.Log}
+		caller := &harvest.Caller{XRoad: s.client, Own: e.Own, Registries: w.Harvest.Registries, Usage: s.usage, Log: w.Log}
 		servers = append(servers, gateway.Server{URL: s.url, Call: caller.Call})
 	}
 	return servers

@@ -15,6 +15,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/collect/harvest"
+	"github.com/xrcat/xrcat/internal/collect/usagesync"
 	"github.com/xrcat/xrcat/internal/model/faults"
 	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/source/registry"
@@ -57,10 +58,13 @@ type Patient struct {
 	Server, ClientCert string
 	// Described holds services that are known to have a description, and so worth asking first.
 	Described []catalog.Record
+	// UsageSource is nil if usage is not read.
+	UsageSource usagesync.Source
 }
 
 // Examine tells report of each check as it is made.
 func (p Patient) Examine(ctx context.Context, report func(Check)) {
+	var servers []catalog.Record
 	if clients, reached := p.connect(ctx, report); reached {
 		conf := p.ask(ctx, catalog.GlobalConf, p.Own)
 		if conf.Fault != nil { // a run goes on without it
@@ -69,7 +73,9 @@ func (p Patient) Examine(ctx context.Context, report func(Check)) {
 			report(Check{Name: string(catalog.GlobalConf), Status: OK, Detail: fmt.Sprintf("%d Security Servers", len(conf.Records))})
 		}
 		p.askProviders(ctx, clients, conf.Records, report)
+		servers = conf.Records
 	}
+	p.checkUsage(ctx, servers, report)
 	for _, source := range p.Registries {
 		name := "registry " + string(source.Name())
 		if fault := faults.FaultOf(registry.Check(ctx, source)); fault != nil {

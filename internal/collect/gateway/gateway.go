@@ -77,6 +77,10 @@ func (g *Gateway) Call(ctx context.Context, job harvest.Job) (reply harvest.Repl
 	if !job.Pool.XRoad() {
 		return g.servers[0].Call(ctx, job)
 	}
+	if job.Pool == runstate.FetchUsage { // its faults say nothing of our server: it may be asked as another client
+		at, _ := g.current()
+		return g.servers[at].Call(ctx, job)
+	}
 	g.noteRun(job)
 	for range g.servers {
 		at, fallback := g.current()

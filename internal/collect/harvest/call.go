@@ -8,8 +8,10 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/collect/usagesync"
 	"github.com/xrcat/xrcat/internal/model/faults"
 	"github.com/xrcat/xrcat/internal/model/runstate"
+	"github.com/xrcat/xrcat/internal/model/usage"
 	"github.com/xrcat/xrcat/internal/source/registry"
 	"github.com/xrcat/xrcat/internal/source/xroad"
 )
@@ -20,7 +22,9 @@ type Job struct {
 	runstate.Question
 	// Registry is what a registry is asked, in place of a subject.
 	Registry registry.Question `json:"Registry"`
-	Pool     runstate.Pool     `json:"Pool"`
+	// Usage is what the source of usage is asked. Such a job stays in its process.
+	Usage usage.Question `json:"-"`
+	Pool  runstate.Pool  `json:"Pool"`
 	// Lane names who answers, so that a pool can keep a slow one from taking all its workers.
 	Lane string `json:"Lane"`
 	// Urgent jobs go ahead of a run's queue, because a person is waiting.
@@ -44,6 +48,8 @@ type Reply struct {
 	// Version and Unchanged are set by registries only.
 	Version   string `json:"Version"`
 	Unchanged bool   `json:"Unchanged"`
+	// Usage answers the job's.
+	Usage usage.Page `json:"-"`
 	// Took is the call's duration, without any wait before it.
 	Took time.Duration `json:"Took"`
 	// Server is the Security Server of ours that was called, and Fallback says why that is not the first.
@@ -70,7 +76,9 @@ type Caller struct {
 	// Own is the instance of our Security Server.
 	Own        catalog.ID
 	Registries []registry.Source
-	Log        *slog.Logger
+	// Usage is nil if usage is not read.
+	Usage usagesync.Source
+	Log   *slog.Logger
 }
 
 // Call makes one call, within its deadline.
@@ -109,6 +117,9 @@ func (c *Caller) dispatch(ctx context.Context, job Job) (Reply, error) {
 		return fetched(c.XRoad.GetWSDL(ctx, job.Subject.Service(), via))
 	case catalog.GetOpenAPI:
 		return fetched(c.XRoad.GetOpenAPI(ctx, job.Subject.Service(), via))
+	case usage.MonitoringCall, usage.OpenDataCall:
+		page, err := c.Usage.Ask(ctx, job.Usage)
+		return Reply{Usage: page}, err
 	}
 	for _, source := range c.Registries {
 		if source.Name() == job.Call {

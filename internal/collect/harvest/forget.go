@@ -6,6 +6,7 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/faults"
 	"github.com/xrcat/xrcat/internal/model/runstate"
+	"github.com/xrcat/xrcat/internal/model/usage"
 	"github.com/xrcat/xrcat/internal/source/registry"
 )
 
@@ -27,6 +28,9 @@ func (n *notes) forget(d Directory, visits []*Visit, believed []catalog.ID) {
 		return !ownRegistry && (alone || slices.Contains(believed, instance))
 	}
 	for q, failure := range h.memory.Failures {
+		if usage.IsCall(q.Call) { // ReadUsage closes these
+			continue
+		}
 		instance := runstate.InstanceOf(q.Subject)
 		known := slices.ContainsFunc(h.memory.Instances, func(k runstate.KnownInstance) bool { return k.Instance == instance })
 		abandoned := !known && h.run.Started.Sub(failure.LastSeen) > h.Grace

@@ -2,7 +2,7 @@
 // plain functions: the actors give it a way to ask, run it, and commit what it returns.
 //
 // A run is Directory, then a Step for each visit on the Agenda, beside a Registry for each
-// registry. Nothing here ever takes a failure for a removal.
+// registry, and at last ReadUsage. Nothing here ever takes a failure for a removal.
 package harvest
 
 import (
@@ -15,6 +15,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/collect/fair"
+	"github.com/xrcat/xrcat/internal/collect/usagesync"
 	"github.com/xrcat/xrcat/internal/model/description"
 	"github.com/xrcat/xrcat/internal/model/documents"
 	"github.com/xrcat/xrcat/internal/model/faults"
@@ -48,15 +49,16 @@ type Config struct {
 	// Registries are asked only in the runs of Own's environment.
 	Registries     []registry.Source
 	RegistryMaxAge time.Duration
+	// Usage too is read only in the runs of Own's environment.
+	Usage usagesync.Config
 }
 
 // Store is what a harvest reads. An error ends the run.
 type Store interface {
-	Now() time.Time
+	usagesync.Store
 	Memory(context.Context) (runstate.Memory, error)
 	Records(context.Context, queries.Query) ([]catalog.Record, error)
 	Documents(context.Context, []catalog.Digest) ([]documents.Document, error)
-	Description(context.Context, catalog.Digest) (documents.Document, error)
 }
 
 // A Harvest is one run's view of the work. Its methods may be called at the same time.
@@ -92,6 +94,7 @@ type Harvest struct {
 func New(ctx context.Context, config Config, store Store, run runstate.Run, do func(context.Context, Job) Reply) (*Harvest, error) {
 	if run.Environment != config.Own {
 		config.Registries = nil
+		config.Usage = usagesync.Config{}
 	}
 	config.Own, config.Instances = run.Environment, run.Instances
 	config.MaxBytes = cmp.Or(config.MaxBytes, DefaultMaxBytes)

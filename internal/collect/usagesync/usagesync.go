@@ -27,8 +27,7 @@ type Source interface {
 
 // Config says how usage is read. In the zero Config it is neither read nor expired.
 type Config struct {
-	// Source is nil if usage is not read.
-	Source Source
+	// Reader is zero if usage is not read.
 	Reader usage.Reader
 	// KeepDays is how many days of counts are kept.
 	KeepDays int
@@ -82,7 +81,7 @@ func (s *Sync) Read(ctx context.Context, servers []catalog.ID) Outcomes {
 			return Outcomes{"": notStored(err)}
 		}
 	}
-	if s.Source == nil {
+	if s.Reader.Source == "" {
 		return nil
 	}
 	progress, err := s.Store.BeginUsage(ctx, s.Run, s.Reader)

@@ -19,10 +19,11 @@ const (
 	FetchOpenAPI       Pool = "fetch-openapi"
 	FetchCompanies     Pool = "fetch-companies"
 	FetchOrganizations Pool = "fetch-organizations"
+	FetchUsage         Pool = "fetch-usage"
 )
 
 // Pools lists them in the order that work flows.
-var Pools = []Pool{ListClients, ListMethods, FetchWSDL, FetchOpenAPI, FetchCompanies, FetchOrganizations}
+var Pools = []Pool{ListClients, ListMethods, FetchWSDL, FetchOpenAPI, FetchCompanies, FetchOrganizations, FetchUsage}
 
 // XRoad reports whether the pool calls the Security Server, and so counts against its limits.
 func (p Pool) XRoad() bool { return p != FetchCompanies && p != FetchOrganizations }
@@ -51,7 +52,7 @@ type Tuning struct {
 // DefaultTuning sets every size and limit.
 func DefaultTuning() Tuning {
 	return Tuning{Sizes: map[Pool]int{
-		ListClients: 2, ListMethods: 16, FetchWSDL: 8, FetchOpenAPI: 8, FetchCompanies: 2, FetchOrganizations: 1,
+		ListClients: 2, ListMethods: 16, FetchWSDL: 8, FetchOpenAPI: 8, FetchCompanies: 2, FetchOrganizations: 1, FetchUsage: 8,
 	}, MaxCalls: new(int), MaxRate: new(float64)}
 }
 

@@ -147,6 +147,8 @@ func advise(runs []runstate.Run) Advice {
 	case a.Bottleneck == "":
 		a.say("More workers would not help. The time went to slow providers, the database or the processor, " +
 			"unless the sizes were raised in mid-run.")
+	case runstate.Pool(name) == runstate.FetchUsage:
+		a.say("Usage is read after the catalogue is stored, so it delays no change. Later runs read only what is new.")
 	case !runstate.Pool(name).XRoad():
 		a.say("A registry sets the pace, and is asked no faster than --registry-rate. " +
 			"Later runs ask only what is older than --registry-max-age.")

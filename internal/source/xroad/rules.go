@@ -5,6 +5,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/faults"
+	"github.com/xrcat/xrcat/internal/model/usage"
 )
 
 // An origin is who raised a fault, as the start of its code tells.
@@ -60,7 +61,7 @@ const (
 var (
 	descriptions = on(catalog.GetWSDL, catalog.GetOpenAPI)
 	// relayed are the calls that our server passes on to a provider.
-	relayed = on(catalog.ListSOAP, catalog.ListREST, catalog.GetWSDL, catalog.GetOpenAPI)
+	relayed = on(catalog.ListSOAP, catalog.ListREST, catalog.GetWSDL, catalog.GetOpenAPI, usage.MonitoringCall)
 )
 
 // rules are tried in order, and the last takes everything. HTTP statuses play no part: the
@@ -70,6 +71,22 @@ var rules = []rule{
 		causes: "loggingfailed", text: saying(`exceeds maximum loggable size`), class: faults.Permanent, blame: provider,
 		cause:  "the reply is larger than a Security Server's message log allows",
 		remedy: "The provider should make the description smaller, or the server that refused it should raise max-loggable-message-body-size.",
+	},
+
+	// Operational monitoring.
+	{
+		origin: ourServer, causes: "unknownmember", text: saying(`Client .* not found`), calls: on(usage.MonitoringCall),
+		class: faults.Ours, blame: us, reason: faults.Setup, cause: "the client that asks for usage is not registered on our Security Server",
+		remedy: "Check --usage-client, letter case included, and that this client is registered and enabled on the server.",
+	},
+	{
+		origin: theirServer, causes: "accessdenied", calls: on(usage.MonitoringCall), class: faults.Permanent, blame: faults.BlameUnknown,
+		cause:  "the Security Server does not let us read its operational data",
+		remedy: "Name the central monitoring client in --usage-client, or ask the server's owner.",
+	},
+	{
+		origin: theirServer, causes: "unknownservice", calls: on(usage.MonitoringCall), class: faults.Permanent, blame: provider,
+		cause: "the Security Server offers no operational monitoring", remedy: "Its owner should install the add-on for operational monitoring.",
 	},
 
 	// Our request.

@@ -16,6 +16,7 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/collect/gateway"
 	"github.com/xrcat/xrcat/internal/collect/harvest"
+	"github.com/xrcat/xrcat/internal/collect/usagesync"
 	"github.com/xrcat/xrcat/internal/model/description"
 	"github.com/xrcat/xrcat/internal/model/faults"
 	"github.com/xrcat/xrcat/internal/model/queries"
@@ -36,6 +37,8 @@ type Setup struct {
 	XRoad     xroad.Config
 	Collector actors.Config
 	Lister    lister.Config
+	// Usage answers for the source that Collector.Harvest.Usage names.
+	Usage usagesync.Source
 	// Around, if set, stands between a worker and its call.
 	Around func(ctx context.Context, job harvest.Job, call func(context.Context, harvest.Job) harvest.Reply) harvest.Reply
 }
@@ -98,6 +101,7 @@ func New(t testing.TB, db string, sim *simulator.Server, changes ...func(*Setup)
 	s.Must(err)
 	t.Cleanup(client.Close)
 	caller := &harvest.Caller{XRoad: client, Own: setup.Collector.Harvest.Own, Registries: setup.Collector.Harvest.Registries, Log: setup.Collector.Log}
+	caller.Usage = setup.Usage
 	own := gateway.New(gateway.Config{
 		Environment: runstate.Environment{Own: caller.Own}, Servers: []gateway.Server{{URL: setup.XRoad.Server, Call: caller.Call}},
 		Timeout: setup.XRoad.Timeout, Log: caller.Log,
