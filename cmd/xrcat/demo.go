@@ -9,12 +9,14 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 	"github.com/xrcat/xrcat/internal/testkit/simulator/registries"
 	"github.com/xrcat/xrcat/persistence"
@@ -36,6 +38,9 @@ func (c *demoCmd) Run(a *app) error {
 		c.AdminToken = rand.Text()
 		token = "Administrator's token for this demo: " + c.AdminToken + "\n"
 	}
+	if err := c.showUsage(); err != nil {
+		return err
+	}
 	var err error
 	if s.lister, err = c.config(a); err != nil {
 		return err
@@ -47,11 +52,14 @@ func (c *demoCmd) Run(a *app) error {
 	server, registers := httptest.NewServer(ecosystem), httptest.NewServer(demoRegistries(ecosystem.Records()))
 	defer server.Close()
 	defer registers.Close()
+	openData := httptest.NewServer(ecosystem.OpenData())
+	defer openData.Close()
 	var flags collectorFlags
 	if err := kong.ApplyDefaults(&flags); err != nil {
 		return err
 	}
 	flags.Server, flags.Client, flags.RegistryRate = server.URL, string(ecosystem.Client), 0
+	flags.Usage = "opendata=" + openData.URL
 	for _, name := range []string{"ytj", "ptv", "ariregister"} {
 		flags.Registry = append(flags.Registry, name+"="+registers.URL+"/"+name)
 	}
@@ -73,6 +81,7 @@ func (c *demoCmd) Run(a *app) error {
 		return err
 	}
 	defer s.store.Close()
+	ecosystem.StartTraffic(s.store.Now)
 	past := demoPast{store: s.store, ecosystem: ecosystem, daysAgo: &daysAgo}
 	if err := past.prepare(a.ctx, s.collector.Config); err != nil {
 		return err
@@ -86,6 +95,16 @@ func (c *demoCmd) Run(a *app) error {
 		go c.keepChanging(ctx, s, ecosystem)
 	}
 	return s.serve()
+}
+
+// showUsage lets visitors see who calls what, which is invented, unless --anonymous-scopes has been changed.
+func (c *demoCmd) showUsage() error {
+	var defaults accessFlags
+	err := kong.ApplyDefaults(&defaults)
+	if slices.Equal(c.AnonymousScopes, defaults.AnonymousScopes) {
+		c.AnonymousScopes = append(c.AnonymousScopes, string(access.Usage))
+	}
+	return err
 }
 
 func (c *demoCmd) keepChanging(ctx context.Context, s *service, ecosystem *simulator.DemoServer) {

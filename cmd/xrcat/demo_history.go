@@ -6,9 +6,11 @@ import (
 	"math"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/xrcat/xrcat/actors"
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/annotation"
 	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 	"github.com/xrcat/xrcat/persistence"
@@ -49,6 +51,7 @@ func (p demoPast) prepare(ctx context.Context, config actors.Config) error {
 func stepsTo(stored []catalog.Record) (steps int) {
 	byID := map[catalog.ID]catalog.Record{}
 	for _, r := range stored {
+		r.Annotations = catalog.Annotations{}
 		if r.Kind != catalog.KindOrganization { // those come from the registries
 			byID[r.ID] = r
 		}
@@ -94,7 +97,19 @@ func (p demoPast) write(ctx context.Context, config actors.Config) error {
 		}
 		restore()
 	}
-	return nil
+	return p.deprecate(ctx)
+}
+
+// deprecate marks a service that still has many consumers.
+func (p demoPast) deprecate(ctx context.Context) error {
+	services, err := p.store.Records(ctx, queries.Query{Kind: catalog.KindService})
+	if err != nil {
+		return err
+	}
+	company := slices.IndexFunc(services, func(r catalog.Record) bool { return r.ID.Service().Code == "getCompany" })
+	sunset := p.store.Now().AddDate(0, 6, 0).Format(time.DateOnly)
+	_, err = p.store.Annotate(ctx, services[company].ID, annotation.Edit{Lifecycle: new("deprecated"), Sunset: &sunset})
+	return err
 }
 
 // latecomers are members that join during the history, so that the ecosystem is seen to grow.
