@@ -24,6 +24,19 @@ type reportView struct {
 	names map[catalog.ID]string
 	// earlier and later are the addresses of the months beside it, if they have anything.
 	earlier, later string
+	// began is the time of the log's first entry. It is zero if there is none.
+	began time.Time
+}
+
+// logged says how much of the month the log covers, and so the growth and the breaks.
+func (r reportView) logged() report.Known {
+	switch {
+	case r.began.IsZero() || r.began.After(r.Until):
+		return report.Unknown
+	case r.began.After(r.From):
+		return report.Partial
+	}
+	return report.Complete
 }
 
 func (p *portal) mountReport() {
@@ -76,11 +89,11 @@ func (v *visit) report(ctx context.Context) (view reportView, err error) {
 	if view.Month, err = sources.Month(ctx, from, v.moment()); err != nil {
 		return view, err
 	}
-	began, err := v.firstEntry(ctx, queries.Filter{})
+	view.began, err = v.firstEntry(ctx, queries.Filter{})
 	if err != nil {
 		return view, err
 	}
-	if !began.IsZero() && began.Before(from) {
+	if view.logged() == report.Complete {
 		view.earlier = v.with("month", from.AddDate(0, -1, 0).Format(monthLayout))
 	}
 	next := from.AddDate(0, 1, 0)

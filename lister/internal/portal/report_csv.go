@@ -48,6 +48,10 @@ func asText(cell string) string {
 }
 
 func (f reportCSV) growth() {
+	f.row("growth", "", "coverage", string(f.logged()))
+	if f.logged() == report.Unknown {
+		return
+	}
 	for _, g := range f.Growth {
 		f.row("growth", "", string(g.Kind)+"s_at_start", strconv.Itoa(g.Start))
 		f.row("growth", "", string(g.Kind)+"s_at_end", strconv.Itoa(g.End))
@@ -56,6 +60,7 @@ func (f reportCSV) growth() {
 }
 
 func (f reportCSV) breaks() {
+	f.row("breaks", "", "coverage", string(f.logged()))
 	for _, b := range f.Breaks {
 		f.row("breaks", b.Provider, "breaking_changes", strconv.Itoa(b.Changes))
 		f.row("breaks", b.Provider, "services", strconv.Itoa(b.Services))
