@@ -96,7 +96,8 @@ func readEdit(body []byte) (edit annotation.Edit, err error) {
 			err = json.Unmarshal(value, &edit.Author)
 		case "id", "changed", "author", "notices": // so that what GET gave can be sent back
 		default:
-			return edit, web.Bad(fmt.Sprintf("%.40q", key), errors.New("want title, notes, contact, tags, lifecycle, sunset or successor"))
+			return edit, web.Bad(fmt.Sprintf("%.40q", key),
+				errors.New("want title, notes, contact, tags, lifecycle, sunset or successor: all else is harvested"))
 		}
 		if err != nil {
 			return edit, web.Bad(key, errors.New("want "+want))
