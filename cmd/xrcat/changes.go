@@ -59,7 +59,7 @@ func (c *changesCmd) Run(a *app) error {
 	defer store.Close()
 	err = c.print(a, store, insight.New(store, reader), filter)
 	if c.Follow && a.ctx.Err() != nil {
-		return nil // a signal is the way to end it
+		return nil // --follow is meant to be ended by a signal
 	}
 	return err
 }
@@ -104,7 +104,8 @@ func (c *changesCmd) start(a *app, store *persistence.Store) (queries.Cursor, er
 	cursor, err := store.Since(a.ctx, since)
 	if errors.Is(err, queries.ErrBadCursor) {
 		return cursor, wrongCall(fmt.Errorf("%s: %w", source, err))
-	} else if err != nil {
+	}
+	if err != nil {
 		return cursor, fmt.Errorf("%s: %w", source, err)
 	}
 	return cursor, nil

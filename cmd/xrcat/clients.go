@@ -82,7 +82,7 @@ func (listClientsCmd) Run(a *app, c *clientsCmd) error {
 		case err != nil:
 			return err
 		case c.JSON:
-			return a.printJSON(map[string][]access.Client{"items": clients})
+			return printItems(a, clients)
 		case len(clients) == 0:
 			fmt.Fprintln(a.stderr, "No client is registered. Add one with xrcat clients add NAME.")
 		}
@@ -97,7 +97,7 @@ type clientArg struct {
 	Name string `arg:"" help:"The client's name."`
 }
 
-// profileFlags leave alone what is not given.
+// profileFlags change a client's profile. A flag that is not given leaves its field alone.
 type profileFlags struct {
 	Note        *string  `local:"" placeholder:"TEXT" help:"For the administrator, such as whom to contact."`
 	XRoadID     *string  `local:"" name:"xroad-id" placeholder:"ID" help:"Its X-Road member or subsystem, believed only from a --trusted-server; or none."`
@@ -250,7 +250,7 @@ func (cmd *auditCmd) Run(a *app, c *clientsCmd) error {
 		case err != nil:
 			return err
 		case c.JSON:
-			return a.printJSON(map[string][]access.Act{"items": acts})
+			return printItems(a, acts)
 		}
 		table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 		fmt.Fprintln(table, "TIME\tWHO\tFROM\tWHAT\tOBJECT\tCHANGES")

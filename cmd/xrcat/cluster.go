@@ -25,9 +25,11 @@ func (c *serveCmd) clusterConfig(a *app) (*cluster.Config, error) {
 	case c.clusterFlags == clusterFlags{}:
 		return nil, nil
 	case !strings.HasPrefix(c.DB, "postgres://") && !strings.HasPrefix(c.DB, "postgresql://"):
-		return nil, wrongCall(errors.New("a cluster needs PostgreSQL, since machines cannot share a SQLite file: give --db postgres://…, or drop the --cluster flags"))
+		return nil, wrongCall(errors.New("a cluster needs PostgreSQL, since machines cannot share a SQLite file: " +
+			"give --db postgres://…, or drop the --cluster flags"))
 	case c.Server == "":
-		return nil, wrongCall(errors.New("a member of a cluster makes calls: give it --server and --client, or drop the --cluster flags for a lister alone"))
+		return nil, wrongCall(errors.New("a member of a cluster makes calls: " +
+			"give it --server and --client, or drop the --cluster flags for a lister alone"))
 	}
 	return config, wrongCall(config.Check())
 }

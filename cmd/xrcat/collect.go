@@ -29,7 +29,8 @@ func (c *collectCmd) Run(a *app) error {
 	defer w.close()
 	var scope catalog.ID
 	if c.Only != "" {
-		if scope, err = memberOrSubsystem("--only", c.Only); err != nil {
+		scope, err = memberOrSubsystem("--only", c.Only)
+		if err != nil {
 			return wrongCall(err)
 		}
 	}
@@ -40,7 +41,7 @@ func (c *collectCmd) Run(a *app) error {
 	defer store.Close()
 	w.Store = store
 	if a.interactive() && a.level.Level() == slog.LevelInfo {
-		a.level.Set(slog.LevelError + 1) // the bar and the summary say it all
+		a.level.Set(slog.LevelError + 1) // the progress bar and the summary replace the log
 		w.Progress = progressBar(a)
 	}
 	collector := actors.New(w.Config)

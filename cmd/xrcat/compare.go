@@ -50,9 +50,7 @@ func (c *compareCmd) Run(a *app) error {
 	case err != nil:
 		return err
 	case c.JSON:
-		return a.printJSON(struct {
-			Items []insight.Difference `json:"items"`
-		}{differences})
+		return printItems(a, differences)
 	case len(differences) == 0:
 		fmt.Fprintln(a.stderr, "No difference.")
 	}

@@ -10,7 +10,8 @@ import (
 	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
-// The scripts ask the binary at every Tab, so they never go stale. With no offer, files are completed.
+// completionScripts ask the binary at every Tab, so they stay right after an upgrade. If it offers nothing, they
+// complete file names.
 var completionScripts = map[string]string{
 	"bash": `_xrcat() {
 	mapfile -t COMPREPLY < <("$1" completion bash -- "${COMP_WORDS[@]:0:COMP_CWORD}" "$2" 2>/dev/null)
@@ -53,7 +54,8 @@ func (c *completionCmd) Run(a *app, parsed *kong.Context) error {
 	return nil
 }
 
-// offers lists what can follow some words, of the sort that word begins.
+// offers lists what can follow the words in before: a flag's values, flags, commands or arguments, as the start of word
+// suggests.
 func offers(node *kong.Node, before []string, word string) (all []string) {
 	flags, valueOf := node.Flags, (*kong.Flag)(nil)
 	for _, given := range before {

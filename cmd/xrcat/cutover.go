@@ -39,7 +39,7 @@ func (c *cutoverShowCmd) Run(a *app) error {
 
 func (c *cutoverShowCmd) print(a *app, table cutoverplan.Table) error {
 	if c.JSON {
-		return a.printJSON(map[string][]cutoverplan.Row{"items": table.Rows()})
+		return printItems(a, table.Rows())
 	}
 	w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(w, "CLIENT\tROUTE\tSINCE")
@@ -103,7 +103,7 @@ func (c *cutoverReportCmd) Run(a *app) error {
 	case err != nil:
 		return err
 	case c.JSON:
-		return a.printJSON(map[string][]cutoverplan.Standing{"items": report})
+		return printItems(a, report)
 	case len(report) == 0:
 		fmt.Fprintln(a.stdout, "No call has been counted. Calls are counted while xrcat serve has --legacy-upstream.")
 	}

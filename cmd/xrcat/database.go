@@ -46,7 +46,7 @@ func gradeOldEntries(a *app, store *persistence.Store) error {
 	return nil
 }
 
-// openExisting is for commands that only look, where a new file would hide a mistyped name.
+// openExisting refuses to make a new SQLite file, which would hide a mistyped name.
 func (f databaseFlag) openExisting(a *app) (*persistence.Store, error) {
 	if f.missing() {
 		return nil, f.errMissing()

@@ -29,7 +29,8 @@ func (c *doctorCmd) Run(a *app) error {
 		if a.ctx.Err() != nil { // what fails now says nothing of the set-up
 			return
 		}
-		if checks = append(checks, check); !c.JSON {
+		checks = append(checks, check)
+		if !c.JSON {
 			fmt.Fprintf(a.stdout, "%-8s %s: %s\n", check.Status, check.Name, check.Detail)
 			if check.Remedy != "" {
 				fmt.Fprintf(a.stdout, "%8s %s\n", "", check.Remedy)
@@ -91,7 +92,7 @@ func examineServers(a *app, w *wiring, described []catalog.Record, report func(d
 
 // database makes a write that changes nothing, and gives a few healthy services with descriptions.
 func (c *doctorCmd) database(a *app, report func(doctor.Check)) (state string, described []catalog.Record, err error) {
-	if _, err := os.Stat(c.DB); errors.Is(err, os.ErrNotExist) && !strings.Contains(c.DB, "://") && !strings.Contains(c.DB, "=") {
+	if c.missing() {
 		return c.DB + " will be made by the first run", nil, writable(filepath.Dir(c.DB))
 	}
 	store, err := c.open(a)
@@ -145,7 +146,8 @@ func writable(folder string) error {
 
 func checked(name string, err error, well, remedy string) doctor.Check {
 	if err != nil {
-		return doctor.Check{Name: name, Status: doctor.Failed, Detail: strings.Join(strings.Fields(strings.ReplaceAll(err.Error(), "\n", "; ")), " "), Remedy: remedy}
+		oneLine := strings.Join(strings.Fields(strings.ReplaceAll(err.Error(), "\n", "; ")), " ")
+		return doctor.Check{Name: name, Status: doctor.Failed, Detail: oneLine, Remedy: remedy}
 	}
 	return doctor.Check{Name: name, Status: doctor.OK, Detail: well}
 }

@@ -29,9 +29,7 @@ func (c *holdsListCmd) Run(a *app) error {
 		case err != nil:
 			return err
 		case c.JSON:
-			return a.printJSON(struct {
-				Items []runstate.Hold `json:"items"`
-			}{holds})
+			return printItems(a, holds)
 		case len(holds) == 0:
 			fmt.Fprintln(a.stdout, "Nothing is held back.")
 		}

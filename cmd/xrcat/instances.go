@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/service/manage"
 	"github.com/xrcat/xrcat/persistence"
 )
@@ -29,9 +28,7 @@ func (c *instancesListCmd) Run(a *app) error {
 		case err != nil:
 			return err
 		case c.JSON:
-			return a.printJSON(struct {
-				Items []runstate.InstanceStatus `json:"items"`
-			}{status.Instances})
+			return printItems(a, status.Instances)
 		case len(status.Instances) == 0:
 			fmt.Fprintln(a.stdout, "No instance has been collected yet.")
 		}

@@ -76,7 +76,8 @@ func (f *lookFlags) apply(config *lister.Config) error {
 		}
 		chosen.Colour = &colour
 	}
-	if chosen.Language, err = knownLanguage(f.DefaultLanguage, messages); err != nil {
+	chosen.Language, err = knownLanguage(f.DefaultLanguage, messages)
+	if err != nil {
 		return fmt.Errorf("--default-language: %w", err)
 	}
 	return errors.Join(nameErr, linkErr, statementErr, logoErr)
@@ -104,7 +105,8 @@ func localised[T any](flag string, values []string, messages *i18n.Bundle, parse
 		var err error
 		prefix := languagePrefix.FindStringSubmatch(value)
 		if prefix != nil {
-			if item.Language, err = knownLanguage(prefix[1], messages); err != nil {
+			item.Language, err = knownLanguage(prefix[1], messages)
+			if err != nil {
 				return nil, fmt.Errorf("%s: %w", flag, err)
 			}
 			value = value[len(prefix[0]):]
@@ -113,7 +115,8 @@ func localised[T any](flag string, values []string, messages *i18n.Bundle, parse
 		if value == "" {
 			continue
 		}
-		if item.Value, err = parse(value); err != nil {
+		item.Value, err = parse(value)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", flag, err)
 		}
 		all = append(all, item)

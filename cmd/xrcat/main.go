@@ -72,7 +72,7 @@ type app struct {
 	level          slog.LevelVar
 }
 
-// An exitError sets the exit status. Without an error, the command has said what there is to say.
+// An exitError sets the exit status. Its error is nil if the command has already printed what went wrong.
 type exitError struct {
 	code int
 	error
@@ -93,7 +93,7 @@ func main() {
 }
 
 func run(ctx context.Context, args []string, getenv func(string) string, stdout, stderr io.Writer) int {
-	ctx = access.AsAdministrator(ctx) // whoever runs a command holds the database
+	ctx = access.AsAdministrator(ctx) // whoever can run a command has the whole database anyway
 	a := &app{ctx: ctx, stdout: stdout, stderr: stderr, getenv: getenv}
 	err := a.dispatch(args)
 	exit := exitError{1, err}
@@ -158,6 +158,9 @@ func (a *app) printJSON(value any) error {
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
 }
+
+// printItems prints a list in the form that the API gives it, as an object with the key "items".
+func printItems[T any](a *app, items []T) error { return a.printJSON(map[string][]T{"items": items}) }
 
 // interactive reports whether a person is watching the progress.
 func (a *app) interactive() bool {

@@ -32,10 +32,12 @@ func (c *replicateCmd) Run(a *app) error {
 	pairs, err := c.pairs()
 	if err != nil {
 		return wrongCall(err)
-	} else if c.Interval < 100*time.Millisecond {
+	}
+	if c.Interval < 100*time.Millisecond {
 		return wrongCall(fmt.Errorf("--interval cannot be %v: use 100ms or more", c.Interval))
 	}
-	if c.DryRun && c.missing() { // an empty database elsewhere says the same, and leaves nothing behind
+	// A dry run must not make the database. An empty one in a temporary folder gives the same result.
+	if c.DryRun && c.missing() {
 		scratch, err := os.MkdirTemp("", "xrcat-dry-run-")
 		if err != nil {
 			return err
@@ -63,7 +65,8 @@ func (c *replicateCmd) Run(a *app) error {
 	}
 	out := &replicationOutput{app: a, json: c.JSON, dryRun: c.DryRun, progress: map[string][2]int{}}
 	var running sync.WaitGroup
-	for _, pair := range pairs { // each by itself, so that a dead end holds up no other
+	// Each pair polls in its own goroutine, so that a catalogue that is down holds up no other pair.
+	for _, pair := range pairs {
 		pair.Store, pair.Log, pair.DryRun = store, a.log, c.DryRun
 		if a.interactive() {
 			pair.Progress = func(done, total int) { out.advance(pair.Name, done, total) }
@@ -76,14 +79,17 @@ func (c *replicateCmd) Run(a *app) error {
 				return
 			}
 			a.log.Info("replicating", "pair", pair.Name, "interval", c.Interval)
-			pair.Run(a.ctx, c.Interval, func(r replicator.Report) { measure(r); out.follow(r) })
+			pair.Run(a.ctx, c.Interval, func(report replicator.Report) {
+				measure(report)
+				out.follow(report)
+			})
 		})
 	}
 	running.Wait()
 	return errors.Join(out.errors...)
 }
 
-// replicationOutput lets the pairs take turns at the terminal.
+// replicationOutput prints the pairs' progress and reports, one at a time.
 type replicationOutput struct {
 	*app
 	json, dryRun bool
@@ -98,9 +104,11 @@ type replicationOutput struct {
 func (o *replicationOutput) advance(pair string, done, total int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.progress[pair], done, total = [2]int{done, total}, 0, 0
+	o.progress[pair] = [2]int{done, total}
+	done, total = 0, 0
 	for _, p := range o.progress {
-		done, total = done+p[0], total+p[1]
+		done += p[0]
+		total += p[1]
 	}
 	if o.bar == nil {
 		o.bar = progressbar.NewOptions(total+1, progressbar.OptionSetWriter(o.stderr), progressbar.OptionSetWidth(30))
@@ -111,7 +119,8 @@ func (o *replicationOutput) advance(pair string, done, total int) {
 }
 
 func (o *replicationOutput) finish(pair string) {
-	if delete(o.progress, pair); o.bar != nil {
+	delete(o.progress, pair)
+	if o.bar != nil {
 		_ = o.bar.Clear()
 		o.bar = nil
 	}
@@ -142,7 +151,8 @@ func (o *replicationOutput) follow(r replicator.Report) {
 func (o *replicationOutput) print(r replicator.Report) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.finish(r.Pair); r.Error != "" {
+	o.finish(r.Pair)
+	if r.Error != "" {
 		o.errors = append(o.errors, fmt.Errorf("%s: %s", r.Pair, r.Error))
 	} else if r.Waiting > 0 && r.Left.Written+r.Right.Written == 0 {
 		o.errors = append(o.errors, fmt.Errorf("%s: nothing could be written: %s", r.Pair, r.Failures[0].Error))
@@ -150,13 +160,17 @@ func (o *replicationOutput) print(r replicator.Report) {
 	if o.json {
 		o.errors = append(o.errors, o.printJSON(r))
 		return
-	} else if r.Error != "" && r.Compared == 0 {
+	}
+	if r.Error != "" && r.Compared == 0 {
 		return
 	}
 	for _, step := range r.Planned {
 		fmt.Fprintln(o.stdout, strings.TrimSpace(fmt.Sprintf("%-5s %-7s %s %s", step.To, step.Op, step.Key, strings.Join(step.Fields, ","))))
 	}
-	written := map[bool]string{false: "Written", true: "Would write"}[o.dryRun]
+	written := "Written"
+	if o.dryRun {
+		written = "Would write"
+	}
 	fmt.Fprintf(o.stdout, "%s: %d compared. %s: %d left, %d right. Refused: %d, conflicts: %d, waiting: %d.\n", r.Pair, r.Compared,
 		written, r.Left.Written, r.Right.Written, r.Left.Refused+r.Right.Refused, r.Left.Conflicts+r.Right.Conflicts, r.Waiting)
 	for _, f := range r.Failures {

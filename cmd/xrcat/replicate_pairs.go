@@ -42,9 +42,11 @@ func (f pairFlags) pairs() (pairs []*replicator.Pair, _ error) {
 	for i, text := range f.Pair {
 		name, rest, _ := strings.Cut(text, "=")
 		words := strings.Fields(rest)
-		// The text is never quoted back, since someone may have put a token in it.
-		if name = strings.TrimSpace(name); name == "" || strings.ContainsAny(name, ": ") || len(words) < 2 {
-			return nil, fmt.Errorf(`--pair number %d: want "NAME=LEFT RIGHT [OPTION...]", such as "public=https://inner.example ckan+https://data.example"`, i+1)
+		name = strings.TrimSpace(name)
+		if name == "" || strings.ContainsAny(name, ": ") || len(words) < 2 {
+			// The error does not quote the text, since someone may have put a token in it.
+			return nil, fmt.Errorf(`--pair number %d: want "NAME=LEFT RIGHT [OPTION...]", `+
+				`such as "public=https://inner.example ckan+https://data.example"`, i+1)
 		}
 		own, err := f.with(words)
 		var pair *replicator.Pair
@@ -53,7 +55,8 @@ func (f pairFlags) pairs() (pairs []*replicator.Pair, _ error) {
 		}
 		if err != nil {
 			return nil, fmt.Errorf("--pair %s: %w", name, err)
-		} else if slices.ContainsFunc(pairs, func(p *replicator.Pair) bool { return p.Name == name || p.ID == pair.ID }) {
+		}
+		if slices.ContainsFunc(pairs, func(p *replicator.Pair) bool { return p.Name == name || p.ID == pair.ID }) {
 			return nil, fmt.Errorf("--pair %s: another pair has the same name or the same ends: keep one", name)
 		}
 		pairs = append(pairs, pair)
@@ -61,11 +64,12 @@ func (f pairFlags) pairs() (pairs []*replicator.Pair, _ error) {
 	return pairs, nil
 }
 
-// with gives the flags of one --pair. It inherits no token, which is meant for another address.
+// with returns the flags of one --pair. It does not inherit the tokens, which are meant for other addresses.
 func (f pairFlags) with(words []string) (own pairFlags, err error) {
 	own = pairFlags{Left: words[0], Right: words[1], Prefer: f.Prefer, From: f.From, Adopt: f.Adopt}
 	for i, word := range words[2:] {
-		switch option, value, _ := strings.Cut(word, "="); strings.ToLower(strings.ReplaceAll(option, "_", "-")) {
+		option, value, _ := strings.Cut(word, "=")
+		switch strings.ToLower(strings.ReplaceAll(option, "_", "-")) {
 		case "left-token-file":
 			own.LeftToken, err = tokenFromFile(value)
 		case "right-token-file":
@@ -77,7 +81,8 @@ func (f pairFlags) with(words []string) (own pairFlags, err error) {
 		case "under":
 			own.Limit = append(own.Limit, value)
 		case "adopt":
-			if own.Adopt, err = strconv.ParseBool(cmp.Or(value, "true")); err != nil {
+			own.Adopt, err = strconv.ParseBool(cmp.Or(value, "true"))
+			if err != nil {
 				err = errors.New("write adopt, or adopt=false")
 			}
 		default:
@@ -95,19 +100,22 @@ func (f pairFlags) with(words []string) (own pairFlags, err error) {
 
 func tokenFromFile(path string) (string, error) {
 	text, err := settings.ReadText(path)
-	if text = strings.TrimSpace(text); err == nil && text == "" {
+	text = strings.TrimSpace(text)
+	if err == nil && text == "" {
 		err = fmt.Errorf("%s is empty: put the token in it", path)
 	}
 	return text, err
 }
 
 func (f pairFlags) pair(name string) (*replicator.Pair, error) {
-	prefer, from := slices.Index([]string{"left", "right"}, strings.ToLower(f.Prefer)), strings.ToLower(f.From)
-	if f.Left == "" || f.Right == "" {
+	prefer := slices.Index([]string{"left", "right"}, strings.ToLower(f.Prefer))
+	from := strings.ToLower(f.From)
+	switch {
+	case f.Left == "" || f.Right == "":
 		return nil, errors.New("name two catalogues with --left and --right, or pairs of them with --pair")
-	} else if prefer < 0 {
+	case prefer < 0:
 		return nil, fmt.Errorf("prefer cannot be %q: use left or right", f.Prefer)
-	} else if from != "start" && from != "now" {
+	case from != "start" && from != "now":
 		return nil, fmt.Errorf("from cannot be %q: use start or now", f.From)
 	}
 	pair := &replicator.Pair{Prefer: replicator.Side(prefer), FromNow: from == "now"}
@@ -116,11 +124,14 @@ func (f pairFlags) pair(name string) (*replicator.Pair, error) {
 		u, isCKAN, err := endAddress(end.address)
 		if err != nil {
 			return nil, fmt.Errorf("the %s address %w", replicator.Side(i), err)
-		} else if strings.ContainsFunc(end.token, unicode.IsControl) {
+		}
+		if strings.ContainsFunc(end.token, unicode.IsControl) {
 			return nil, fmt.Errorf("the %s token holds a line break or a control character: give the token alone", replicator.Side(i))
 		}
-		if addresses[i], hosts[i] = u.String(), u.Host; isCKAN {
-			pair.Ends[i], pair.Translations = ckan.New(u.String(), end.token, f.Adopt), []replicator.Translation{ckan.Translation{}}
+		addresses[i], hosts[i] = u.String(), u.Host
+		if isCKAN {
+			pair.Ends[i] = ckan.New(u.String(), end.token, f.Adopt)
+			pair.Translations = []replicator.Translation{ckan.Translation{}}
 		} else {
 			pair.Ends[i] = xrcatapi.New(u.String(), end.token)
 		}
@@ -136,10 +147,11 @@ func (f pairFlags) pair(name string) (*replicator.Pair, error) {
 		}
 		under = append(under, id)
 	}
-	if slices.Sort(under); under != nil {
+	slices.Sort(under)
+	if under != nil {
 		pair.Translations = append(pair.Translations, under)
 	}
-	// With other ends or another limit, what is remembered of the pair no longer holds.
+	// The ID depends on the ends and the limit, because what is stored about a pair no longer holds if they change.
 	pair.ID = string(catalog.DigestOf(fmt.Appendf(nil, "%q %q", addresses, under))[:16])
 	pair.Name = cmp.Or(name, hosts[0]+" <> "+hosts[1])
 	return pair, nil

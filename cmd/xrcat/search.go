@@ -19,7 +19,9 @@ type searchCmd struct {
 }
 
 func (c *searchCmd) Run(a *app) (err error) {
-	q := search.Query{Text: strings.Join(c.Words, " "), Kind: catalog.Kind(c.Kind), Type: catalog.ServiceType(strings.ToUpper(c.Type)), Limit: c.Limit}
+	q := search.Query{
+		Text: strings.Join(c.Words, " "), Kind: catalog.Kind(c.Kind), Type: catalog.ServiceType(strings.ToUpper(c.Type)), Limit: c.Limit,
+	}
 	switch q.Type {
 	case "", catalog.SOAP, catalog.OpenAPI, catalog.REST, catalog.Unknown:
 	default:
@@ -28,7 +30,8 @@ func (c *searchCmd) Run(a *app) (err error) {
 	if c.Limit < 1 {
 		return wrongCall(fmt.Errorf("--limit cannot be %d: use 1 or more", c.Limit))
 	}
-	if q.Under, err = underID(c.Under); err != nil {
+	q.Under, err = underID(c.Under)
+	if err != nil {
 		return err
 	}
 	store, err := c.openExisting(a)

@@ -20,19 +20,24 @@ type serveCmd struct {
 // service checks the settings of serving. It opens nothing.
 func (c *serveCmd) service(a *app) (s *service, err error) {
 	s = &service{app: a, listen: c.Listen, maxConnections: c.MaxConnections}
-	if s.runs.Schedule, err = scheduler.Parse(c.Schedule); err != nil {
+	s.runs.Schedule, err = scheduler.Parse(c.Schedule)
+	if err != nil {
 		return nil, wrongCall(fmt.Errorf("--schedule: %w", err))
 	}
-	if s.lister, err = c.config(a); err != nil {
+	s.lister, err = c.config(a)
+	if err != nil {
 		return nil, err
 	}
-	if s.tls, err = c.tlsConfig(a.log); err != nil {
+	s.tls, err = c.tlsConfig(a.log)
+	if err != nil {
 		return nil, err
 	}
-	if s.cluster, err = c.clusterConfig(a); err != nil {
+	s.cluster, err = c.clusterConfig(a)
+	if err != nil {
 		return nil, err
 	}
-	if s.lister.Mirror = c.Mirror; c.Mirror && c.Server != "" {
+	s.lister.Mirror = c.Mirror
+	if c.Mirror && c.Server != "" {
 		return nil, wrongCall(errors.New("a mirror does not collect: drop --server, or --mirror"))
 	}
 	if c.Server == "" && len(c.FallbackServer)+len(c.Environment) > 0 {
@@ -55,12 +60,14 @@ func (c *serveCmd) Run(a *app) error {
 		return err
 	}
 	if c.Server != "" {
-		if s.collector, err = c.wire(a); err != nil {
+		s.collector, err = c.wire(a)
+		if err != nil {
 			return err
 		}
 		defer s.collector.close()
 	}
-	if s.store, err = c.open(a); err != nil {
+	s.store, err = c.open(a)
+	if err != nil {
 		return err
 	}
 	defer s.store.Close()

@@ -73,7 +73,8 @@ func (f serverFlags) environment(base xroad.Config) (environment, error) {
 	}
 	base.Client = id.Subsystem()
 	e.Own = runstate.InstanceOf(id)
-	if e.Instances, err = f.instances(e.Own); err != nil {
+	e.Instances, err = f.instances(e.Own)
+	if err != nil {
 		return e, err
 	}
 	configs, err := f.clientConfigs(base)

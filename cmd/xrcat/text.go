@@ -20,7 +20,7 @@ func underID(text string) (catalog.ID, error) {
 	return id, nil
 }
 
-// printable keeps a member's text from steering the terminal.
+// printable replaces the control characters in a member's text, so that it cannot send commands to the terminal.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {

@@ -22,7 +22,7 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 )
 
-// Config says how a member is reached and what it brings.
+// Config says how a member is reached, and what it collects.
 type Config struct {
 	// Listen is HOST:PORT, and Advertise is the one that others dial if that differs.
 	Listen, Advertise         string
@@ -49,7 +49,8 @@ func (c Config) remote() (*remote.Config, error) {
 	}
 	name := host
 	if c.Advertise != "" {
-		if name, _, err = splitAddress("--cluster-advertise", c.Advertise); err != nil {
+		name, _, err = splitAddress("--cluster-advertise", c.Advertise)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -75,7 +76,7 @@ func (c Config) remote() (*remote.Config, error) {
 		host = "[" + host + "]"
 	}
 	r := remote.Configure(host, port, options...)
-	r.MaxRetryCount = 1 // greetings try again
+	r.MaxRetryCount = 1 // the next heartbeat greets the member again
 	return r, nil
 }
 
@@ -88,7 +89,7 @@ func splitAddress(flag, address string) (string, int, error) {
 	return host, int(port), nil
 }
 
-// tls makes one config for both ends, and checks that the others will accept our certificate.
+// tls makes one TLS config for both dialling and listening, and checks that the others will accept our certificate.
 func (c Config) tls(name string) (*tls.Config, error) {
 	if c.CAFile == "" || c.CertFile == "" || c.KeyFile == "" {
 		return nil, errors.New("members talk only over mutual TLS: give --cluster-ca, --cluster-cert and --cluster-key")
@@ -97,7 +98,8 @@ func (c Config) tls(name string) (*tls.Config, error) {
 	roots := x509.NewCertPool()
 	if err != nil {
 		return nil, fmt.Errorf("--cluster-ca: %w", err)
-	} else if !roots.AppendCertsFromPEM(pem) {
+	}
+	if !roots.AppendCertsFromPEM(pem) {
 		return nil, fmt.Errorf("--cluster-ca: %s holds no certificate: want PEM", c.CAFile)
 	}
 	pair, err := tls.LoadX509KeyPair(c.CertFile, c.KeyFile)

@@ -22,6 +22,7 @@ import (
 )
 
 const (
+	// beat is the time between two heartbeats.
 	beat = 500 * time.Millisecond
 	// lapse is how long a member may be silent before the others drop it.
 	lapse = 5 * time.Second
@@ -74,7 +75,7 @@ func Start(config Config, store Store, collector Collector) (n *Node, err error)
 		return nil, err
 	}
 	defer func() {
-		if reason := recover(); reason != nil { // the library's way to say that the port is taken
+		if reason := recover(); reason != nil { // the library panics if the port is taken
 			n, err = nil, fmt.Errorf("--cluster-listen: %v; choose another address or port", reason)
 		}
 	}()
@@ -98,15 +99,15 @@ func Start(config Config, store Store, collector Collector) (n *Node, err error)
 	return n, err
 }
 
-// membership is the cluster's provider. It has nothing to start: heartbeat feeds the topology.
+// membership is the provider that protoactor's cluster requires. It does nothing, since heartbeat sets the topology.
 type membership struct{}
 
 func (membership) StartMember(*cluster.Cluster) error { return nil }
 func (membership) StartClient(*cluster.Cluster) error { return nil }
 func (membership) Shutdown(bool) error                { return nil }
 
-// Run keeps the membership until ctx ends, and calls lead whenever this member holds the
-// lease. Its context ends when the lease does, and no write with it succeeds after that.
+// Run keeps this process a member until ctx ends, and calls lead whenever it holds the leader's lease. lead's context
+// ends when the lease does, and no write with that context succeeds afterwards.
 func (n *Node) Run(ctx context.Context, lead func(context.Context)) {
 	var work sync.WaitGroup
 	work.Go(func() {
@@ -133,7 +134,7 @@ func (n *Node) Run(ctx context.Context, lead func(context.Context)) {
 	}
 	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
-	_ = n.store.Leave(leaving, n.self.ID) // otherwise it lapses
+	_ = n.store.Leave(leaving, n.self.ID) // if this fails, the others drop us after a lapse
 	work.Wait()
 	n.cluster.Remote.Shutdown(false)
 	n.cluster.ActorSystem.Shutdown()
@@ -160,8 +161,8 @@ func (n *Node) heartbeat(ctx context.Context) error {
 	for _, pool := range pools {
 		n.self.Sizes[pool.Name] = pool.Size
 	}
-	// After an outage of the database everyone looks silent, so only a member that has been
-	// heard for a whole lapse drops others.
+	// After an outage of the database every member looks silent. So a member drops others only if its own heartbeats
+	// have succeeded for a whole lapse.
 	var drop time.Duration
 	if time.Since(n.lastBeat) > lapse/2 {
 		n.steadySince = time.Now()
@@ -170,7 +171,7 @@ func (n *Node) heartbeat(ctx context.Context) error {
 	}
 	err = n.store.Heartbeat(ctx, n.self, drop)
 	if errors.Is(err, errkind.ErrNotFound) {
-		// The library blocks for ever an id that has once left, so each joining has its own.
+		// The library blocks an id for ever once it has left, so each joining gets a new one.
 		n.self.ID, n.self.Joined = rand.Text(), time.Now().UTC()
 		n.config.Log.Info("joining the cluster", "address", n.self.Address)
 		err = n.store.Join(ctx, n.self)

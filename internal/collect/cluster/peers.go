@@ -12,17 +12,18 @@ import (
 	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
-// A peer is another member, from when it is first greeted until contact is lost. It gets
-// work only once it has answered, which it cannot without a certificate of the cluster's CA.
+// A peer is another member, from our first greeting until contact is lost. It gets work only after it has answered,
+// which proves that it has a certificate of the cluster's CA.
 type peer struct {
 	runstate.Member
 	answered bool
-	// life ends when contact is lost, and with it the wait for its jobs.
+	// life ends when contact is lost, which ends the wait for the peer's jobs.
 	life context.Context
 	lose func()
 }
 
-// meet greets the members that we have no contact with, and takes in the others' new sizes.
+// meet greets the members that we have no contact with, and updates what we know of the others, such as their pool
+// sizes.
 func (n *Node) meet(members []runstate.Member) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -98,14 +99,14 @@ func (n *Node) setLeading(leading bool) {
 	n.enlist()
 }
 
-// enlist lends the peers' workers to the leader's pools. A follower's get none, or they would pass its jobs on.
+// enlist adds the peers' workers to the leader's pools. A follower's pools get none, or it would pass its jobs on.
 func (n *Node) enlist() {
 	var crews []harvest.Crew
 	for address, p := range n.peers {
 		if !p.answered || !n.leading.Load() || n.conflicts[address] != "" {
 			continue
 		}
-		patience := p.Timeout + time.Minute // a message can be lost though both ends live
+		patience := p.Timeout + time.Minute // a message can be lost although both members are alive
 		crews = append(crews, harvest.Crew{Member: p.Member, Do: func(ctx context.Context, job harvest.Job) (harvest.Reply, bool) {
 			waiting, stop := context.WithCancel(ctx)
 			defer stop()
@@ -123,7 +124,8 @@ func (n *Node) enlist() {
 	n.collector.Enlist(crews)
 }
 
-// Do has the leader make an urgent call, since it alone knows how many are in flight.
+// Do sends an urgent call to the leader, since only the leader knows how many calls are in flight. Without a leader
+// that answers, this member makes the call itself.
 func (n *Node) Do(ctx context.Context, job harvest.Job) harvest.Reply {
 	var leader runstate.Member
 	n.mu.Lock()

@@ -1,5 +1,5 @@
-// Package doctor finds out with a few calls whether xrcat is set up to collect, and says what
-// to do where it is not. It stores nothing. A provider's fault is never reported as ours.
+// Package doctor checks with a few calls whether xrcat is set up to collect, and says how to mend what is not. It
+// stores nothing, and never reports a provider's fault as ours.
 package doctor
 
 import (
@@ -21,10 +21,10 @@ import (
 	"github.com/xrcat/xrcat/internal/source/registry"
 )
 
-// Status is how a check went.
+// Status is the result of a check.
 type Status string
 
-// The results of a check. Only Failed keeps xrcat from collecting as it is set to.
+// The results of a check. Only Failed means that xrcat cannot collect with these settings.
 const (
 	OK      Status = "ok"
 	Warning Status = "warning"
@@ -40,29 +40,30 @@ type Check struct {
 	Remedy string `json:"remedy,omitempty"`
 }
 
-// faulty is the check that a fault has spoilt.
+// faulty makes the result of a check that met a fault.
 func faulty(name string, status Status, f *faults.Fault) Check {
 	detail := f.Cause
 	if f.Detail != "" {
 		detail += " (" + f.Detail + ")"
 	}
-	return Check{name, status, detail, cmp.Or(f.Remedy, "Try again with --log-level debug, and look for the message id in the Security Server's log.")}
+	remedy := cmp.Or(f.Remedy, "Try again with --log-level debug, and look for the message id in the Security Server's log.")
+	return Check{name, status, detail, remedy}
 }
 
-// A Patient is a collector's set-up.
+// A Patient is the collector's set-up that is to be checked.
 type Patient struct {
 	harvest.Config
 	Call   func(context.Context, harvest.Job) harvest.Reply
 	Client catalog.ID
 	// Server is the Security Server's URL, and ClientCert the file of our certificate, if any.
 	Server, ClientCert string
-	// Described holds services that are known to have a description, and so worth asking first.
+	// Described holds services that are known to have a description. Their providers are asked first.
 	Described []catalog.Record
 	// UsageSource is nil if usage is not read.
 	UsageSource usagesync.Source
 }
 
-// Examine tells report of each check as it is made.
+// Examine makes the checks, and passes each result to report at once.
 func (p Patient) Examine(ctx context.Context, report func(Check)) {
 	var servers []catalog.Record
 	if clients, reached := p.connect(ctx, report); reached {
@@ -89,29 +90,36 @@ func (p Patient) Examine(ctx context.Context, report func(Check)) {
 }
 
 func (p Patient) ask(ctx context.Context, call catalog.Call, subject catalog.ID) harvest.Reply {
-	return p.Call(ctx, harvest.Job{Question: runstate.Question{Source: catalog.Source{Call: call, Subject: subject}}, Pool: harvest.PoolOf(call)})
+	question := runstate.Question{Source: catalog.Source{Call: call, Subject: subject}}
+	return p.Call(ctx, harvest.Job{Question: question, Pool: harvest.PoolOf(call)})
 }
 
-// connect learns of the connection and of TLS from the first client list, and gives all the lists.
+// connect fetches each instance's client list, and returns all the clients. The first call also checks the connection
+// and TLS.
 func (p Patient) connect(ctx context.Context, report func(Check)) (clients []catalog.Record, reached bool) {
 	for i, instance := range p.Instances {
 		list := p.ask(ctx, catalog.ListClients, instance)
-		if f := list.Fault; i == 0 && f != nil && f.Code == "" && f.Class != faults.Permanent {
+		f := list.Fault
+		if i == 0 && f != nil && f.Code == "" && f.Class != faults.Permanent {
 			name := "connection"
 			if f.Class == faults.Ours && f.Reason == faults.Setup {
 				name = "TLS"
 			}
 			report(faulty(name, Failed, f))
 			return nil, false
-		} else if i == 0 {
-			report(Check{Name: "connection", Status: OK, Detail: fmt.Sprintf("the Security Server answered in %v", list.Took.Round(time.Millisecond))})
+		}
+		if i == 0 {
+			detail := fmt.Sprintf("the Security Server answered in %v", list.Took.Round(time.Millisecond))
+			report(Check{Name: "connection", Status: OK, Detail: detail})
 			report(p.tls())
 		}
-		switch name := string(catalog.ListClients); {
+		name := string(catalog.ListClients)
+		switch {
 		case list.Fault != nil:
 			report(faulty(name, Failed, list.Fault))
 		case len(list.Records) == 0:
-			report(Check{name, Failed, fmt.Sprintf("%s has no members", instance), "Check --instance, and that the server's global configuration is current."})
+			const remedy = "Check --instance, and that the server's global configuration is current."
+			report(Check{name, Failed, fmt.Sprintf("%s has no members", instance), remedy})
 		default:
 			report(Check{Name: name, Status: OK, Detail: fmt.Sprintf("%d members and subsystems in %s", len(list.Records), instance)})
 		}
@@ -130,15 +138,16 @@ func (p Patient) tls() Check {
 	return Certificate("TLS", p.ClientCert)
 }
 
-// renewBefore is how long before its end a certificate is warned of.
+// renewBefore is how long before a certificate expires the warning starts.
 const renewBefore = 30 * 24 * time.Hour
 
-// Certificate checks the term of the first certificate in a PEM file.
+// Certificate checks the validity period of the first certificate in a PEM file.
 func Certificate(name, file string) Check {
 	rest, err := os.ReadFile(file)
 	for err == nil {
 		var block *pem.Block
-		if block, rest = pem.Decode([]byte(strings.TrimPrefix(string(rest), "\ufeff"))); block == nil {
+		block, rest = pem.Decode([]byte(strings.TrimPrefix(string(rest), "\ufeff")))
+		if block == nil {
 			break
 		}
 		cert, err := x509.ParseCertificate(block.Bytes)
@@ -146,7 +155,8 @@ func Certificate(name, file string) Check {
 			continue
 		}
 		term := fmt.Sprintf("%s is valid from %s until %s", file, cert.NotBefore.Format(time.DateOnly), cert.NotAfter.Format(time.DateOnly))
-		switch now := time.Now(); {
+		now := time.Now()
+		switch {
 		case now.After(cert.NotAfter) || now.Before(cert.NotBefore):
 			return Check{name, Failed, term, "Renew the certificate, or set this machine's clock right."}
 		case cert.NotAfter.Sub(now) < renewBefore:

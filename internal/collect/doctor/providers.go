@@ -13,14 +13,15 @@ import (
 )
 
 const (
-	// Every call is signed and logged on two production servers, so the search for a provider
-	// with each kind of description ends after this many subsystems, or silent servers.
+	// Every call is signed and logged on two production servers. So the search for providers with each kind of
+	// description stops after this many subsystems, or this many servers that do not answer.
 	mostSubsystems, mostSilent = 10, 4
-	// patience bounds a provider's call, since a person is waiting and another provider will do.
+	// patience is the deadline of a call to a provider. It is short because a person is waiting, and another provider
+	// will do.
 	patience = 15 * time.Second
 )
 
-// fetchOf pairs each listing with the fetch of what it lists.
+// fetchOf pairs each listing with the call that fetches its services' descriptions.
 var fetchOf = []struct {
 	list, fetch catalog.Call
 	kind        catalog.ServiceType
@@ -40,7 +41,9 @@ type round struct {
 func (p Patient) askProviders(ctx context.Context, clients, servers []catalog.Record, report func(Check)) {
 	r := &round{Patient: p, answered: map[catalog.Call]catalog.ID{}, refused: map[catalog.Call]*faults.Fault{}}
 	for _, subsystem := range p.candidates(clients, servers) {
-		if r.visit(ctx, subsystem); r.ours != nil || ctx.Err() != nil || len(r.answered) == 2*len(fetchOf) || r.asked == mostSubsystems || r.silent == mostSilent {
+		r.visit(ctx, subsystem)
+		allAnswered := len(r.answered) == 2*len(fetchOf)
+		if allAnswered || r.ours != nil || ctx.Err() != nil || r.asked == mostSubsystems || r.silent == mostSilent {
 			break
 		}
 	}
@@ -52,7 +55,7 @@ func (p Patient) askProviders(ctx context.Context, clients, servers []catalog.Re
 	}
 }
 
-// candidates puts first the subsystems that are known to have descriptions, and then one of each server.
+// candidates orders the subsystems to ask: first those known to have descriptions, then one from each server in turn.
 func (p Patient) candidates(clients, servers []catalog.Record) []catalog.ID {
 	hosts := map[catalog.ID]catalog.ID{}
 	for _, server := range servers {
@@ -66,7 +69,8 @@ func (p Patient) candidates(clients, servers []catalog.Record) []catalog.ID {
 		host := hosts[c.ID]
 		if c.ID.Kind() == catalog.KindSubsystem && (host != "" || len(servers) == 0) && !slices.ContainsFunc(p.Exclude, c.ID.Under) {
 			host = cmp.Or(host, c.ID.Parent())
-			ids, turn[c.ID] = append(ids, c.ID), taken[host]
+			ids = append(ids, c.ID)
+			turn[c.ID] = taken[host]
 			taken[host]++
 		}
 	}
@@ -88,7 +92,8 @@ func (r *round) visit(ctx context.Context, subsystem catalog.ID) {
 			r.silent++
 			return
 		}
-		if i := slices.IndexFunc(list.Records, func(s catalog.Record) bool { return s.Type == pair.kind || s.Type == catalog.Unknown }); i >= 0 {
+		i := slices.IndexFunc(list.Records, func(s catalog.Record) bool { return s.Type == pair.kind || s.Type == catalog.Unknown })
+		if i >= 0 {
 			r.try(ctx, pair.fetch, list.Records[i].ID)
 		}
 	}
@@ -98,7 +103,8 @@ func (r *round) try(ctx context.Context, call catalog.Call, subject catalog.ID) 
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	reply := r.ask(ctx, call, subject)
-	switch f := reply.Fault; {
+	f := reply.Fault
+	switch {
 	case f == nil:
 		r.answered[call] = cmp.Or(r.answered[call], subject)
 	case f.Reason == faults.Setup:
@@ -109,7 +115,7 @@ func (r *round) try(ctx context.Context, call catalog.Call, subject catalog.ID) 
 	return reply
 }
 
-// registration rests on the calls, since only our own server knows whom it accepts.
+// registration judges from the calls whether our client is registered, since only our own server knows whom it accepts.
 func (r *round) registration(listed bool) Check {
 	const name = "registration"
 	fault := cmp.Or(r.refused[catalog.ListSOAP], r.refused[catalog.ListREST])
@@ -124,7 +130,8 @@ func (r *round) registration(listed bool) Check {
 		check.Remedy = "Check that our Security Server may open connections to others (ports 5500 and 5577), and that its certificates are valid."
 		return check
 	case !listed && slices.Contains(r.Instances, r.Own):
-		return Check{name, Failed, fmt.Sprintf("%s is not in the client list", r.Client), "Check the spelling of --client, and register it on the Security Server."}
+		const remedy = "Check the spelling of --client, and register it on the Security Server."
+		return Check{name, Failed, fmt.Sprintf("%s is not in the client list", r.Client), remedy}
 	}
 	return Check{name, Warning, "no provider answered, so it could not be tried", "Run xrcat doctor again once a provider is up."}
 }

@@ -56,7 +56,7 @@ func (g *Gate) Enter(ctx context.Context, urgent bool) error {
 	if i := slices.Index(g.waiting, w); i >= 0 {
 		g.waiting = slices.Delete(g.waiting, i, i+1)
 	} else {
-		g.inside-- // it was let in as it gave up
+		g.inside-- // it was admitted just as its context ended
 		g.admit()
 	}
 	return ctx.Err()

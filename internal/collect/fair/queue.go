@@ -1,13 +1,14 @@
-// Package fair shares capacity: a queue that no one key can crowd, and a gate that bounds calls.
+// Package fair shares limited capacity: a queue in which no key can crowd out the others, a gate that limits calls, and
+// a budget that limits memory.
 package fair
 
 import "container/list"
 
-// A Queue hands out items of the key that has the fewest out, so a slow key cannot take
-// more than its share while others wait. The zero value is empty. It is for one goroutine.
+// A Queue hands out the next item of the key that has the fewest items in progress ("out"). A slow key therefore cannot
+// take more than its share while others wait. The zero value is an empty queue. It is not safe for concurrent use.
 type Queue[K comparable, T any] struct {
 	lanes   map[K]*lane[K, T]
-	waiting list.List // of the lanes that hold items, the longest unserved first
+	waiting list.List // the lanes that hold items, the one that has waited longest first
 	size    int
 }
 

@@ -14,17 +14,17 @@ import (
 	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
-// A call is one question of one request.
+// A call is one metaservice call that a live request needs.
 type call struct {
 	target  target
 	name    catalog.Call
 	subject catalog.ID
-	// began is when the request started asking, and known the breakers as they stood then.
+	// began is when the request started asking. known holds the breakers as they were then.
 	began time.Time
 	known map[string]faults.Breaker
 }
 
-// keys name the breakers that guard a call, the widest first and its own last.
+// keys names the breakers that guard a call: its servers', its subsystem's, and for a description the service's.
 func (c call) keys() []string {
 	return slices.Compact([]string{c.target.lane, string(c.target.id), string(c.subject)})
 }
@@ -39,14 +39,14 @@ type answer struct {
 	waited time.Duration
 }
 
-// ask joins the call if it is in flight, or starts it. The call goes on when ctx ends, so
-// only the collector's own deadline can make it a failure.
+// ask starts the call, or joins the same call if it is in flight. The call goes on when ctx ends, so only the
+// collector's own deadline can make it count as a failure.
 func (s *Service) ask(ctx context.Context, c call) (a answer) {
 	if s.breakers.resting(c.known, c.keys()) {
 		return answer{spared: true}
 	}
 	select {
-	case result := <-s.flights.DoChan(string(c.name)+" "+string(c.subject), func() (any, error) { return s.fly(c), nil }):
+	case result := <-s.flights.DoChan(string(c.name)+" "+string(c.subject), func() (any, error) { return s.makeCall(c), nil }):
 		a = result.Val.(answer)
 	case <-ctx.Done():
 		a.late = true
@@ -55,8 +55,9 @@ func (s *Service) ask(ctx context.Context, c call) (a answer) {
 	return a
 }
 
-func (s *Service) fly(c call) (a answer) {
-	defer func() { // no server or supervisor stands behind this goroutine
+// makeCall makes a call if its breakers allow it, and counts the outcome against them.
+func (s *Service) makeCall(c call) (a answer) {
+	defer func() { // nothing else would recover a panic in this goroutine
 		if cause := recover(); cause != nil {
 			slog.Error("a live call crashed", "call", c.name, "subject", c.subject, "cause", cause, "stack", string(debug.Stack()))
 			a = answer{Reply: harvest.Reply{Fault: harvest.Crashed()}}

@@ -15,7 +15,7 @@ import (
 type breakers struct {
 	store  Store
 	policy faults.BreakerPolicy
-	// deciding is held from reading breakers to acting on them. A healthy call never takes it.
+	// deciding is held from reading the breakers until acting on them. A call to a healthy provider never takes it.
 	deciding sync.Mutex
 	// probes holds a channel for each breaker that is being probed. It is closed when the probe ends.
 	probes map[string]chan struct{}
@@ -44,8 +44,8 @@ func (b *breakers) resting(stored map[string]faults.Breaker, keys []string) bool
 	return slices.ContainsFunc(keys, func(key string) bool { return stored[key].Resting(b.policy, b.store.Now()) })
 }
 
-// admit lets a call pass closed breakers, or be the one probe of a rested one. Others wait to
-// learn how the probe went.
+// admit reports whether a call may be made. It may if its breakers are closed. If an open one has rested, one call is
+// admitted as the probe, and the others wait for its outcome.
 func (b *breakers) admit(ctx context.Context, c call) (release func(), admitted bool) {
 	keys := c.keys()
 	widestOpen := func(stored map[string]faults.Breaker) int {
@@ -79,7 +79,8 @@ func (b *breakers) admit(ctx context.Context, c call) (release func(), admitted 
 	return func() {}, true
 }
 
-// count takes in how a call went. Our own side's faults say nothing of the provider.
+// count applies a call's outcome to its breakers. A fault on our own side says nothing about the provider, and is not
+// counted.
 func (b *breakers) count(ctx context.Context, c call, fault *faults.Fault) {
 	var err error
 	switch {

@@ -15,7 +15,7 @@ import (
 	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
-// A target is a subsystem to ask. Its lane names servers, so it is never shown.
+// A target is a subsystem to ask. Its lane holds the names of servers, so it is never shown to the caller.
 type target struct {
 	id       catalog.ID
 	lane     string
@@ -27,10 +27,10 @@ type choice struct {
 	breakers map[string]faults.Breaker
 }
 
-// choose selects the subsystems at or under id that are hosted, not excluded, and the caller's to ask.
+// choose selects the subsystems at or under id that are hosted, are not excluded, and that the caller may ask.
 func (s *Service) choose(ctx context.Context, id catalog.ID) (chosen choice, err error) {
 	defer func(start time.Time) { access.Spent(ctx, "selection", time.Since(start)) }(time.Now())
-	// Servers take a scope that the caller may lack.
+	// Read with the administrator's rights, since servers need a scope that the caller may lack.
 	grant, own := access.From(ctx), access.AsAdministrator(ctx)
 	records, err := s.store.Records(own, queries.Query{Under: id})
 	if err != nil {
@@ -61,7 +61,7 @@ func (s *Service) choose(ctx context.Context, id catalog.ID) (chosen choice, err
 				hosts = append(hosts, server.ID)
 			}
 		}
-		// Without the global configuration, only asking tells who is hosted.
+		// Without the global configuration we cannot know who is hosted, so every subsystem is asked.
 		if len(hosts) > 0 || len(servers) == 0 {
 			services[r.ID] = map[catalog.ID]catalog.Record{}
 			chosen.targets = append(chosen.targets, target{r.ID, harvest.Lane(r.ID, hosts), services[r.ID]})

@@ -13,8 +13,8 @@ import (
 	"github.com/xrcat/xrcat/internal/model/faults"
 )
 
-// Detail fetches a service's description from its provider. Where that gives none to serve, the
-// error is an *Error. A service that the caller's scopes do not cover is errkind.ErrNotFound.
+// Detail fetches a service's description from its provider. If there is none to serve, the error is an *Error. For a
+// service that the caller's scopes do not cover, it is errkind.ErrNotFound.
 func (s *Service) Detail(ctx context.Context, id catalog.ID, limit time.Duration) (documents.Document, error) {
 	if !s.Available() {
 		return documents.Document{}, ErrNoCollector

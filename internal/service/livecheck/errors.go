@@ -18,7 +18,7 @@ const (
 	CircuitOpen Status = "circuit_open"
 )
 
-// An Error is why a provider's answer is missing, in our own words alone.
+// An Error says why a provider's answer is missing. It never holds the provider's own text.
 type Error struct {
 	Code    string `json:"code" enum:"timeout,circuit_open,invalid_reply,unreachable,refused,not_hosted,catalog_fault,no_description,redacted"`
 	Message string `json:"message" doc:"A sentence fit to show to people"`
@@ -47,7 +47,7 @@ func (e *Error) Status() Status {
 	return Failed
 }
 
-// Absent reports whether there is nothing to give, however well the provider works.
+// Absent reports whether the service has no description to give, as opposed to a provider that failed.
 func (e *Error) Absent() bool { return e.Code == noDescription || e.Code == redacted }
 
 var errPlainREST = &Error{noDescription, "This is a REST service without a description."}

@@ -1,6 +1,5 @@
-// Package livecheck asks providers what they offer right now, and answers by a time limit with
-// whatever has come. It calls through the collector, shares its breakers, and changes nothing
-// in the catalogue.
+// Package livecheck asks providers what they offer right now, and returns whatever has come by a time limit. It calls
+// through the collector, shares the collector's breakers, and changes nothing in the catalogue.
 package livecheck
 
 import (
@@ -24,7 +23,7 @@ import (
 	"github.com/xrcat/xrcat/internal/model/queries"
 )
 
-// Config is the collector's means of asking.
+// Config says how to call through the collector.
 type Config struct {
 	// Do makes a call through the collector's client and limits. It is nil in a process that does not collect.
 	Do      func(context.Context, harvest.Job) harvest.Reply
@@ -44,10 +43,10 @@ type Store interface {
 	CountCalls(context.Context, []faults.BreakerEvent) error
 }
 
-// A Service asks. It is safe for concurrent use.
+// A Service makes live checks. It is safe for concurrent use.
 type Service struct {
 	config Config
-	// life carries the calls, which outlast their callers.
+	// life is the context of the calls, which can outlast the requests that started them.
 	life     context.Context
 	store    Store
 	reader   *description.Reader
@@ -112,7 +111,7 @@ func (s *Service) Overview(ctx context.Context, id catalog.ID, limit time.Durati
 	began, sources := time.Now(), make([]Source, len(chosen.targets))
 	answers := make([][len(protocols)]answer, len(sources))
 	var asking sync.WaitGroup
-	// In no set order, so that the same broken call is not always an open breaker's probe.
+	// Ask in random order, so that the same broken call is not always the probe of an open breaker.
 	for _, n := range rand.Perm(len(sources) * len(protocols)) {
 		i, p := n/len(protocols), n%len(protocols)
 		asking.Go(func() {
@@ -152,14 +151,15 @@ func sourceOf(t target, answers [len(protocols)]answer) Source {
 		case a.Fault != nil && a.Fault.Class == faults.TooOld && answers[0].problem() == nil:
 			problem = nil // it has no REST services to list
 		}
-		// A call that was made says more than one that was spared.
+		// Prefer the error of a call that was made to that of one that a breaker stopped.
 		if problem != nil && (source.Error == nil || source.Status == CircuitOpen) {
 			source.Status, source.Error = problem.Status(), problem
 		}
 		for _, r := range a.Records {
-			if _, twice := live[r.ID]; !twice || t.services[r.ID].Source.Call == protocols[p] {
+			_, twice := live[r.ID]
+			if !twice || t.services[r.ID].Source.Call == protocols[p] {
 				live[r.ID] = r.Tidy()
-				if r.Endpoints == nil { // a provider before X-Road 7 does not say
+				if r.Endpoints == nil { // a provider older than X-Road 7 lists no endpoints
 					live[r.ID] = catalog.Record{ID: r.ID, Service: catalog.Service{Type: r.Type}}
 				}
 			}
@@ -183,7 +183,8 @@ func sourceOf(t target, answers [len(protocols)]answer) Source {
 	return source
 }
 
-// agree allows for what an older provider's listing does not tell, and a run finds out by fetching.
+// agree reports whether a live listing matches the stored service. It allows for what an older provider's listing
+// omits, which a run learns by fetching the description.
 func agree(stored, live catalog.Service) bool {
 	sameType := stored.Type == live.Type || live.Type == catalog.Unknown && stored.Type != catalog.SOAP ||
 		live.Type != catalog.REST && stored.Type == catalog.REST && live.Endpoints == nil

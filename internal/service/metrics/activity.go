@@ -53,7 +53,7 @@ func NewActivity() *Activity {
 	return a
 }
 
-// Calls counts those that go through call.
+// Calls wraps call, so that each call through it is counted and timed.
 func (a *Activity) Calls(call func(context.Context, harvest.Job) harvest.Reply) func(context.Context, harvest.Job) harvest.Reply {
 	return func(ctx context.Context, job harvest.Job) harvest.Reply {
 		if job.Pool.XRoad() {
@@ -64,7 +64,7 @@ func (a *Activity) Calls(call func(context.Context, harvest.Job) harvest.Reply) 
 		if reply.Fault != nil && reply.Fault.Reason != faults.PlainREST {
 			outcome = reply.Fault.Class
 		}
-		if ctx.Err() == nil { // a call that we gave up says nothing of the other side
+		if ctx.Err() == nil { // a call that we cancelled says nothing about the other side
 			a.calls.WithLabelValues(string(job.Pool), string(outcome)).Inc()
 			a.latency.WithLabelValues(string(job.Pool)).Observe(reply.Took.Seconds())
 		}

@@ -1,6 +1,6 @@
-// Package metrics shows xrcat to Prometheus. Gauges are read from the database at each
-// scrape, so every process on it has them; counters are the collecting process's own.
-// No label takes a value from the ecosystem but an instance's code.
+// Package metrics exposes xrcat to Prometheus. Gauges are read from the database at each scrape, so every process on
+// that database has them. Counters belong to the collecting process. The only label value that comes from the ecosystem
+// is an instance's code.
 package metrics
 
 import (
@@ -30,7 +30,7 @@ type Store interface {
 	Head(context.Context) (queries.Cursor, error)
 }
 
-// Sources are what there is to show.
+// Sources are where the metrics come from.
 type Sources struct {
 	Store      Store
 	Desk       *manage.Desk

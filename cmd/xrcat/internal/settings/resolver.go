@@ -65,9 +65,11 @@ func (r *Resolver) values(flag *kong.Flag) ([]string, error) {
 			return nil, fmt.Errorf("both %s and %s_FILE are set: keep one", name, name)
 		}
 		text, err := ReadText(path)
-		if value = strings.TrimSpace(text); err != nil {
+		if err != nil {
 			return nil, fmt.Errorf("%s_FILE: %w", name, err)
-		} else if value == "" {
+		}
+		value = strings.TrimSpace(text)
+		if value == "" {
 			return nil, fmt.Errorf("%s_FILE: %s is empty: put the secret in it", name, path)
 		}
 	}
@@ -132,7 +134,8 @@ func (r *Resolver) load(ctx *kong.Context) error {
 	return nil
 }
 
-// spell writes a TOML value as the flag's values: one for each item of a list, and NAME=VALUE for each of a table.
+// spell writes a TOML value as it would be given on the command line: one value for each item of a list, and NAME=VALUE
+// for each entry of a table.
 func spell(value any) (values []string) {
 	switch value := value.(type) {
 	case []any:

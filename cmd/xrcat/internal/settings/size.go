@@ -9,7 +9,7 @@ import (
 // A Size is a number of bytes, written as 32MiB or 500000.
 type Size int64
 
-// UnmarshalText reads one.
+// UnmarshalText parses a size.
 func (s *Size) UnmarshalText(text []byte) error {
 	n, err := humanize.ParseBytes(string(text))
 	if err != nil || n == 0 || n > 1<<40 {
