@@ -2,12 +2,12 @@ package simulator
 
 import (
 	_ "embed"
-	"fmt"
 	"iter"
 	"slices"
 	"strings"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/testkit/simulator/registries"
 )
 
 // Each table explains its own columns.
@@ -33,7 +33,8 @@ func cells(row, separator string, least int) []string {
 func rows(table string) iter.Seq[[]string] {
 	return func(yield func([]string) bool) {
 		for line := range strings.Lines(table) {
-			if row := cells(line, "|", 5); row[0] != "" && row[0][0] != '#' && !yield(row) {
+			row := cells(line, "|", 5)
+			if row[0] != "" && row[0][0] != '#' && !yield(row) {
 				return
 			}
 		}
@@ -56,7 +57,8 @@ func demoEcosystem() *Ecosystem {
 			s := &Subsystem{Code: cell[0], Name: cell[1], Servers: strings.Fields(cell[2]), Release: demoReleases[cell[2]]}
 			for _, key := range strings.Fields(cell[3]) {
 				if code, plain := strings.CutPrefix(key, "+"); plain {
-					s.Services = append(s.Services, &Service{Code: code, Type: catalog.REST, Endpoints: []catalog.Endpoint{{Method: "GET", Path: "/v1/**"}}})
+					endpoints := []catalog.Endpoint{{Method: "GET", Path: "/v1/**"}}
+					s.Services = append(s.Services, &Service{Code: code, Type: catalog.REST, Endpoints: endpoints})
 					continue
 				}
 				doc := *templates[key]
@@ -87,7 +89,8 @@ func demoTemplates() map[string]*document {
 	}
 	var doc *document
 	for row := range rows(demoDescriptions) {
-		switch head := cells(row[0], " ", 3); head[0] {
+		head := cells(row[0], " ", 3)
+		switch head[0] {
 		case "note":
 			notes[head[1]] = row[1]
 		case "type":
@@ -115,33 +118,13 @@ func demoTemplates() map[string]*document {
 	return templates
 }
 
-func remainder(digits string, weights ...int) int {
-	sum := 0
-	for i, weight := range weights {
-		sum += weight * int(digits[i]-'0')
-	}
-	return sum % 11
-}
-
 // businessID makes the nth Finnish business ID, from a range far above those in use.
-func businessID(n int) string {
-	for number := 9100420 + n*7919; ; number++ {
-		digits := fmt.Sprint(number)
-		if r := remainder(digits, 7, 9, 10, 5, 8, 4, 2); r != 1 { // such a number is never issued
-			return fmt.Sprint(digits, "-", (11-r)%11)
-		}
-	}
-}
+func businessID(n int) string { return registries.BusinessIDFrom(9_100_420 + n*7919) }
 
-// registryCode makes the nth Estonian registry code. Its first digit tells a business from a public body.
+// registryCode makes the nth Estonian registry code. Its first digit is 1 for a business, and 7 for a public body.
 func registryCode(class string, n int) string {
-	digits := fmt.Sprint(7990000 + n*137)
 	if class == "COM" {
-		digits = "1" + digits[1:]
+		return registries.RegistryCodeOf(1_990_000 + n*137)
 	}
-	r := remainder(digits, 1, 2, 3, 4, 5, 6, 7)
-	if r == 10 {
-		r = remainder(digits, 3, 4, 5, 6, 7, 8, 9) % 10
-	}
-	return fmt.Sprint(digits, r)
+	return registries.RegistryCodeOf(7_990_000 + n*137)
 }

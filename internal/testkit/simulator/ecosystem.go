@@ -2,7 +2,7 @@
 // ecosystem in X-Road's wire format, with latency, faults and changes on request.
 //
 // It shares no code with the X-Road client, so that one cannot hide the other's mistakes.
-// Its arguments are written by programmers: a bad identifier or release panics.
+// Its arguments never come from users, so a bad identifier or release panics.
 package simulator
 
 import (
@@ -87,7 +87,8 @@ func Build(ids ...string) *Ecosystem {
 
 func parse(text string) catalog.ServiceID {
 	id, err := catalog.ParseID(text)
-	if kind := id.Kind(); err != nil || kind != catalog.KindMember && id.Parent() == "" {
+	kind := id.Kind()
+	if err != nil || kind != catalog.KindMember && id.Parent() == "" {
 		panic(fmt.Sprintf("simulator: %q names no member, subsystem or service", text))
 	}
 	return id.Service()
@@ -156,7 +157,7 @@ func (e *Ecosystem) Add(id string) {
 	}
 }
 
-// A removal keeps what was taken away. Only the deepest of its parts is gone.
+// A removal keeps what Remove took away, and its parents. Only the deepest of the three was removed.
 type removal struct {
 	id        catalog.ID
 	member    *Member

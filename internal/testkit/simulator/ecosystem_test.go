@@ -10,6 +10,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/testkit/simulator/registries"
 )
 
 func tally(records []catalog.Record) map[catalog.Kind]int {
@@ -110,8 +111,8 @@ func TestTheDemoIsWellFormed(t *testing.T) {
 			}
 		}
 	}
-	if r := remainder("0250345", 7, 9, 10, 5, 8, 4, 2); 11-r != 3 {
-		t.Errorf("check digit of 0250345 = %d, want 3", 11-r)
+	if id := registries.BusinessIDFrom(1234567); id != "1234567-1" {
+		t.Errorf("business ID = %s, want 1234567-1", id)
 	}
 }
 

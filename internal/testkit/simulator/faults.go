@@ -43,7 +43,7 @@ const (
 	Busy       Fault = "busy"        // a load balancer's 503, which asks for a second's wait
 	OtherJSON  Fault = "other-json"  // 200 with JSON that is no answer
 	Oversize   Fault = "oversize"    // a body padded until the caller hangs up, or to 1 GiB
-	// OddEntry adds an entry without its code to a listing that is otherwise right. Other calls it leaves alone.
+	// OddEntry adds an entry without its code to a listing that is otherwise right. It has no effect on other calls.
 	OddEntry Fault = "odd-entry"
 )
 
@@ -90,8 +90,8 @@ func (s *Server) match(req *request) *Rule {
 	})
 }
 
-// strike gives the fault that the request meets, if any, and counts it against its rule.
-func (s *Server) strike(req *request) Fault {
+// takeFault returns the fault that the request meets, if any, and counts it against its rule's Times.
+func (s *Server) takeFault(req *request) Fault {
 	rule := s.match(req)
 	if rule == nil {
 		return ""
@@ -134,7 +134,8 @@ func (f Fault) problem(req *request) *problem {
 	case Description404, Description503:
 		status := strings.TrimPrefix(string(f), "description-")
 		if req.rest {
-			return &problem{theirs + "InternalError", "Failed reading service description from http://backend.internal.example/openapi. Status: " + status}
+			const source = "http://backend.internal.example/openapi"
+			return &problem{theirs + "InternalError", "Failed reading service description from " + source + ". Status: " + status}
 		}
 		return &problem{theirs + "InternalError", "Received HTTP error: " + status}
 	case UnknownService:

@@ -62,7 +62,7 @@ var (
 type generator struct {
 	*rand.Rand
 	large  bool
-	fields []Field // every message is a run of these, so that messages cost no memory
+	fields []Field // every message is a slice of these, so that messages take no memory of their own
 }
 
 // Generate invents instance ZZ, always alike for a seed. A thousand members have about 2,000

@@ -8,15 +8,15 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 )
 
-// Mutate makes one random change and says what it was. After it a single harvest must again
-// yield Records, so it never takes a subsystem off its last server or empties a list of clients.
+// Mutate makes one random change and returns a description of it. One harvest must then yield Records again, so Mutate
+// never makes a change that xrcat holds back: it never takes a subsystem off its last server, or empties a client list.
 func (e *Ecosystem) Mutate(rng *rand.Rand) string {
 	e.serial++
 	changes := []func(*rand.Rand) string{
 		e.renameAny, e.addAny, e.removeAny, e.restoreAny, e.editAny, e.editAny, e.moveAny, e.changeEndpoints,
 	}
 	for {
-		// A change that finds nothing to work on says nothing. Adding always can.
+		// A change that finds nothing to work on returns "". The loop ends, since adding always works.
 		if what := pick(rng, changes)(rng); what != "" {
 			return what
 		}
@@ -28,7 +28,8 @@ func (e *Ecosystem) anyHosted(rng *rand.Rand) (id catalog.SubsystemID, subsystem
 	n := 0
 	for otherID, other := range e.subsystems {
 		if len(other.Servers) > 0 {
-			if n++; rng.IntN(n) == 0 {
+			n++
+			if rng.IntN(n) == 0 {
 				id, subsystem = otherID, other
 			}
 		}
@@ -42,7 +43,8 @@ func (e *Ecosystem) anyService(rng *rand.Rand, fits func(*Subsystem, *Service) b
 	for parent, subsystem := range e.subsystems {
 		for _, other := range subsystem.Services {
 			if len(subsystem.Servers) > 0 && fits(subsystem, other) {
-				if n++; rng.IntN(n) == 0 {
+				n++
+				if rng.IntN(n) == 0 {
 					id, service = other.id(parent), other
 				}
 			}
@@ -126,8 +128,8 @@ func (e *Ecosystem) editAny(rng *rand.Rand) string {
 	return "extend " + string(id)
 }
 
-// revise edits a SOAP service's operation, or the first one of an OpenAPI service. All who
-// share the document get the new one: removed services too, since they may come back.
+// revise edits a SOAP service's operation, or the first operation of an OpenAPI service. Every service that shares the
+// document gets the new one, even a removed service, since it may come back.
 func (e *Ecosystem) revise(id string, edit func(*Operation)) {
 	service := e.Service(id)
 	doc := service.source

@@ -36,7 +36,7 @@ func (s *Server) OpenData() http.Handler {
 		var fault Fault
 		s.locked(func() {
 			s.stats.Calls[OpenDataCall]++
-			fault = s.strike(&request{call: OpenDataCall})
+			fault = s.takeFault(&request{call: OpenDataCall})
 		})
 		traffic().dailyLogs(r.FormValue("date"), r.FormValue("columns")).deliver(r.Context(), w, fault)
 	})

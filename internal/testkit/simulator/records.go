@@ -8,8 +8,8 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 )
 
-// Records is what a complete harvest must yield, tidy and sorted by ID, without stamps or
-// sources. Lists in Subsystem.On play no part, and a server's clients leave out its owner.
+// Records returns what a complete harvest must yield, tidied and sorted by ID, without stamps or sources. It ignores
+// the lists in Subsystem.On, and a server's clients do not include its owner.
 func (e *Ecosystem) Records() []catalog.Record {
 	records := e.servers()
 	for _, m := range e.Members {
@@ -34,7 +34,7 @@ func (e *Ecosystem) Records() []catalog.Record {
 
 func byID(a, b catalog.Record) int { return cmp.Compare(a.ID, b.ID) }
 
-// harvested is as much of the service as a provider of that release tells.
+// harvested returns as much of the service as a provider of release r reveals.
 func (s *Service) harvested(r release, digests digests) catalog.Service {
 	switch {
 	case s.soap():
@@ -52,7 +52,7 @@ func (s *Service) harvested(r release, digests digests) catalog.Service {
 	return seen
 }
 
-// digests spares writing a generated WSDL once for each of its services.
+// digests caches the digest of each generated document, so that a WSDL is not written again for each of its services.
 type digests map[*document]catalog.Digest
 
 func (d digests) of(s *Service) catalog.Digest {

@@ -51,7 +51,8 @@ func (r *request) subject() catalog.ID {
 	return r.target.ID()
 }
 
-// readRequest checks a request as a Security Server does. Even with a problem it gives enough to refuse it.
+// readRequest checks a request as a Security Server does. Even with a problem, the request holds enough to write the
+// refusal.
 func readRequest(r *http.Request) (*request, *problem) {
 	req := &request{accept: r.Header.Get("Accept"), rest: strings.HasPrefix(r.URL.Path, "/r1/")}
 	switch {
@@ -103,7 +104,8 @@ func (r *request) readREST(h *http.Request) *problem {
 	}
 	r.client = identify(catalog.SubsystemID{Member: memberOf(client), Code: strings.Join(client[3:], "")})
 	r.target.Subsystem = catalog.SubsystemID{Member: memberOf(path), Code: path[3]}
-	if r.id = h.Header.Get("X-Road-Id"); r.id == "" {
+	r.id = h.Header.Get("X-Road-Id")
+	if r.id == "" {
 		r.id = path[0] + "-" + uuid.NewString()
 	}
 	if named := h.Header.Get("X-Road-Security-Server"); named != "" {
@@ -187,7 +189,8 @@ func (r *request) readSOAP(h *http.Request) *problem {
 	if media, _, _ := mime.ParseMediaType(h.Header.Get("Content-Type")); media != "text/xml" {
 		return &problem{"Client.InvalidContentType", "Invalid content type: " + h.Header.Get("Content-Type")}
 	}
-	if action := h.Header.Get("SOAPAction"); action != "" && (len(action) < 2 || action[0] != '"' || action[len(action)-1] != '"') {
+	action := h.Header.Get("SOAPAction")
+	if action != "" && (len(action) < 2 || action[0] != '"' || action[len(action)-1] != '"') {
 		return &problem{"Client.InvalidSoapAction", "Malformed SOAPAction header"}
 	}
 	// net/http notices a caller hanging up only once the body has been read to its end.
@@ -215,7 +218,8 @@ func (r *request) readSOAP(h *http.Request) *problem {
 	for _, server := range header.Server {
 		r.via = catalog.ServerID{Owner: server.id().Subsystem.Member, Code: server.Server}
 	}
-	switch wanted := elements[0]; header.Service[0].Service {
+	wanted := elements[0]
+	switch header.Service[0].Service {
 	case "listMethods":
 		r.call = catalog.ListSOAP
 	case string(OperationalData):
@@ -226,7 +230,8 @@ func (r *request) readSOAP(h *http.Request) *problem {
 			return &problem{theirs + "InvalidRequest", "Missing serviceCode in message body"}
 		}
 		if wanted.Version != nil {
-			if r.target.Version = *wanted.Version; r.target.Version == "" {
+			r.target.Version = *wanted.Version
+			if r.target.Version == "" {
 				return &problem{theirs + "UnknownService", "Could not find wsdl URL for a service with an empty version"}
 			}
 		}

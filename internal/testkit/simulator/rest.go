@@ -92,7 +92,8 @@ func restError(req *request, p problem, own release) reply {
 		r = success(xmlType, t.Bytes())
 	}
 	r.header.Set("X-Road-Error", p.code)
-	// Our server looks for its own spelling only, so a provider across the 7.8 line gets 400.
+	// Our server answers 500 only for a code that begins with "Server." in its own spelling. So a fault from a provider
+	// on the other side of release 7.8 gets 400.
 	r.status = http.StatusBadRequest
 	if strings.HasPrefix(p.code, own.spell("Server.")) {
 		r.status = http.StatusInternalServerError

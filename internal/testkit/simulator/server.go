@@ -13,8 +13,8 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 )
 
-// A Server is the Security Server that a collector talks to, and all the providers behind it.
-// It is safe for concurrent use, and takes any well-formed client identifier for a registered one.
+// A Server simulates the Security Server that a collector talks to, and all the providers behind it. It is safe for
+// concurrent use, and treats any well-formed client identifier as registered.
 type Server struct {
 	mu         sync.Mutex
 	ecosystems []*Ecosystem
@@ -36,8 +36,8 @@ type Server struct {
 type Stats struct {
 	// Calls counts well-formed requests, failed ones too.
 	Calls map[catalog.Call]int
-	// InFlight is the calls that await their answer now, and Peak the most there have been. A call
-	// that its caller gave up counts until the server notices, so Peak can then exceed the caller's limit.
+	// InFlight counts the calls that await their answer now, and Peak is the most there have been. A call that its
+	// caller gave up counts until the server notices, so Peak can exceed the caller's limit.
 	InFlight, Peak int
 	// Held is the calls that wait for Hold's release now.
 	Held int
@@ -80,8 +80,8 @@ func (s *Server) locked(do func()) {
 	do()
 }
 
-// Edit changes the server's own ecosystem between two answers. The function may also change a
-// federated one that it has in hand, but must not call the server's methods.
+// Edit changes the server's own ecosystem between two answers. edit may also change a federated ecosystem, but must not
+// call the server's methods.
 func (s *Server) Edit(edit func(*Ecosystem)) {
 	s.locked(func() {
 		edit(s.ecosystems[0])
@@ -89,7 +89,7 @@ func (s *Server) Edit(edit func(*Ecosystem)) {
 	})
 }
 
-// Records is Ecosystem.Records for all instances, less what the server's own release cannot tell.
+// Records is Ecosystem.Records for all instances, without what the server's own release does not reveal.
 func (s *Server) Records() []catalog.Record {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -138,8 +138,8 @@ func shuffled[T any](order *rand.Rand, list []T) []T {
 // Otherwise that is the first of Subsystem.Servers that can be reached.
 func (s *Server) Prefer(serverCode string) { s.locked(func() { s.preferred = serverCode }) }
 
-// Hold keeps every call to a provider waiting until release is called. Their answers show
-// the edits and faults of the meantime.
+// Hold keeps every call to a provider waiting until release is called. The answers then reflect any edits and faults
+// added meanwhile.
 func (s *Server) Hold() (release func()) {
 	gate := make(chan struct{})
 	s.locked(func() { s.gate = gate })
@@ -187,8 +187,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.stats.InFlight++
 		s.stats.Peak = max(s.stats.Peak, s.stats.InFlight)
 	})
-	land := sync.OnceFunc(func() { s.locked(func() { s.stats.InFlight-- }) })
-	defer land()
+	leave := sync.OnceFunc(func() { s.locked(func() { s.stats.InFlight-- }) })
+	defer leave()
 	if !req.local() && !s.wait(r.Context()) {
 		return
 	}
@@ -202,12 +202,12 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if req.fault == Hang || req.fault == Stall {
 		s.locked(func() { s.stats.Hung++ })
 	} else {
-		land() // before the caller can see the answer and send its next call
+		leave() // before the caller can see the answer and send its next call
 	}
 	answer.deliver(r.Context(), w, req.fault)
 }
 
-// wait sits out Hold and the latency, and reports whether the caller is still there.
+// wait waits for the end of a Hold and for the latency, and reports whether the caller is still there.
 func (s *Server) wait(ctx context.Context) bool {
 	s.mu.Lock()
 	if gate := s.gate; gate != nil {
@@ -244,7 +244,7 @@ func (s *Server) answer(req *request) reply {
 			return s.refuse(req, *problem)
 		}
 	}
-	req.fault = s.strike(req)
+	req.fault = s.takeFault(req)
 	if problem := req.fault.problem(req); problem != nil {
 		return s.refuse(req, *problem)
 	}
@@ -288,7 +288,8 @@ func (s *Server) route(req *request) *problem {
 		candidates = append([]string{s.preferred}, candidates...)
 	}
 	for _, req.server = range candidates {
-		if rule := s.match(req); rule == nil || !rule.Fault.unreachable() {
+		rule := s.match(req)
+		if rule == nil || !rule.Fault.unreachable() {
 			break
 		}
 	}

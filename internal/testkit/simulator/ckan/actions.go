@@ -56,7 +56,8 @@ var writes = map[string]action{
 		}
 		resource := Object{"id": cmp.Or(c.Text("id"), s.newID())}
 		result, failure := s.saveResource(dataset, resource, c)
-		if list, _ := dataset["resources"].([]any); failure == nil {
+		if failure == nil {
+			list, _ := dataset["resources"].([]any)
 			dataset["resources"] = append(list, map[string]any(resource))
 		}
 		return result, failure
@@ -85,7 +86,8 @@ func find(objects []Object, idOrName string) Object {
 func show(o Object, c call) (any, *fault) {
 	if o == nil {
 		return nil, notFound
-	} else if !c.admin && (!o.active() || o["private"] == true) {
+	}
+	if !c.admin && (!o.active() || o["private"] == true) {
 		return nil, forbidden
 	}
 	return o, nil
@@ -124,14 +126,16 @@ func onResource(do func(s *Site, dataset, resource Object, c call) (any, *fault)
 var (
 	namePattern = regexp.MustCompile(`^[a-z0-9_-]{2,100}$`)
 	tagPattern  = regexp.MustCompile(`^[\pL\pN_ .-]{2,100}$`)
-	datasetKeys = []string{"name", "title", "notes", "url", "maintainer", "author", "license_id", "private", "state", "owner_org", "tags", "extras", "resources"}
+	datasetKeys = []string{
+		"name", "title", "notes", "url", "maintainer", "author", "license_id", "private", "state", "owner_org", "tags", "extras", "resources",
+	}
 )
 
 func fitName(name string) bool {
 	return namePattern.MatchString(name) && !slices.Contains([]string{"new", "edit", "search"}, name)
 }
 
-// keep stores the known keys of next, in place of old if there is one, and drops the rest silently.
+// keep stores the given keys of next, in old or in a new object. Like CKAN, it drops other keys without an error.
 func (s *Site) keep(list *[]Object, old, next Object, keys ...string) Object {
 	if old == nil {
 		old = Object{"id": s.newID(), "metadata_created": s.stamp()}
@@ -145,8 +149,8 @@ func (s *Site) keep(list *[]Object, old, next Object, keys ...string) Object {
 }
 
 func (s *Site) saveGroup(old, next Object, organization bool) (any, *fault) {
-	// A deleted one keeps its name.
-	if other := find(s.groups, next.Text("name")); !fitName(next.Text("name")) || other != nil && other["id"] != old["id"] {
+	other := find(s.groups, next.Text("name")) // a deleted group keeps its name
+	if !fitName(next.Text("name")) || other != nil && other["id"] != old["id"] {
 		return nil, invalid("name")
 	}
 	next["is_organization"] = organization
@@ -209,7 +213,7 @@ func page(all []Object, start, size int) []Object {
 	return append([]Object{}, all[start:min(start+size, len(all))]...)
 }
 
-// only gives copies that have just some keys.
+// only replaces each object with a copy that has just the keys that keep accepts.
 func only(objects []Object, keep func(key string) bool) []Object {
 	for i, o := range objects {
 		objects[i] = maps.Clone(o)

@@ -1,6 +1,5 @@
-// Package ckan simulates the Action API of a stock CKAN 2.11, with the rules that trip its
-// clients: lists are replaced whole, pages are cut short silently, deleted datasets leave
-// the search, and names clash.
+// Package ckan simulates the Action API of a stock CKAN 2.11, with the behaviour that catches its clients out: lists
+// are replaced whole, pages are cut short without notice, deleted datasets vanish from the search, and names clash.
 package ckan
 
 import (
@@ -15,7 +14,7 @@ import (
 	"time"
 )
 
-// Token is the sysadmin's. Any other counts as none.
+// Token is the sysadmin's token. A request with any other is anonymous.
 const Token = "ckan-sysadmin-token"
 
 // An Object is a JSON object. Its shape is CKAN's and not ours, so it is left untyped.
@@ -54,7 +53,7 @@ func (o Object) active() bool { return o["state"] == "active" }
 
 // A Site is a CKAN. Set its fields while no request is in flight.
 type Site struct {
-	// RowsMax cuts a page of datasets, and UploadMax is the largest file.
+	// RowsMax is the most datasets on a page, and UploadMax the size of the largest file.
 	RowsMax, UploadMax int
 	// NoStorage is a site without ckan.storage_path, which takes an upload and keeps nothing of it.
 	NoStorage bool

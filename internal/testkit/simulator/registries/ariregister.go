@@ -49,7 +49,7 @@ func (e Entry) EstonianRow() []string {
 }
 
 func (r *Registries) ariregister(w http.ResponseWriter, request *http.Request) {
-	// The real file is never without companies that are no members.
+	// Like the real file, this one always has a company that is not a member.
 	rows := [][]string{Entry{Code: RegistryCode(-1), Name: `Kõrvaline; "Näidis" OÜ`}.EstonianRow()}
 	for _, e := range r.sorted() {
 		if !e.finnish() && e.Status != catalog.StatusCeased {

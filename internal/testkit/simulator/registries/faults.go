@@ -27,8 +27,8 @@ func Faults() []Fault {
 	return []Fault{TooManyCalls, ServerError, GatewayTimeout, WrongBase, Maintenance, Hang, CutOff}
 }
 
-// Fail makes every request to ytj, ptv, ptv12 or ariregister fail so, or for "" those to all.
-// Healthy ends it.
+// Fail makes every request to one registry (ytj, ptv, ptv12 or ariregister) meet the fault, or with "" every request to
+// any. The fault Healthy ends that.
 func (r *Registries) Fail(registry string, fault Fault) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -6,20 +6,27 @@ import (
 	"time"
 )
 
-// BusinessID gives the nth of a series of distinct Finnish business IDs that pass their check digit.
-func BusinessID(n int) string {
-	// Of two neighbouring numbers, at most one has no check digit.
-	for number := 9_000_000 + 2*n; ; number++ {
+// BusinessID returns the nth of a series of distinct Finnish business IDs.
+// It steps by two because, of two neighbouring numbers, at most one has no check digit.
+func BusinessID(n int) string { return BusinessIDFrom(9_000_000 + 2*n) }
+
+// BusinessIDFrom returns the first valid Finnish business ID whose seven digits are at least number.
+func BusinessIDFrom(number int) string {
+	for ; ; number++ {
 		digits := fmt.Sprint(number)
-		if r := weigh(digits, 7, 9, 10, 5, 8, 4, 2); r != 1 {
+		r := weigh(digits, 7, 9, 10, 5, 8, 4, 2)
+		if r != 1 { // a remainder of 1 has no check digit
 			return fmt.Sprintf("%s-%d", digits, (11-r)%11)
 		}
 	}
 }
 
-// RegistryCode gives the nth of a series of distinct Estonian registry codes that pass their check digit.
-func RegistryCode(n int) string {
-	digits := fmt.Sprint(1_900_000 + n)
+// RegistryCode returns the nth of a series of distinct Estonian registry codes.
+func RegistryCode(n int) string { return RegistryCodeOf(1_900_000 + n) }
+
+// RegistryCodeOf adds the check digit to the first seven digits of an Estonian registry code.
+func RegistryCodeOf(number int) string {
+	digits := fmt.Sprint(number)
 	r := weigh(digits, 1, 2, 3, 4, 5, 6, 7)
 	if r == 10 {
 		r = weigh(digits, 3, 4, 5, 6, 7, 8, 9) % 10
@@ -85,7 +92,7 @@ func (e Entry) phone() string  { return fmt.Sprintf("29 000 %04d", e.number(9973
 
 func (e Entry) founded() time.Time { return time.Date(1992, 1, 1+e.number(9001), 0, 0, 0, 0, time.UTC) }
 
-// modified is a registry's own stamp, which moves by itself once replies are shuffled.
+// modified returns a registry's own modification time. After Shuffle it is different in every reply.
 func (r *Registries) modified() string {
 	at := time.Date(2025, 3, 3, 9, 0, 0, 0, time.UTC)
 	if r.shuffler != nil {

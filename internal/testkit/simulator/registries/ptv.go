@@ -43,7 +43,8 @@ func (u unit) parent() any {
 // listed is false for every tenth department, which stands for one with no published service.
 func (u unit) listed() bool { return u.part%10 != 9 }
 
-// names are by language. A department's do not follow its parent's, so a rename changes one record.
+// names returns the unit's names by language. A department's do not depend on its parent's, so a rename changes one
+// record.
 func (u unit) names() map[string]string {
 	switch {
 	case u.part > 0:

@@ -128,7 +128,7 @@ func (r *Registries) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	if fault == CutOff {
 		request.Header.Del("If-None-Match")
 	}
-	// The reply is made under the lock and sent outside it, so a slow client holds up no one.
+	// The reply is made under the lock and sent after it, so that a slow client holds up no other.
 	r.mux.ServeHTTP(reply, request)
 	r.mu.Unlock()
 	fault.send(w, request, reply)

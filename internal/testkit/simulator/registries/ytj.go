@@ -65,7 +65,10 @@ func (r *Registries) company(e Entry) object {
 	case catalog.StatusInLiquidation:
 		company["companySituations"] = list{object{"type": "SELTILA", "registrationDate": ended, "source": "1"}}
 	case catalog.StatusCeased:
-		company["tradeRegisterStatus"], company["endDate"], company["addresses"], name["endDate"] = "4", ended, list{}, ended
+		company["tradeRegisterStatus"] = "4"
+		company["endDate"] = ended
+		company["addresses"] = list{}
+		name["endDate"] = ended
 	}
 	return company
 }
