@@ -10,8 +10,12 @@ import (
 	"time"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/publish/watch"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
+
+const watchForm = "under=ZZ/COM"
 
 type request struct{ method, target, body string }
 
@@ -76,12 +80,14 @@ func (p *planted) pathValues(pattern, name string) []string {
 			return ids
 		}
 		return p.ids()
+	case "watch": // each route gets its own, since some delete it
+		return []string{apptest.Decode[watch.Issued](p.Story, p.Admin(http.MethodPost, "/v1/watches", `{"under":["ZZ"]}`)).ID}
 	case "name":
 		if strings.HasPrefix(pattern, "/assets/") {
 			return []string{"base.css"}
 		}
 	}
-	return map[string][]string{"$": {""}, "sha256": {p.digest}, "seq": {p.seq}, "operation": {"get-changes"}}[name]
+	return map[string][]string{"$": {""}, "sha256": {p.digest}, "seq": {p.seq}, "operation": {"get-changes"}, "token": {"unknown"}}[name]
 }
 
 // oldParameters suit every operation of the old interfaces, which ignore those of others.
@@ -131,6 +137,10 @@ func (p *planted) queries(site *web.Site, pattern string) []string {
 func (p *planted) bodies(site *web.Site, route web.Route, pattern string) (bodies []string) {
 	ids := p.ids()
 	switch {
+	case strings.HasPrefix(pattern, "/v1/watches"):
+		return []string{`{"under":["ZZ"]}`}
+	case strings.HasPrefix(pattern, "/watches"):
+		return []string{watchForm}
 	case route.Rule.Admin, route.Rule.Refuse != nil, pattern == "/api/":
 		return []string{""}
 	case pattern == "/ws" || pattern == "/ws/":

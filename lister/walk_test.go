@@ -75,9 +75,9 @@ func TestNoRouteTellsASecret(t *testing.T) {
 			}
 			// A pattern that ends in a slash takes what no other does.
 			serves := len(route.Rule.Scopes) > 0 && !strings.HasSuffix(route.Pattern, "/")
-			// A form that is sent back as out of date shows the record too.
+			// A form that is sent back as out of date shows the record too, and the walk's watches have no receivers to act on.
 			served := slices.ContainsFunc(statuses, func(status int) bool {
-				return status < 400 || status == http.StatusConflict && route.Rule.Refuse != nil
+				return status < 400 || status == http.StatusConflict && (route.Rule.Refuse != nil || strings.Contains(route.Pattern, "{watch}"))
 			})
 			if slices.Contains(statuses, http.StatusUnauthorized) && !route.Rule.Open || serves && !served {
 				t.Errorf("the administrator's calls of %s get only %v: give the walk values that it takes", route.Pattern, statuses)
@@ -153,6 +153,9 @@ func (p *planted) send(w walker, r request) (status int, reply string) {
 	p.Must(err)
 	if w.token != "" {
 		request.Header.Set("Authorization", "Bearer "+w.token)
+	}
+	if r.body == watchForm {
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	}
 	response, err := http.DefaultTransport.RoundTrip(request)
 	p.Must(err)

@@ -100,6 +100,9 @@ func (s *Store) RemoveClient(ctx context.Context, name string) error {
 		if i < 0 {
 			return fmt.Errorf("client %q: %w", name, errkind.ErrNotFound)
 		}
+		if err := w.forgetWatcher(all[i].Name); err != nil {
+			return err
+		}
 		return w.Delete(&clientRow{Name: all[i].Name}).Error
 	})
 }

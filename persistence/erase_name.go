@@ -33,6 +33,7 @@ var peoplesText = []textColumn{
 	{table: "redactions", column: "act", keys: []string{"reason"}},
 	{table: "replication_items", column: "entry", keys: []string{"error"}},
 	{table: "runs", column: "error"},
+	{table: "watches", column: "name"},
 	{table: "webhooks", column: "name"},
 }
 

@@ -38,7 +38,11 @@ var otherText = map[string]string{
 	"usage_cursors":     "server",
 	"usage_series":      "service consumer operation",
 	"usage_spans":       "server asker sight",
-	"webhooks":          "id url filters secrets position progress",
+	"webhooks":          "id url filters secrets progress watch owner format mailbox",
+	"watches":           "id owner feed_key terms",
+	"address_books":     "owner addresses",
+	"outbox":            "hook kind subject detail level",
+	"told":              "hook kind subject detail",
 }
 
 func TestRedactionKnowsEveryTextColumn(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/publish/mail"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
 	"github.com/xrcat/xrcat/internal/testkit/simulator/registries"
 	"github.com/xrcat/xrcat/persistence"
@@ -45,6 +46,7 @@ func (c *demoCmd) Run(a *app) error {
 	if s.lister, err = c.config(a); err != nil {
 		return err
 	}
+	s.lister.Feeds.Mail = mail.Options{Tray: &mail.Tray{}} // whatever the settings say, the demo sends no mail
 	if a.level.Level() == slog.LevelInfo {
 		a.level.Set(slog.LevelError) // its failures are part of the show
 	}
@@ -90,8 +92,11 @@ func (c *demoCmd) Run(a *app) error {
 	ctx, stop := context.WithCancel(a.ctx)
 	defer stop()
 	s.ready = func(url string) {
+		if err := demoWatch(ctx, s, catalog.ID(ecosystem.Client.Member().Instance)); err != nil {
+			a.log.Error("the demo's watch cannot be made", "error", err)
+		}
 		fmt.Fprintf(a.stdout, "xrcat is serving an invented ecosystem that keeps changing. Ctrl-C ends it.\n\n"+
-			"  %[1]s/\n  %[1]s/v1/services\n  %[1]s/v1/changes?since=now&wait=30s\n\n%[2]s", url, token)
+			"  %[1]s/\n  %[1]s/mail\n  %[1]s/v1/services\n  %[1]s/v1/changes?since=now&wait=30s\n\n%[2]s", url, token)
 		go c.keepChanging(ctx, s, ecosystem)
 	}
 	return s.serve()

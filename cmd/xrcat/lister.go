@@ -27,6 +27,7 @@ type listerFlags struct {
 	LegacyAdapter  string `group:"X-Road Catalog" placeholder:"URL" help:"Its REST adapter, such as http://127.0.0.1:8080/rest-adapter-service, which does the same for /Consumer."`
 
 	feedsFlags
+	watchFlags
 	accessFlags
 	corsFlags
 	oidcFlags
@@ -50,6 +51,7 @@ func (f *listerFlags) config(a *app) (config lister.Config, err error) {
 	}
 	return config, wrongCall(errors.Join(
 		atLeast("--max-waiting", f.MaxWaiting, 0), atLeast("--stale-after", f.StaleAfter, time.Second),
-		f.feedsFlags.apply(&config), f.accessFlags.apply(&config), f.corsFlags.apply(&config), f.oidcFlags.apply(&config),
+		f.feedsFlags.apply(&config), f.watchFlags.apply(&config),
+		f.accessFlags.apply(&config), f.corsFlags.apply(&config), f.oidcFlags.apply(&config),
 		f.overviewFlags.apply(&config), f.crowdFlags.apply(&config), f.lookFlags.apply(&config)))
 }

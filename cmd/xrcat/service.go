@@ -50,6 +50,7 @@ func (s *service) serve() error {
 	ctx, stop := context.WithCancel(s.ctx)
 	defer stop()
 	s.lister.TLS = s.tls != nil
+	s.linkToListener(listener.Addr())
 	s.lister.Store, s.lister.Desk = s.store, &manage.Desk{Store: s.store}
 	var (
 		collector *actors.Collector

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/annotation"
 )
 
 // MaxNamed is the most identifiers that a caller may put in each list of a filter.
@@ -36,6 +37,13 @@ type Filter struct {
 
 // History selects the entries of exactly one record.
 func History(id catalog.ID) Filter { return Filter{ID: id} }
+
+// Admits reports whether an entry has the kind, the level and the nature that the filter asks for.
+// It heeds neither AnyOf nor the fields that name records, which callers look up in an index.
+func (f Filter) Admits(c catalog.Change) bool {
+	return (f.Kind == "" || f.Kind == c.Kind) && (c.Breaking || !f.Breaking) && c.Level.AtLeast(f.Level) &&
+		(!f.Deprecating || annotation.Deprecates(c))
+}
 
 // Key is equal for equal filters, so that a filter can be part of a map's key.
 func (f Filter) Key() string {

@@ -96,6 +96,15 @@ type Used struct {
 	From time.Time
 }
 
+// Services gives the identifiers of what is used.
+func Services(used []Used) []catalog.ID {
+	ids := make([]catalog.ID, len(used))
+	for i, u := range used {
+		ids[i] = u.Service
+	}
+	return ids
+}
+
 // A Standing says how a service stands in the catalogue, and how much it is used.
 type Standing struct {
 	Service catalog.ID

@@ -26,7 +26,7 @@ var (
 var (
 	// The two single addresses are clouds' metadata services that lie in private ranges.
 	forbidden = prefixes("0.0.0.0/8", "192.0.0.0/24", "240.0.0.0/4", "2001::/32", "100.100.100.200/32", "fd00:ec2::254/128")
-	// Carrier-grade NAT, benchmarking and site-local: private in effect.
+	// The ranges of carrier-grade NAT, of benchmarking and of site-local addresses are private in effect.
 	internal  = prefixes("100.64.0.0/10", "198.18.0.0/15", "fec0::/10")
 	nat64     = netip.MustParsePrefix("64:ff9b::/96")
 	sixToFour = netip.MustParsePrefix("2002::/16")
@@ -50,7 +50,8 @@ func (r ranges) contain(addr netip.Addr) bool {
 // one is judged as that.
 func checkAddress(addr netip.Addr, allowPrivate bool) error {
 	addr = addr.WithZone("").Unmap()
-	switch b := addr.As16(); {
+	b := addr.As16()
+	switch {
 	case nat64.Contains(addr):
 		addr = netip.AddrFrom4([4]byte(b[12:]))
 	case sixToFour.Contains(addr):
@@ -80,11 +81,13 @@ func checkURL(text string, allowPrivate bool) error {
 		len(text) > maxURL || !utf8.ValidString(text) || strings.ContainsAny(text, " \x00") {
 		return fmt.Errorf("want an http or https URL of at most %d bytes and without spaces, such as https://example.org/hook", maxURL)
 	}
-	if port, err := strconv.ParseUint(u.Port(), 10, 16); u.Port() != "" && (err != nil || port == 0) {
+	port, err := strconv.ParseUint(u.Port(), 10, 16)
+	if u.Port() != "" && (err != nil || port == 0) {
 		return errors.New("want a port from 1 to 65535")
 	}
 	host := strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
-	if addr, err := netip.ParseAddr(host); err == nil {
+	addr, err := netip.ParseAddr(host)
+	if err == nil {
 		return checkAddress(addr, allowPrivate)
 	}
 	if numericHost.MatchString(host) {

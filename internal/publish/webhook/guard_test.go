@@ -5,7 +5,6 @@ import (
 	"net/netip"
 	"strings"
 	"testing"
-	"time"
 )
 
 // The guard's tests only judge text. Nothing here is dialled or resolved.
@@ -45,18 +44,6 @@ func TestURLsAreRefusedWithoutBeingQuoted(t *testing.T) {
 	for _, text := range []string{"https://example.org", "HTTP://u:p@1st.example.org:8443/a?b=c", "http://[2001:db8::1]/", "http://notlocalhost/"} {
 		if err := checkURL(text, false); err != nil {
 			t.Errorf("%s: %v", text, err)
-		}
-	}
-}
-
-func TestRetryAfterHasTwoFormsAndALimit(t *testing.T) {
-	now := time.Date(2031, 4, 5, 3, 0, 0, 0, time.UTC)
-	for header, want := range map[string]time.Duration{
-		"": 0, "soon": 0, "-5": 0, "120": 2 * time.Minute, "99999999999999999999999": maxRetryAfter,
-		"Sat, 05 Apr 2031 03:10:00 GMT": 10 * time.Minute, "Sat, 05 Apr 2031 02:00:00 GMT": 0, "Sat, 05 Apr 2098 02:00:00 GMT": maxRetryAfter,
-	} {
-		if got := retryAfter(header, now); got != want {
-			t.Errorf("%q: %v, want %v", header, got, want)
 		}
 	}
 }

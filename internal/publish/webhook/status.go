@@ -19,24 +19,37 @@ const (
 	Active State = "active"
 	// Failing is retried for as long as it takes.
 	Failing State = "failing"
-	// Stopped waits for Resume: the receiver answered 410, or the cursor is not of this log.
+	// Stopped waits for Resume: the receiver answered 410.
 	Stopped State = "stopped"
 )
 
 // Status is what an administrator is shown of a webhook. It holds no secret.
 type Status struct {
-	ID       string       `json:"id"`
-	Name     string       `json:"name,omitempty"`
-	URL      string       `json:"url" doc:"Without its credentials and query"`
-	Kind     catalog.Kind `json:"kind,omitempty"`
-	Under    catalog.ID   `json:"under,omitempty"`
-	Breaking bool         `json:"breaking,omitempty"`
-	Created  time.Time    `json:"created"`
-	State    State        `json:"state" enum:"active,failing,stopped"`
-	Cursor   string       `json:"cursor" doc:"How far it has come; also a since for /v1/changes"`
-	Behind   int64        `json:"behind" doc:"Entries after the cursor, whether or not the filters select them"`
+	ID       string              `json:"id"`
+	Name     string              `json:"name,omitempty"`
+	URL      string              `json:"url" doc:"Without its credentials and query"`
+	Format   webhookstate.Format `json:"format,omitempty" enum:"json,text"`
+	Watch    string              `json:"watch,omitempty" doc:"The watch that it belongs to, whose terms then stand in for the filters"`
+	Owner    string              `json:"owner,omitempty" doc:"The client that keeps that watch"`
+	Kind     catalog.Kind        `json:"kind,omitempty"`
+	Under    catalog.ID          `json:"under,omitempty"`
+	UsedBy   catalog.ID          `json:"used_by,omitempty"`
+	Level    catalog.Level       `json:"level,omitempty" enum:"breaking,warning,info,none"`
+	Breaking bool                `json:"breaking,omitempty"`
+	Created  time.Time           `json:"created"`
+	State    State               `json:"state" enum:"active,failing,stopped"`
+	Cursor   string              `json:"cursor" doc:"How far it has come; also a since for /v1/changes"`
+	Behind   int64               `json:"behind" doc:"Entries after the cursor, whether or not the filters select them"`
 	webhookstate.Progress
+	Next           *Waiting  `json:"next,omitempty" doc:"The first message that waits"`
 	OldSecretUntil time.Time `json:"old_secret_until,omitzero" doc:"When the replaced secret stops signing"`
+}
+
+// Waiting names a message in a webhook's queue.
+type Waiting struct {
+	Number  int64      `json:"number" doc:"Give it to skip, so that no other message is lost"`
+	Seq     int64      `json:"seq,omitempty" doc:"The entry of the log that it tells of"`
+	Subject catalog.ID `json:"id,omitempty"`
 }
 
 // List gives every webhook, oldest first. ctx must be an administrator's.
@@ -65,23 +78,39 @@ func (s *Service) Get(ctx context.Context, id string) (Status, error) {
 
 func (s *Service) status(h webhookstate.Hook, head queries.Cursor) Status {
 	status := Status{
-		ID: h.ID, Name: h.Name, Kind: h.Filter.Kind, Under: cmp.Or(h.Filter.Under...), Breaking: h.Filter.Breaking,
-		Created: h.Created, State: Active, Cursor: h.Cursor, Progress: h.Progress,
+		ID: h.ID, Name: h.Name, URL: ShownURL(h.URL), Format: h.Format, Watch: h.Watch, Owner: h.Owner,
+		Kind: h.Filter.Kind, Under: cmp.Or(h.Filter.Under...), UsedBy: cmp.Or(h.Filter.UsedBy...),
+		Level: h.Filter.Level, Breaking: h.Filter.Breaking,
+		Created: h.Created, State: StateOf(h.Trouble), Cursor: h.Cursor, Progress: h.Progress,
 	}
-	if u, err := url.Parse(h.URL); err == nil {
-		status.URL = u.Scheme + "://" + u.Host + u.EscapedPath()
+	cursor, _ := queries.ParseCursor(h.Cursor) // the store wrote it
+	status.Behind = max(0, head.Seq-cursor.Seq)
+	if h.Next.Number != 0 {
+		status.Next = &Waiting{Number: h.Next.Number, Seq: h.Next.Seq, Subject: h.Next.Subject}
 	}
-	if cursor, err := queries.ParseCursor(h.Cursor); err == nil {
-		status.Behind = max(0, head.Seq-cursor.Seq)
-	}
-	if secrets := signing(h.Secrets, s.store.Now()); len(secrets) > 1 {
+	secrets := signing(h.Secrets, s.store.Now())
+	if len(secrets) > 1 {
 		status.OldSecretUntil = secrets[1].Until
 	}
-	switch {
-	case h.Stopped:
-		status.State = Stopped
-	case h.Attempts > 0:
-		status.State = Failing
-	}
 	return status
+}
+
+// StateOf sums up a receiver's trouble.
+func StateOf(trouble webhookstate.Trouble) State {
+	switch {
+	case trouble.Stopped:
+		return Stopped
+	case trouble.Attempts > 0:
+		return Failing
+	}
+	return Active
+}
+
+// ShownURL gives a receiver's URL without its credentials and its query.
+func ShownURL(text string) string {
+	u, err := url.Parse(text)
+	if err != nil {
+		return ""
+	}
+	return u.Scheme + "://" + u.Host + u.EscapedPath()
 }

@@ -1,49 +1,31 @@
-// Package webhook sends the change log to receivers, signed after Standard Webhooks. Each
-// webhook is a reader with a stored cursor that moves only once an entry is accepted, so
-// delivery is in order and at least once. Any process can administer; one at a time sends.
+// Package webhook administers webhooks, and posts their messages, signed after Standard Webhooks.
+// Package delivery decides what is sent and when.
 //
 // Secrets are given out once, and neither they nor a receiver's URL are logged.
 package webhook
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"log/slog"
-	"net/http"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/errkind"
 	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/model/webhookstate"
+	"github.com/xrcat/xrcat/internal/publish/delivery"
 )
 
 const (
-	maxName = 200
 	// overlap is how long a replaced secret goes on signing, and maxSecrets how many sign at once.
 	overlap    = 24 * time.Hour
 	maxSecrets = 5
 )
-
-// A Refusal says which of an administrator's values is wrong, in words fit to show.
-type Refusal struct {
-	Field string
-	Err   error
-}
-
-func (r *Refusal) Error() string { return r.Field + ": " + r.Err.Error() }
-
-// Unwrap gives a refusal its kind.
-func (*Refusal) Unwrap() error { return errkind.ErrInvalid }
 
 // Options are the settings. Their zero values are the defaults.
 type Options struct {
@@ -57,13 +39,11 @@ type Options struct {
 
 // A Store keeps the webhooks and the change log that they are sent from.
 type Store interface {
+	delivery.Records
 	Now() time.Time
-	Lock(ctx context.Context, name string) (held context.Context, release func(), err error)
-
 	Head(ctx context.Context) (queries.Cursor, error)
 	Since(ctx context.Context, since string) (queries.Cursor, error)
-	Changes(ctx context.Context, after queries.Cursor, filter queries.Filter, limit int) (queries.Page, error)
-	Await(ctx context.Context, after queries.Cursor)
+	CheckUsedBy(ctx context.Context, consumers []catalog.ID) error
 
 	Webhooks(ctx context.Context, ids ...string) ([]webhookstate.Hook, error)
 	AddWebhook(ctx context.Context, h webhookstate.Hook) error
@@ -71,31 +51,26 @@ type Store interface {
 	DeleteWebhook(ctx context.Context, id string) error
 }
 
-// A Service administers webhooks and, while Run runs, sends to them.
+// A Service administers webhooks. Its methods need an administrator's context, and those that take an id can give errkind.ErrNotFound.
 type Service struct {
-	options   Options
-	store     Store
-	log       *slog.Logger
-	userAgent string
-	transport *http.Transport
-	orders    bell
+	store  Store
+	sender *Sender
+	// Wake has this process act at once on a change to the webhooks. Call it after the commit.
+	Wake func()
 }
 
-// New makes a service. version is xrcat's own.
-func New(store Store, log *slog.Logger, version string, options Options) *Service {
-	options.Timeout, options.Poll = cmp.Or(options.Timeout, 20*time.Second), cmp.Or(options.Poll, 5*time.Second)
-	return &Service{options: options, store: store, log: log, userAgent: "xrcat/" + version, transport: guardedTransport(options.AllowPrivate)}
+// NewService makes a service.
+func NewService(store Store, sender *Sender, wake func()) *Service {
+	return &Service{store: store, sender: sender, Wake: wake}
 }
 
-// A Request asks for a new webhook.
-type Request struct {
-	URL      string       `json:"url" doc:"Where to POST. Credentials in it are sent as Basic authentication"`
-	Name     string       `json:"name,omitempty" doc:"For the administrator's own use"`
-	Kind     catalog.Kind `json:"kind,omitempty" enum:"member,subsystem,service,server,organization"`
-	Under    string       `json:"under,omitempty" doc:"An identifier, and all below it"`
-	Breaking bool         `json:"breaking,omitempty" doc:"Only what can break a service's clients"`
-	Since    string       `json:"since,omitempty" doc:"A cursor, a time, start for the whole log, or now, which is the default"`
+// New gives a webhook with an id and a secret, and nothing else yet.
+func New(now time.Time) webhookstate.Hook {
+	return webhookstate.Hook{ID: webhookstate.NewID("wh"), Created: now, Secrets: []webhookstate.Secret{newSecret()}}
 }
+
+// CheckURL refuses an address that may not be sent to, as far as the URL alone shows.
+func (s *Service) CheckURL(url string) error { return checkURL(url, s.sender.options.AllowPrivate) }
 
 // Issued is a webhook with its new secret, which is never shown again.
 type Issued struct {
@@ -103,26 +78,10 @@ type Issued struct {
 	Secret string `json:"secret" doc:"Shown only this once"`
 }
 
-// Create adds a webhook. A wrong value gives a *Refusal.
+// Create adds a webhook.
 func (s *Service) Create(ctx context.Context, r Request) (Issued, error) {
-	h := webhookstate.Hook{
-		ID: "wh_" + strings.ToLower(rand.Text()[:16]), Name: strings.TrimSpace(r.Name), URL: strings.TrimSpace(r.URL),
-		Filter: queries.Filter{Kind: r.Kind, Breaking: r.Breaking}, Created: s.store.Now(), Secrets: []webhookstate.Secret{newSecret()},
-	}
-	err := checkURL(h.URL, s.options.AllowPrivate)
+	h, err := s.hookOf(ctx, r)
 	if err != nil {
-		return Issued{}, &Refusal{"url", err}
-	}
-	if !utf8.ValidString(h.Name) || utf8.RuneCountInString(h.Name) > maxName || strings.ContainsFunc(h.Name, unicode.IsControl) {
-		return Issued{}, &Refusal{"name", fmt.Errorf("want one line of at most %d characters", maxName)}
-	}
-	if !slices.Contains([]catalog.Kind{"", catalog.KindMember, catalog.KindSubsystem, catalog.KindService, catalog.KindServer, catalog.KindOrganization}, r.Kind) {
-		return Issued{}, &Refusal{"kind", errors.New("want member, subsystem, service, server or organization")}
-	}
-	if h.Filter.Under, err = queries.ParseIDs([]string{strings.TrimSpace(r.Under)}); err != nil {
-		return Issued{}, &Refusal{"under", err}
-	}
-	if h.Cursor, err = s.start(ctx, cmp.Or(r.Since, "now")); err != nil {
 		return Issued{}, err
 	}
 	head, err := s.store.Head(ctx)
@@ -132,56 +91,72 @@ func (s *Service) Create(ctx context.Context, r Request) (Issued, error) {
 	if err := s.store.AddWebhook(ctx, h); err != nil {
 		return Issued{}, err
 	}
-	s.orders.ring()
-	return issue(s.status(h, head), h.Secrets[0]), nil
+	return Issued{s.status(h, head), SecretText(h.Secrets[0])}, nil
 }
 
-// Delete removes a webhook. Like every method that takes an id, it can give errkind.ErrNotFound.
+// Delete removes a webhook. If it is a watch's, the watch goes on without it.
 func (s *Service) Delete(ctx context.Context, id string) error {
 	if _, err := s.find(ctx, id); err != nil {
 		return err
 	}
-	defer s.orders.ring()
 	return s.store.DeleteWebhook(ctx, id)
 }
 
-// Resume makes a stopped or failing webhook try again at once. With a since, as in Request,
-// it goes on from there.
+// Test sends a message of type webhook.test now. It changes neither the cursor nor the state.
+func (s *Service) Test(ctx context.Context, id string) (Attempt, error) {
+	h, err := s.find(ctx, id)
+	if err != nil {
+		return Attempt{}, err
+	}
+	return s.sender.post(ctx, h, h.ID+"_test_"+rand.Text(), testBody(h, s.store.Now())), nil
+}
+
+// Resume makes a stopped or failing webhook try again at once. With a since, as in Request, it goes on from there.
 func (s *Service) Resume(ctx context.Context, id, since string) (Status, error) {
 	h, err := s.find(ctx, id)
 	if err != nil {
 		return Status{}, err
 	}
-	// The webhook's own cursor is checked too, so that one which has lost its place says so now.
-	cursor, err := s.start(ctx, cmp.Or(since, h.Cursor))
-	if err != nil {
-		return Status{}, err
+	if since != "" {
+		h.Cursor, err = s.start(ctx, since)
 	}
-	return s.edit(ctx, id, func(h *webhookstate.Hook) {
-		if h.Trouble = (webhookstate.Trouble{}); since != "" {
-			h.Cursor = cursor
-		}
-	})
-}
-
-// Skip gives up the entry that a receiver keeps refusing, and resumes after it.
-func (s *Service) Skip(ctx context.Context, id string) (Status, error) {
-	h, err := s.find(ctx, id)
-	if err != nil {
-		return Status{}, err
-	}
-	if h.Attempts == 0 {
-		return Status{}, &Refusal{"id", errors.New("this webhook has no failing entry to skip")}
-	}
-	page, err := s.next(ctx, h)
 	if err != nil {
 		return Status{}, err
 	}
 	return s.edit(ctx, id, func(stored *webhookstate.Hook) {
-		if stored.Cursor == h.Cursor {
-			stored.Cursor, stored.Trouble = page.Cursor.String(), webhookstate.Trouble{}
+		stored.Trouble = webhookstate.Trouble{}
+		if since != "" {
+			stored.Cursor = h.Cursor
 		}
 	})
+}
+
+// Skip gives up the message that a receiver keeps refusing, and resumes after it. number is that of
+// the message which the caller was shown, so that no other is lost. With 0, it is whichever is failing now.
+func (s *Service) Skip(ctx context.Context, id string, number int64) (Status, error) {
+	h, err := s.find(ctx, id)
+	if err != nil {
+		return Status{}, err
+	}
+	failing := h.Attempts > 0 && h.Next.Number != 0
+	if number == 0 && !failing {
+		return Status{}, delivery.Refuse("id", errors.New("this webhook has no failing entry to skip"))
+	}
+	if number == 0 {
+		number = h.Next.Number
+	}
+	skipped := false
+	status, err := s.edit(ctx, id, func(stored *webhookstate.Hook) {
+		skipped = stored.Next.Number == number
+		if skipped {
+			stored.Next = webhookstate.Message{}
+			stored.Trouble = webhookstate.Trouble{}
+		}
+	})
+	if err == nil && !skipped {
+		err = errkind.New(errkind.ErrConflict, "that entry has been delivered or skipped meanwhile, so nothing was skipped")
+	}
+	return status, err
 }
 
 // Rotate issues a new secret. Earlier ones go on signing beside it for a day.
@@ -189,7 +164,8 @@ func (s *Service) Rotate(ctx context.Context, id string) (Issued, error) {
 	if _, err := s.find(ctx, id); err != nil {
 		return Issued{}, err
 	}
-	secret, now := newSecret(), s.store.Now()
+	secret := newSecret()
+	now := s.store.Now()
 	status, err := s.edit(ctx, id, func(h *webhookstate.Hook) {
 		h.Secrets[0].Until = now.Add(overlap)
 		h.Secrets = append([]webhookstate.Secret{secret}, signing(h.Secrets, now)...)
@@ -198,7 +174,7 @@ func (s *Service) Rotate(ctx context.Context, id string) (Issued, error) {
 	if err != nil {
 		return Issued{}, err
 	}
-	return issue(status, secret), nil
+	return Issued{status, SecretText(secret)}, nil
 }
 
 var idForm = regexp.MustCompile(`^wh_[a-z2-7]+$`)
@@ -226,10 +202,10 @@ func (s *Service) edit(ctx context.Context, id string, edit func(*webhookstate.H
 	if err != nil {
 		return Status{}, err
 	}
-	s.orders.ring()
 	return s.status(h, head), nil
 }
 
+// start gives the cursor that a since stands for.
 func (s *Service) start(ctx context.Context, since string) (string, error) {
 	if since == "start" {
 		since = ""
@@ -237,11 +213,11 @@ func (s *Service) start(ctx context.Context, since string) (string, error) {
 	cursor, err := s.store.Since(ctx, since)
 	switch {
 	case errors.Is(err, queries.ErrBadCursor):
-		err = &Refusal{"since", errors.New(`want a cursor, a time such as 2031-04-05T03:00:00Z, "start" or "now"`)}
+		err = delivery.Refuse("since", errors.New(`want a cursor, a time such as 2031-04-05T03:00:00Z, "start" or "now"`))
 	case errors.Is(err, queries.ErrGone):
-		err = &Refusal{"since", errLost}
+		err = delivery.Refuse("since", errors.New(`the cursor is not of this database's history: give a time, "start" or "now"`))
 	}
-	return cursor.String(), err
+	return cursor.Entry().String(), err
 }
 
 func newSecret() webhookstate.Secret {
@@ -250,8 +226,9 @@ func newSecret() webhookstate.Secret {
 	return webhookstate.Secret{Key: key}
 }
 
-func issue(status Status, secret webhookstate.Secret) Issued {
-	return Issued{status, "whsec_" + base64.StdEncoding.EncodeToString(secret.Key)}
+// SecretText writes a secret as the libraries of Standard Webhooks read it.
+func SecretText(secret webhookstate.Secret) string {
+	return "whsec_" + base64.StdEncoding.EncodeToString(secret.Key)
 }
 
 // signing leaves out the secrets whose time is over.

@@ -3,6 +3,7 @@ package webhook_test
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -14,7 +15,6 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
-	"github.com/xrcat/xrcat/internal/model/webhookstate"
 	"github.com/xrcat/xrcat/internal/publish/webhook"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
@@ -127,6 +127,7 @@ func TestAdministratorSeesAndMendsTrouble(t *testing.T) {
 
 		gone := newReceiver(t, 410)
 		made, status := start(gone)
+		first := made
 		if status.State != webhook.Stopped || !strings.Contains(status.Error, "410") {
 			t.Errorf("after 410: %+v", status)
 		}
@@ -135,13 +136,14 @@ func TestAdministratorSeesAndMendsTrouble(t *testing.T) {
 		await(s, made.ID, caughtUp)
 		gone.expect(t, made.Secret, changes)
 
-		_, err := s.Store.EditWebhook(testdb.Admin(t), made.ID, func(h *webhookstate.Hook) { h.Cursor = "1-0000000000000001" })
-		s.Must(err)
-		if status := await(s, made.ID, troubled); status.State != webhook.Stopped || !strings.Contains(status.Error, "since") {
-			t.Errorf("with a cursor of another history: %+v", status)
-		}
-		if got := s.Admin("POST", "/admin/webhooks/"+made.ID+"/resume", ""); got.Status != 422 {
-			t.Errorf("resumed with no place in the log: %+v", got)
+		for body, want := range map[string]int{
+			`"under":"Land Board"`: 422, `"under":"land"`: 422, `"under":"ZZ/GOV/*"`: 422, `"under":"ZZ/GOV/2/land","kind":"member"`: 422,
+			`"kind":"server","breaking":true`: 422, `"used_by":"ZZ/GOV/404"`: 422, `"since":"1-0000000000000001"`: 422,
+			`"under":"ZZ/GOV/404"`: 201,
+		} {
+			if got := s.Admin("POST", "/admin/webhooks", `{"url":"`+gone.url+`",`+body+`}`); got.Status != want {
+				t.Errorf("%s: %+v, want %d", body, got, want)
+			}
 		}
 		if status := order[webhook.Status](s, made.ID, "resume", `{"since":"now"}`); status.State != webhook.Active || status.Behind != 0 {
 			t.Errorf("resumed from now: %+v", status)
@@ -152,10 +154,17 @@ func TestAdministratorSeesAndMendsTrouble(t *testing.T) {
 		if status.State != webhook.Failing || status.NextAttempt.Sub(status.FailingSince) != 2*time.Hour {
 			t.Errorf("after Retry-After: %+v", status)
 		}
+		skipShown := fmt.Sprint("skip?number=", status.Next.Number)
+		order[webhook.Status](s, made.ID, skipShown, "")
+		await(s, made.ID, troubled)
+		if got := s.Admin("POST", "/admin/webhooks/"+made.ID+"/"+skipShown, ""); got.Status != 409 {
+			t.Errorf("skipping the same entry again: %+v", got)
+		}
 		busy.accept()
 		order[webhook.Status](s, made.ID, "skip", "")
 		await(s, made.ID, caughtUp)
-		busy.expect(t, made.Secret, changes[1:])
+		busy.expect(t, made.Secret, changes[2:])
+		gone.expect(t, first.Secret, changes) // the log was read again for another webhook, and this one had none of it twice
 
 		target := newReceiver(t, 200)
 		made, _ = start(newReceiver(t, 307, "Location", target.url))
@@ -192,7 +201,7 @@ func TestLoopbackNeedsTheSettingAndWrongValuesAreNamed(t *testing.T) {
 			t.Errorf("a loopback receiver: %+v", got)
 		}
 		// Stored by a process with the setting, it is stopped at the dialler of one without.
-		lenient := webhook.New(s.Store, slog.New(slog.DiscardHandler), "test", quick)
+		lenient := webhook.NewService(s.Store, webhook.NewSender(quick, s.Store.Now, "test"), func() {})
 		made, err := lenient.Create(testdb.Admin(t), webhook.Request{URL: r.url})
 		s.Must(err)
 		if attempt := order[webhook.Attempt](s, made.ID, "test", ""); !strings.Contains(attempt.Error, "--webhook-allow-private") || len(r.deliveries()) > 0 {

@@ -12,6 +12,7 @@ import (
 	"github.com/xrcat/xrcat/internal/model/description"
 	"github.com/xrcat/xrcat/internal/model/errkind"
 	"github.com/xrcat/xrcat/internal/model/runstate"
+	"github.com/xrcat/xrcat/internal/publish/watch"
 	"github.com/xrcat/xrcat/internal/publish/webhook"
 )
 
@@ -44,6 +45,7 @@ type Desk struct {
 
 	// The lister sets the rest, which no command needs.
 	Webhooks *webhook.Service
+	Watches  *watch.Service
 	Reader   *description.Reader
 	Mirror   bool
 }

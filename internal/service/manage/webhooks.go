@@ -44,10 +44,10 @@ func (d *Desk) ResumeWebhook(ctx context.Context, id, since string) (status webh
 	return status, err
 }
 
-// SkipWebhook gives up the entry that a receiver keeps refusing.
-func (d *Desk) SkipWebhook(ctx context.Context, id string) (status webhook.Status, err error) {
+// SkipWebhook gives up the entry that a receiver keeps refusing. number is that of the message which the caller was shown, or 0.
+func (d *Desk) SkipWebhook(ctx context.Context, id string, number int64) (status webhook.Status, err error) {
 	err = d.editWebhook(ctx, "skip-webhook", id, func(ctx context.Context) ([]field, error) {
-		status, err = d.Webhooks.Skip(ctx, id)
+		status, err = d.Webhooks.Skip(ctx, id, number)
 		return fieldsOfWebhook(status), err
 	})
 	return status, err
@@ -88,15 +88,18 @@ func nameOfWebhook(h webhook.Status) string {
 	return h.ID + " " + h.Name
 }
 
-// fieldsOfWebhook names only the receiver's host, since many services put a secret in the path.
 func fieldsOfWebhook(h webhook.Status) []field {
-	var host string
-	receiver, err := url.Parse(h.URL)
-	if err == nil {
-		host = receiver.Host
-	}
 	return []field{
-		{"receiver", host}, {"kind", string(h.Kind)}, {"under", string(h.Under)}, {"breaking", strconv.FormatBool(h.Breaking)},
-		{"state", string(h.State)}, {"cursor", h.Cursor},
+		{"receiver", hostOf(h.URL)}, {"kind", string(h.Kind)}, {"under", string(h.Under)}, {"used_by", string(h.UsedBy)},
+		{"breaking", strconv.FormatBool(h.Breaking)}, {"level", string(h.Level)}, {"state", string(h.State)}, {"cursor", h.Cursor},
 	}
+}
+
+// hostOf gives all that the audit log keeps of a receiver's URL, since many services put a secret in the path.
+func hostOf(text string) string {
+	receiver, err := url.Parse(text)
+	if err != nil {
+		return ""
+	}
+	return receiver.Host
 }

@@ -18,9 +18,10 @@ const maxWait = 5 * time.Minute
 
 // Feed is a stretch of the change log.
 type Feed struct {
-	Changes []catalog.Change `json:"changes"`
-	Cursor  string           `json:"cursor" doc:"The since of the next request. It advances even where a filter matches nothing"`
-	More    bool             `json:"more" doc:"Whether more entries are there already"`
+	Changes  []catalog.Change `json:"changes"`
+	Cursor   string           `json:"cursor" doc:"The since of the next request. It advances even where a filter matches nothing"`
+	More     bool             `json:"more" doc:"Whether more entries are there already"`
+	Previews []int64          `json:"previews,omitempty" doc:"With watch, the seq of each break that is in a test environment, and not in production"`
 	// Coverage is set only for a feed with used_by.
 	Coverage *usage.Coverage `json:"coverage,omitempty" doc:"With used_by, what is known of the calls"`
 }
@@ -38,6 +39,10 @@ func (a *api) mountChanges() {
 
 func (a *api) changes(ctx context.Context, in *feedInput) (Feed, error) {
 	filter, err := in.Filter()
+	if err != nil {
+		return Feed{}, err
+	}
+	filter, err = a.Watched(ctx, in.Watch, filter)
 	if err != nil {
 		return Feed{}, err
 	}
@@ -60,6 +65,11 @@ func (a *api) changes(ctx context.Context, in *feedInput) (Feed, error) {
 	}
 	if err == nil {
 		feed.Coverage, err = a.usedByCoverage(ctx, filter.UsedBy)
+	}
+	for _, change := range feed.Changes {
+		if in.Watch != "" && a.Previews.Foretells(change) {
+			feed.Previews = append(feed.Previews, change.Seq)
+		}
 	}
 	return feed, err
 }

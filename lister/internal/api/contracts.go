@@ -90,9 +90,10 @@ func weigh(fields []contract.Field) int {
 // A ServiceItem is a service with what its history and its description say of it.
 type ServiceItem struct {
 	Item
-	Versions  []insight.Version `json:"versions" doc:"The latest 1000, newest first"`
-	Operation *Operation        `json:"operation,omitempty" doc:"A SOAP service's own, with the descriptions scope"`
-	Warnings  []string          `json:"warnings,omitempty" doc:"What is wrong with its description, with the descriptions scope"`
+	ComingBreaks []insight.ComingBreak `json:"coming_breaks,omitempty" doc:"Breaks in test environments that are not yet in production"`
+	Versions     []insight.Version     `json:"versions" doc:"The latest 1000, newest first"`
+	Operation    *Operation            `json:"operation,omitempty" doc:"A SOAP service's own, with the descriptions scope"`
+	Warnings     []string              `json:"warnings,omitempty" doc:"What is wrong with its description, with the descriptions scope"`
 }
 
 const maxVersions = 1000
@@ -116,6 +117,10 @@ func (a *api) service(ctx context.Context, in *struct {
 	service.Warnings = offer.Warnings
 	if offer.Operation != nil {
 		service.Operation = new(operationOf(offer.Contract, offer.Operation, in.Fields))
+	}
+	service.Deprecation.Operations = offer.Deprecated()
+	if err == nil && at.IsZero() { // what is coming is known only of the present
+		service.ComingBreaks, err = a.insight().ComingBreaks(ctx, service.ID, a.Previews.InTest(service.ID))
 	}
 	return service, err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/model/annotation"
 	"github.com/xrcat/xrcat/internal/model/errkind"
 	"github.com/xrcat/xrcat/internal/model/queries"
 	"github.com/xrcat/xrcat/internal/model/runstate"
@@ -19,8 +20,9 @@ import (
 // An Item is a record, with what is known of it beside the change log.
 type Item struct {
 	catalog.Record
-	Health        runstate.Health `json:"health,omitzero" doc:"Why the record may be out of date; absent if all is well"`
-	Organizations []catalog.ID    `json:"organizations,omitempty" doc:"A member's entries in the registries"`
+	Health        runstate.Health        `json:"health,omitzero" doc:"Why the record may be out of date; absent if all is well"`
+	Organizations []catalog.ID           `json:"organizations,omitempty" doc:"A member's entries in the registries"`
+	Deprecation   annotation.Deprecation `json:"deprecation,omitzero" doc:"Its own, or that of its subsystem or its member"`
 }
 
 // Records is a page of records.
@@ -179,9 +181,13 @@ func (a *api) items(ctx context.Context, q queries.Query) ([]Item, error) {
 	if err == nil && q.Kind == catalog.KindMember {
 		organizations, err = a.organizationsOf(ctx, records, queries.Query{At: q.At})
 	}
+	if err != nil {
+		return nil, err
+	}
+	deprecations, err := a.deprecationsOf(ctx, records, q.At)
 	items := make([]Item, len(records))
 	for i, r := range records {
-		items[i] = Item{Record: r, Health: health[r.ID]}
+		items[i] = Item{Record: r, Health: health[r.ID], Deprecation: deprecations[r.ID]}
 		for _, organization := range organizations[r.ID.Member().Code] {
 			items[i].Organizations = append(items[i].Organizations, organization.ID)
 		}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/xml"
 	"fmt"
+	"maps"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -15,6 +17,7 @@ import (
 	"github.com/xrcat/xrcat/internal/analysis/contract"
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/publish/watch"
 	"github.com/xrcat/xrcat/internal/service/insight"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
@@ -26,12 +29,34 @@ const (
 	maxCauses = 20
 )
 
-type atomInput struct {
-	Asked
-	web.Filters
+// AtomPaging is the parameters that choose a page of a feed.
+type AtomPaging struct {
 	// Explaining an entry takes reads of its own, so a page is shorter than those of other lists.
 	Limit int    `query:"limit" default:"100" minimum:"1" maximum:"200"`
 	After string `query:"after" doc:"From the next link of the page before"`
+}
+
+type atomInput struct {
+	Asked
+	web.Filters
+	AtomPaging
+}
+
+type watchFeedInput struct {
+	WatchPath
+	Key string `query:"key" required:"true" doc:"From the watch's feed"`
+	AtomPaging
+}
+
+// An atomSource says which entries a feed has, and where it is served.
+type atomSource struct {
+	filter queries.Filter
+	title  string
+	// selection names the filter, in the feed's id and in the link to its page.
+	selection url.Values
+	// path and query are the feed's own address.
+	path  string
+	query url.Values
 }
 
 type atomFeed struct {
@@ -81,6 +106,34 @@ func (f *feeds) atom(ctx context.Context, in *atomInput) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	source := atomSource{title: subject(filter), selection: web.FilterQuery(filter), path: atomPath}
+	if in.Watch != "" {
+		source.title += " for a watch"
+		source.selection.Set("watch", in.Watch)
+	}
+	source.query = maps.Clone(source.selection)
+	source.filter, err = f.Watched(ctx, in.Watch, filter)
+	if err != nil {
+		return nil, err
+	}
+	return f.writeAtom(ctx, f.origin(in.Asked), source, in.AtomPaging)
+}
+
+// watchFeed is a watch's feed for a reader who has its key. It shows what the watch's owner may see now.
+func (f *feeds) watchFeed(ctx context.Context, in *watchFeedInput) ([]byte, error) {
+	ctx, name, err := f.Watches.OpenFeed(ctx, in.ID, in.Key)
+	if err != nil {
+		return nil, err
+	}
+	source := atomSource{title: name, selection: url.Values{"watch": {in.ID}}, path: watch.FeedPath(in.ID), query: url.Values{"key": {in.Key}}}
+	source.filter, err = f.Watched(ctx, in.ID, queries.Filter{})
+	if err != nil {
+		return nil, err
+	}
+	return f.writeAtom(ctx, f.origin(in.Asked), source, in.AtomPaging)
+}
+
+func (f *feeds) writeAtom(ctx context.Context, here origin, source atomSource, in AtomPaging) ([]byte, error) {
 	before, err := web.Paging{After: in.After}.AfterNumber()
 	if err != nil {
 		return nil, err
@@ -89,17 +142,17 @@ func (f *feeds) atom(ctx context.Context, in *atomInput) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	changes, err := f.Store.Latest(ctx, before, filter, in.Limit+1)
+	changes, err := f.Store.Latest(ctx, before, source.filter, in.Limit+1)
 	if err != nil {
 		return nil, err
 	}
 	page := web.PageOf(changes, in.Limit, func(last catalog.Change) string { return strconv.FormatInt(last.Seq, 10) })
 
-	here, query := f.origin(in.Asked), web.FilterQuery(filter)
+	query := source.query
 	feed := atomFeed{
-		ID: urn("feed %s %s", database, query.Encode()), Title: plain(f.options.Title + ": " + subject(filter)),
+		ID: urn("feed %s %s", database, source.selection.Encode()), Title: plain(f.options.Title + ": " + source.title),
 		Updated: time.Unix(0, 0).UTC(), Author: f.options.Publisher, Generator: "xrcat",
-		Links: []atomLink{{"alternate", here.at("/changes", query)}},
+		Links: []atomLink{{"alternate", here.at("/changes", source.selection)}},
 	}
 	if in.Limit != 100 {
 		query.Set("limit", strconv.Itoa(in.Limit))
@@ -107,10 +160,10 @@ func (f *feeds) atom(ctx context.Context, in *atomInput) ([]byte, error) {
 	if in.After != "" {
 		query.Set("after", in.After)
 	}
-	feed.Links = append(feed.Links, atomLink{"self", here.at(atomPath, query)})
+	feed.Links = append(feed.Links, atomLink{"self", here.at(source.path, query)})
 	if page.Next != "" {
 		query.Set("after", page.Next)
-		feed.Links = append(feed.Links, atomLink{"next", here.at(atomPath, query)})
+		feed.Links = append(feed.Links, atomLink{"next", here.at(source.path, query)})
 	}
 	for _, change := range page.Items {
 		var findings contract.Findings
@@ -120,7 +173,12 @@ func (f *feeds) atom(ctx context.Context, in *atomInput) ([]byte, error) {
 				return nil, err
 			}
 		}
-		feed.Entries = append(feed.Entries, entryOf(here, change, findings))
+		entry := entryOf(here, change, findings)
+		if source.selection.Has("watch") && f.Previews.Foretells(change) {
+			entry.Title.Text = "In test, not yet in production. " + entry.Title.Text
+			entry.Categories = append(entry.Categories, atomCategory{"preview"})
+		}
+		feed.Entries = append(feed.Entries, entry)
 	}
 	if len(feed.Entries) > 0 {
 		feed.Updated = feed.Entries[0].Updated

@@ -1,5 +1,5 @@
 // Package feeds brings the catalogue to other programs in formats that they already read:
-// the change log as Atom and as webhooks, and the services as an RFC 9727 API catalogue, as
+// the change log as Atom, webhooks and watches, and the services as an RFC 9727 API catalogue, as
 // DCAT-AP and as Backstage entities. Each works with no settings.
 package feeds
 
@@ -14,6 +14,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
+	"github.com/xrcat/xrcat/internal/publish/mail"
 	"github.com/xrcat/xrcat/internal/publish/webhook"
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
@@ -25,6 +26,9 @@ type Options struct {
 	// Title and Publisher name the catalogue and who runs it.
 	Title, Publisher string
 	Webhooks         webhook.Options
+	Mail             mail.Options
+	// ListenURL stands in for the public URL in webhooks and mails, which answer no request.
+	ListenURL string
 }
 
 type feeds struct {
@@ -32,11 +36,9 @@ type feeds struct {
 	options Options
 }
 
-// Mount adds the routes, and starts the sender of webhooks.
+// Mount adds the routes, and starts the delivery of webhooks and mail.
 func Mount(site *web.Site, options Options) error {
-	site.Webhooks = webhook.New(site.Store, site.Log, site.Version, options.Webhooks)
-	site.Desk.Webhooks = site.Webhooks
-	site.Go(site.Webhooks.Run)
+	startPublishing(site, options)
 	// Each consumer calls through a Security Server of its own, so there is no true default.
 	options.EndpointBase = cmp.Or(options.EndpointBase, "https://security-server.invalid")
 	options.Title = cmp.Or(options.Title, "X-Road catalogue")
@@ -44,6 +46,7 @@ func Mount(site *web.Site, options Options) error {
 
 	f := &feeds{site, options}
 	f.mountWebhooks()
+	f.mountWatches()
 	page := web.Needs(access.Catalog)
 	whole := page.Shared()
 	publish(site, page, "get-changes-atom", atomPath, atomType, "Follow the changes in a feed reader", f.atom)

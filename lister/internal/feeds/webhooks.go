@@ -22,6 +22,11 @@ type resumeInput struct {
 	}
 }
 
+type skipInput struct {
+	WebhookPath
+	Number int64 `query:"number" minimum:"1" doc:"That of the webhook's next message. If another is next by now, nothing is skipped"`
+}
+
 type webhookReply[T any] struct {
 	CacheControl string `header:"Cache-Control"`
 	Body         T
@@ -35,19 +40,26 @@ func (f *feeds) mountWebhooks() {
 	}
 	create := operation("create-webhook", http.MethodPost, all, "Add a webhook, and get its secret")
 	create.DefaultStatus = http.StatusCreated
-	administer(f.Site, create, func(ctx context.Context, in *struct{ Body webhook.Request }) (webhook.Issued, error) {
+	confidential(f.Site, web.Admin, create, func(ctx context.Context, in *struct{ Body webhook.Request }) (webhook.Issued, error) {
 		return f.Desk.AddWebhook(ctx, in.Body)
 	})
-	administer(f.Site, operation("list-webhooks", http.MethodGet, all, "List every webhook with its state"),
+	confidential(f.Site, web.Admin, operation("list-webhooks", http.MethodGet, all, "List every webhook with its state"),
 		func(ctx context.Context, _ *struct{}) (web.List[webhook.Status], error) {
 			list, err := hooks.List(ctx)
 			return web.List[webhook.Status]{Items: list}, err
 		})
-	administer(f.Site, operation("get-webhook", http.MethodGet, one, "Show a webhook's state"), byID(hooks.Get))
-	administer(f.Site, operation("test-webhook", http.MethodPost, one+"/test", "Send a test delivery now"), byID(f.Desk.TestWebhook))
-	administer(f.Site, operation("rotate-webhook", http.MethodPost, one+"/rotate", "Get a new secret; the old one also signs for a day"), byID(f.Desk.RotateWebhook))
-	administer(f.Site, operation("skip-webhook", http.MethodPost, one+"/skip", "Give up the entry that keeps failing"), byID(f.Desk.SkipWebhook))
-	administer(f.Site, operation("resume-webhook", http.MethodPost, one+"/resume", "Try again now, or go on from another place in the log"),
+	confidential(f.Site, web.Admin, operation("get-webhook", http.MethodGet, one, "Show a webhook's state"), byID(hooks.Get))
+	confidential(f.Site, web.Admin, operation("test-webhook", http.MethodPost, one+"/test", "Send a test delivery now"),
+		byID(f.Desk.TestWebhook))
+	confidential(f.Site, web.Admin,
+		operation("rotate-webhook", http.MethodPost, one+"/rotate", "Get a new secret; the old one also signs for a day"),
+		byID(f.Desk.RotateWebhook))
+	confidential(f.Site, web.Admin, operation("skip-webhook", http.MethodPost, one+"/skip", "Give up the entry that keeps failing"),
+		func(ctx context.Context, in *skipInput) (webhook.Status, error) {
+			return f.Desk.SkipWebhook(ctx, in.ID, in.Number)
+		})
+	confidential(f.Site, web.Admin,
+		operation("resume-webhook", http.MethodPost, one+"/resume", "Try again now, or go on from another place in the log"),
 		func(ctx context.Context, in *resumeInput) (webhook.Status, error) {
 			if in.Body == nil {
 				return f.Desk.ResumeWebhook(ctx, in.ID, "")
@@ -60,9 +72,9 @@ func (f *feeds) mountWebhooks() {
 		})
 }
 
-// administer mounts an operation whose reply may hold a secret.
-func administer[I, O any](site *web.Site, op huma.Operation, handler func(context.Context, *I) (O, error)) {
-	web.Register(site, web.Admin, op, func(ctx context.Context, in *I) (*webhookReply[O], error) {
+// confidential mounts an operation whose reply may hold a secret.
+func confidential[I, O any](site *web.Site, rule web.Rule, op huma.Operation, handler func(context.Context, *I) (O, error)) {
+	web.Register(site, rule, op, func(ctx context.Context, in *I) (*webhookReply[O], error) {
 		body, err := handler(ctx, in)
 		return &webhookReply[O]{"no-store", body}, err
 	})

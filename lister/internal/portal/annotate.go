@@ -26,6 +26,7 @@ func editorOf(sheet annotation.Sheet) *editor {
 	return &editor{Sheet: sheet, typed: url.Values{
 		"title": {sheet.Title}, "notes": {sheet.Notes}, "contact": {sheet.Contact},
 		"tags": {strings.Join(sheet.Tags, ", ")}, "lifecycle": {sheet.Lifecycle},
+		"sunset": {sheet.Sunset}, "successor": {string(sheet.Successor)},
 	}}
 }
 
@@ -55,6 +56,7 @@ func (p *portal) annotate(ctx context.Context, v *visit) (screen, error) {
 	_, err = p.Desk.Annotate(ctx, id, annotation.Edit{
 		Title: new(form.Get("title")), Notes: new(form.Get("notes")), Contact: new(form.Get("contact")),
 		Tags: new(strings.Split(form.Get("tags"), ",")), Lifecycle: new(form.Get("lifecycle")),
+		Sunset: new(form.Get("sunset")), Successor: new(form.Get("successor")),
 		IfMatch: cmp.Or(form.Get("version"), "none"), // a form without one has seen nothing
 	})
 	refusal, refused := errors.AsType[annotation.Refusal](err)

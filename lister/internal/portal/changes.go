@@ -54,7 +54,11 @@ func (p *portal) changes(ctx context.Context, v *visit) (screen, error) {
 	}
 	shown := screen{title: v.T("changes.title"), section: "/changes", dated: true}
 	if !view.unmatched() {
-		if view.log, err = v.log(ctx, before, view.Filter, pageSize+1); err != nil {
+		filter, err := v.Watched(ctx, v.query.Get("watch"), view.Filter)
+		if err != nil {
+			return screen{}, err
+		}
+		if view.log, err = v.log(ctx, before, filter, pageSize+1); err != nil {
 			return screen{}, err
 		}
 		view.changes, view.next = cut(v, view.changes, func(c catalog.Change) string { return strconv.FormatInt(c.Seq, 10) })
@@ -63,6 +67,9 @@ func (p *portal) changes(ctx context.Context, v *visit) (screen, error) {
 			return screen{}, err
 		}
 		view.titles, err = v.titles(ctx, each(view.changes, func(c catalog.Change) catalog.Record { return c.Data }))
+		if err != nil {
+			return screen{}, err
+		}
 		shown.feed = feedOf(view.Filter)
 	}
 	shown.body = changesPage(view)

@@ -135,6 +135,7 @@ var scopeNotes = map[access.Scope]string{
 	access.Descriptions: "Contracts, their operations and findings",
 	access.Operations:   "Servers, runs and failures",
 	access.Usage:        "Who calls what",
+	access.Watch:        "Keeping watches",
 	access.Overview:     "Asking providers live",
 	access.Annotate:     "Writing titles, notes and contacts",
 	access.Replicate:    "Feeding a mirror",

@@ -95,6 +95,8 @@ func Mount(site *web.Site, options Options) error {
 	p.mountInstances()
 	p.mountCutover()
 	p.mountWebhooks()
+	p.mountWatches()
+	p.mountMailing()
 	p.mountClients()
 	p.mountRedactions()
 	p.mountActs()

@@ -19,11 +19,12 @@ import (
 type subject struct {
 	catalog.Record
 	// above are its member and its subsystem.
-	above  []catalog.Record
-	health runstate.Health
-	recent log
-	editor *editor
-	usage  *usageView
+	above    []catalog.Record
+	health   runstate.Health
+	recent   log
+	editor   *editor
+	usage    *usageView
+	warnings warnings
 }
 
 // record makes the page of the record that the path names.
@@ -87,6 +88,10 @@ func (v *visit) subject(ctx context.Context, id catalog.ID) (s subject, err erro
 		return s, err
 	}
 	s.health = health[s.ID]
+	s.warnings, err = v.warningsOf(ctx, s.Record, s.above)
+	if err != nil {
+		return s, err
+	}
 	if s.editor, err = v.editor(ctx, s.ID); err != nil {
 		return s, err
 	}

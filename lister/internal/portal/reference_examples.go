@@ -37,6 +37,9 @@ var exampleBodies = map[string]string{
 	"set-client":          `{"note":"Changed from the API reference","rate_limit":600}`,
 	"add-agreement":       `{"scopes":["catalog"],"under":["{member}"]}`,
 	"create-webhook":      `{"name":"example","url":"https://receiver.invalid/xrcat","breaking":true}`,
+	"create-watch":        `{"name":"example","ids":["{service}"],"level":"warning"}`,
+	"change-watch":        `{"level":"breaking"}`,
+	"replace-watch":       `{"name":"example","under":["{member}"]}`,
 	"set-cutover-route":   `{"route":"shadow"}`,
 }
 
@@ -44,6 +47,7 @@ var exampleBodies = map[string]string{
 var exampleQueries = map[string]url.Values{
 	"get-search":           {"q": {"{word}"}},
 	"get-compare":          {"from": {"{last_week}"}},
+	"get-watch-feed":       {"key": {"{feed_key}"}},
 	"reset-cutover-report": {"client": {"{address}"}},
 }
 
@@ -134,10 +138,25 @@ func (v *visit) examples(ctx context.Context) (map[string]string, error) {
 	if len(latest) > 0 {
 		examples["seq"] = strconv.FormatInt(latest[0].Seq, 10)
 	}
+	if err == nil {
+		err = v.addExampleWatch(ctx, examples)
+	}
 	if err != nil || !v.grant.Admin {
 		return examples, err
 	}
 	return examples, v.addMadeExamples(ctx, examples)
+}
+
+// addExampleWatch adds the watch that the visitor has made by its example.
+func (v *visit) addExampleWatch(ctx context.Context, examples map[string]string) error {
+	watches, err := v.Store.Watches(ctx)
+	for _, w := range watches {
+		if w.Name == exampleName {
+			examples["watch"] = w.ID
+			examples["feed_key"] = w.FeedKey
+		}
+	}
+	return err
 }
 
 // addMadeExamples adds the ids of what earlier examples have made.

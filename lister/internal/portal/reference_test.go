@@ -21,6 +21,7 @@ import (
 // needsMore holds what an example answers when this small catalogue has nothing for it to act on.
 var needsMore = map[string]string{
 	"cancel-run": "404", "confirm-hold": "404", "post-redaction": "422", "skip-webhook": "422", "get-organizations-by-id": "404",
+	"ask-to-confirm": "409", "test-watch-webhook": "409", "rotate-watch-webhook": "409", "resume-watch-webhook": "409",
 }
 
 func TestEveryCurlLineOfTheReferenceWorksAsPrinted(t *testing.T) {

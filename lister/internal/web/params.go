@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"errors"
 	"net/url"
 	"strconv"
@@ -49,10 +50,11 @@ type Filters struct {
 	Under    []string      `query:"under,explode" doc:"An identifier, and all below it. Repeatable"`
 	UsedBy   []string      `query:"used_by,explode" doc:"The services that this member or subsystem calls. Repeatable, and needs the scope usage"`
 	Breaking bool          `query:"breaking" doc:"Only what can break a service's clients"`
+	Watch    string        `query:"watch" doc:"Only what concerns this watch of yours"`
 	Level    catalog.Level `query:"level" enum:"breaking,warning,info,none" doc:"Only this level and graver ones"`
 }
 
-// Filter checks them.
+// Filter checks them. It leaves Watch to Site.Watched.
 func (f Filters) Filter() (queries.Filter, error) {
 	ids, err := queries.ParseRecordIDs(f.IDs)
 	if err != nil {
@@ -67,6 +69,14 @@ func (f Filters) Filter() (queries.Filter, error) {
 		return queries.Filter{}, Bad("used_by", err)
 	}
 	return queries.Filter{Kind: f.Kind, IDs: ids, Under: under, UsedBy: usedBy, Breaking: f.Breaking, Level: f.Level}, nil
+}
+
+// Watched limits a filter to what concerns one of the caller's watches, if an id is given.
+func (s *Site) Watched(ctx context.Context, id string, filter queries.Filter) (queries.Filter, error) {
+	if id == "" {
+		return filter, nil
+	}
+	return s.Watches.Narrow(ctx, id, filter)
 }
 
 // FilterQuery writes a filter as the parameters that Filters reads.

@@ -18,6 +18,8 @@ import (
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/description"
 	"github.com/xrcat/xrcat/internal/model/i18n"
+	"github.com/xrcat/xrcat/internal/model/watchstate"
+	"github.com/xrcat/xrcat/internal/publish/watch"
 	"github.com/xrcat/xrcat/internal/publish/webhook"
 	"github.com/xrcat/xrcat/internal/service/livecheck"
 	"github.com/xrcat/xrcat/internal/service/manage"
@@ -60,6 +62,8 @@ type Options struct {
 	Crowd Crowd
 	// UsageDays is the default window of answers about usage. With 0 it is the collector's.
 	UsageDays int
+	// Previews say which instances are the test environments of which.
+	Previews watchstate.Previews
 	// Mirror takes records from a replicator, in place of a collector.
 	Mirror bool
 	// Overview is how providers are asked live.
@@ -74,8 +78,9 @@ type Site struct {
 	API  huma.API
 	// Routes lists what is mounted.
 	Routes []Route
-	// Webhooks is set by the feeds, before the portal is mounted.
+	// Webhooks and Watches are set by the feeds, before the portal is mounted.
 	Webhooks *webhook.Service
+	Watches  *watch.Service
 	// Live is set by the API, likewise.
 	Live *livecheck.Service
 	// OldSystem says which parts of X-Road Catalog this lister can pass calls to. The cut-over sets it, likewise.

@@ -15,10 +15,12 @@ const undeclaredStatus = "the OpenAPI document does not declare this status"
 
 // ownStatuses holds, by an operation's id, the statuses that do not follow from its form.
 var ownStatuses = map[string][]int{
-	"get-changes": {410}, "get-admin-mirror-changes": {409, 410},
+	"get-changes": {404, 410}, "get-admin-mirror-changes": {409, 410},
 	"get-members": {410}, "get-subsystems": {410}, "get-services": {410}, "get-servers": {410}, "get-organizations": {410},
 	"get-overview-by-id": {502, 504}, "get-detail": {502, 504},
 	"add-client": {409}, "set-client": {409}, "put-annotations": {409, 412}, "post-redaction": {409}, "skip-webhook": {409, 410},
+	"create-watch": {409}, "change-watch": {409}, "replace-watch": {409}, "ask-to-confirm": {409}, "get-watch-feed": {403},
+	"test-watch-webhook": {409}, "rotate-watch-webhook": {409}, "resume-watch-webhook": {409}, "get-changes-atom": {404},
 	"post-mirror-records": {409}, "post-mirror-descriptions": {409},
 }
 
