@@ -36,7 +36,8 @@ var timeColumns = map[string][]string{
 func (s *Store) RepairClock(ctx context.Context) (entries int, err error) {
 	err = s.write(ctx, func(w *writer) error {
 		now := s.Now()
-		if entries, err = w.restampEntries(now); err != nil {
+		entries, err = w.restampEntries(now)
+		if err != nil {
 			return err
 		}
 		for table, columns := range timeColumns {

@@ -87,14 +87,16 @@ func (s *Store) readInstances(ctx context.Context, f *runstate.Freshness, maxAge
 			continue
 		}
 		status := runstate.InstanceStatus{Instance: row.Instance, SetAside: row.SetAside}
-		if status.LastRun, err = s.findRun(ctx, s.read(ctx).Where("id = ?", row.LastRun)); err != nil {
+		status.LastRun, err = s.findRun(ctx, s.read(ctx).Where("id = ?", row.LastRun))
+		if err != nil {
 			return err
 		}
 		good := goodRuns(s.read(ctx)).Where("id = ?", row.GoodRun)
 		if row.LastRun == 0 { // a mirror's runs name no environment, and stand for every instance
 			good = goodRuns(s.read(ctx)).Where("environment = ''")
 		}
-		if status.LastGoodRun, err = s.findRun(ctx, good); err != nil {
+		status.LastGoodRun, err = s.findRun(ctx, good)
+		if err != nil {
 			return err
 		}
 		status.AgeSeconds, status.Stale = s.ageOf(status.LastGoodRun, maxAge)

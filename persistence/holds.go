@@ -52,7 +52,8 @@ func (s *Store) describeHolds(ctx context.Context, rows ...holdRow) ([]runstate.
 	for i := range holds {
 		hold := &holds[i]
 		hold.Forecast(upcoming[runstate.InstanceOf(hold.Subject)])
-		if hold.Removes, err = s.removedBy(ctx, *hold); err != nil {
+		hold.Removes, err = s.removedBy(ctx, *hold)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -102,7 +102,8 @@ func (f *collectorFlags) rules() (rules harvest.Config, err error) {
 		}
 		rules.Exclude = append(rules.Exclude, id)
 	}
-	if rules.Registries, err = f.registries(); err != nil {
+	rules.Registries, err = f.registries()
+	if err != nil {
 		return rules, err
 	}
 	rules.Schemas, err = f.Importing.schemas(f.Timeout)

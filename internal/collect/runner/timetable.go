@@ -59,7 +59,8 @@ func (t *timetable) store(ctx context.Context) (err error) {
 	name := t.Environments[0].Own
 	if t.owned == nil {
 		t.published = time.Time{}
-		if t.owned, t.release, err = t.Store.OwnTimetable(ctx, name); err != nil {
+		t.owned, t.release, err = t.Store.OwnTimetable(ctx, name)
+		if err != nil {
 			return err
 		}
 	}

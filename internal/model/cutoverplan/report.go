@@ -68,9 +68,9 @@ func (t *Tally) Add(more Tally) {
 	}
 }
 
-// A Usage is a tally on its way to the store.
+// A Usage is a client's tally that is about to be stored.
 type Usage struct {
-	// Row is what it is counted under if there are too many clients.
+	// Row is the routing row under which the tally is counted if there are too many clients.
 	Client, Row Client
 	Tally
 }

@@ -127,11 +127,12 @@ type Row struct {
 	Since  time.Time `json:"since,omitzero"`
 }
 
-// A Table is kept as its edits, since a client can be moved by an edit of any row that covers it.
+// A Table is the routing table. It is stored as a list of edits, because an edit of any row that covers a client can
+// move that client.
 type Table struct {
 	// Edits are oldest first. One without a route deletes its row.
 	Edits []Row `json:"edits"`
-	// Forgotten is the time up to which edits have been dropped. Anyone may have moved then.
+	// Forgotten is the time up to which old edits have been dropped. Any client may have moved at that time.
 	Forgotten time.Time `json:"forgotten,omitzero"`
 }
 

@@ -7,7 +7,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// spellings are the letters that Unicode does not take apart, as they are typed without them.
+// spellings gives the plain spelling of the letters that Unicode does not split into a base letter and an accent.
 var spellings = map[rune]string{
 	'ð': "d", 'þ': "th", 'æ': "ae", 'ø': "o", 'œ': "oe", 'ß': "ss", 'đ': "d", 'ł': "l", 'ı': "i", 'ŋ': "n", 'ŧ': "t", 'ħ': "h", 'ς': "σ",
 	'’': "'", '‐': "-", '–': "-",

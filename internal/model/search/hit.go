@@ -21,7 +21,7 @@ type scoredText struct {
 	operations []string
 }
 
-// best puts items in the order of their scores, and keeps the first few and the best for each word.
+// best sorts items by score. It keeps the first few, and the best one for each word.
 func best[T any](items []T, of func(T) scores) []T {
 	slices.SortStableFunc(items, func(a, b T) int { return cmp.Compare(of(b).sum(), of(a).sum()) })
 	var (

@@ -14,7 +14,7 @@ type Term struct {
 	Text  string
 }
 
-// key names a term in the vocabulary, where a long text could not be a key.
+// key is a hash that identifies the term in the vocabulary. The text itself can be too long for a database key.
 func (t Term) key() int64 {
 	var buffer [128]byte
 	sum := sha256.Sum256(append(append(append(buffer[:0], t.Where...), 0), t.Text...))
@@ -42,8 +42,8 @@ func termsOf(r *catalog.Record) []Term {
 	return append(terms, Term{InTitle, a.Title}, Term{InNotes, a.Notes}, Term{InContact, a.Contact})
 }
 
-// Line gives a record's folded texts as one. Each ends in a control character, which no query
-// holds, and which tells its place.
+// Line joins a record's folded texts. Each ends in a control character, which no query can hold, and which says where
+// in the record the text is from.
 func Line(r *catalog.Record) string {
 	var line []byte
 	for _, term := range termsOf(r) {
@@ -54,7 +54,8 @@ func Line(r *catalog.Record) string {
 	return string(line)
 }
 
-// An Index is what one description can be found by. A run holds many until they commit, so it is packed.
+// An Index holds the terms by which one description can be found. It is packed, since a run holds many until they
+// commit.
 type Index struct {
 	// Keys names its terms.
 	Keys []int64

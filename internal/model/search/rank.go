@@ -14,8 +14,8 @@ const (
 	maxLetters = 256
 )
 
-// A Ranking answers one query. It is given the records, then the terms and then the contracts
-// that might match, with any surplus. It keeps only the candidates that can be on the page.
+// A Ranking answers one query. It is given the records, then the terms, and then the contracts that might match, which
+// may include some that do not. It keeps only the candidates that can end up on the page.
 type Ranking struct {
 	words []string
 	// sought is the words and, if there are several, the whole phrase, which only adds to a score.
@@ -26,7 +26,8 @@ type Ranking struct {
 	// matched and terms are by a term's number; terms has a row of scores for each.
 	matched []bool
 	terms   scores
-	// best holds the leading candidates. Once it has been cut, none after last can be on the page.
+	// best holds the leading candidates. Once it has been trimmed, no candidate that ranks after last can be on the
+	// page.
 	best  []Candidate
 	last  *Candidate
 	total int
@@ -86,10 +87,11 @@ func NewRanking(q Query) *Ranking {
 	return r
 }
 
-// Words are folded. A term can match only if it contains one.
+// Words returns the query's folded words. A term can match only if it contains one of them.
 func (r *Ranking) Words() []string { return r.words }
 
-// Probes are what a record's Line must contain one of. A line has only the last part of an identifier.
+// Probes returns texts of which a matching record's Line contains at least one. They differ from Words because a line
+// holds only the last part of an identifier.
 func (r *Ranking) Probes() []string {
 	probes := make([]string, len(r.words))
 	for i, word := range r.words {
@@ -167,7 +169,7 @@ func (r *Ranking) AddContract(posting Posting, services string) {
 	}
 }
 
-// operationOf finds a service's own among a posting's operations, or gives -1.
+// operationOf returns the index of a service's own operation among a posting's, or -1.
 func operationOf(id string, operations [][]byte) int {
 	code, label, _ := strings.Cut(id[strings.LastIndexByte(id, '/')+1:], ":")
 	if strings.Contains(code, "%") || strings.Contains(label, "%") { // a query can have thousands, so only these are decoded

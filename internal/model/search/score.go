@@ -14,7 +14,7 @@ const (
 	wholePart = 25
 	opening   = 10
 	partStart = 5
-	// inParent is all that a word gets for being in the identifier above the record's own code.
+	// inParent is the score of a word that is only in the parents' part of the identifier.
 	inParent = 1
 )
 

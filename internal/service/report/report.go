@@ -74,13 +74,16 @@ func (s Sources) Month(ctx context.Context, from, moment time.Time) (m Month, er
 	if moment.Before(m.Until) {
 		m.Until = moment.In(from.Location())
 	}
-	if m.Growth, err = s.growth(ctx, m.From, m.Until); err != nil {
+	m.Growth, err = s.growth(ctx, m.From, m.Until)
+	if err != nil {
 		return m, err
 	}
-	if m.Breaks, err = s.breaks(ctx, m.From, m.Until); err != nil {
+	m.Breaks, err = s.breaks(ctx, m.From, m.Until)
+	if err != nil {
 		return m, err
 	}
-	if m.Uncollected, err = s.uncollected(ctx, m.From, m.Until); err != nil {
+	m.Uncollected, err = s.uncollected(ctx, m.From, m.Until)
+	if err != nil {
 		return m, err
 	}
 	m.Use, err = s.use(ctx, m.From, m.Until)

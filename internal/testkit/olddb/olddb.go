@@ -29,7 +29,8 @@ func New(t testing.TB, samples, profile string) *DB {
 	t.Helper()
 	db := &DB{URL: testdb.Postgres(t), t: t, scripts: filepath.Join(samples, "legacy", "sql")}
 	var err error
-	if db.Conn, err = pgx.Connect(t.Context(), db.URL); err != nil {
+	db.Conn, err = pgx.Connect(t.Context(), db.URL)
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = db.Conn.Close(context.Background()) })

@@ -26,7 +26,6 @@ type Server struct {
 	multipart  bool
 	rules      []*Rule
 	latency    time.Duration
-	capacity   int
 	gate       chan struct{} // nil unless calls are held
 	stats      Stats
 	traffic    Traffic
@@ -118,10 +117,6 @@ func (s *Server) UseMultipart() { s.locked(func() { s.multipart = true }) }
 
 // SetLatency delays every call to a provider.
 func (s *Server) SetLatency(latency time.Duration) { s.locked(func() { s.latency = latency }) }
-
-// SetCapacity makes latency grow in step with the calls in flight once they exceed calls, so
-// that more workers gain nothing. Zero is no limit.
-func (s *Server) SetCapacity(calls int) { s.locked(func() { s.capacity = calls }) }
 
 // Shuffle gives every list in a random order from now on.
 func (s *Server) Shuffle(seed uint64) { s.locked(func() { s.order = rand.New(rand.NewPCG(seed, 0)) }) }
@@ -221,9 +216,6 @@ func (s *Server) wait(ctx context.Context) bool {
 		s.stats.Held--
 	}
 	delay := s.latency
-	if s.capacity > 0 && s.stats.InFlight > s.capacity {
-		delay = delay * time.Duration(s.stats.InFlight) / time.Duration(s.capacity)
-	}
 	s.mu.Unlock()
 	if delay > 0 {
 		select {

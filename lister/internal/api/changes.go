@@ -91,7 +91,8 @@ func (a *api) await(ctx context.Context, page queries.Page, filter queries.Filte
 	defer context.AfterFunc(a.Life, stop)()
 	feed := feedOf(ctx, page)
 	for len(feed.Changes) == 0 {
-		if a.Store.Await(waiting, page.Cursor); waiting.Err() != nil {
+		a.Store.Await(waiting, page.Cursor)
+		if waiting.Err() != nil {
 			break
 		}
 		ctx, err := a.Readmit(ctx)

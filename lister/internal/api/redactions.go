@@ -21,7 +21,8 @@ func (a *api) mountRedactions() {
 
 func (a *api) redact(ctx context.Context, in *struct{ Body redaction.Request }) (*web.Reply[redaction.Act], error) {
 	var err error
-	if in.Body.ID, err = web.OptionalID("id", string(in.Body.ID)); err != nil {
+	in.Body.ID, err = web.OptionalID("id", string(in.Body.ID))
+	if err != nil {
 		return nil, err
 	}
 	act, err := a.Desk.Redact(ctx, in.Body)

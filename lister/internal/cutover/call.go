@@ -43,7 +43,7 @@ type call struct {
 	original *http.Request
 	body     []byte
 	face     face
-	// operation is one of a fixed set, whatever the caller wrote.
+	// operation is always one of a fixed set of names, whatever the caller wrote.
 	operation string
 	caller    cutoverplan.Caller
 	// values are the operation's parameters.
@@ -97,7 +97,8 @@ func clientID(instance, class, member, subsystem string) catalog.ID {
 	return cutoverplan.ParseID(string(id.ID()))
 }
 
-// name is what the report calls the operation. The adapter's operations are listed apart from SOAP's, since only they may differ.
+// name is the operation's name in the report. The adapter's operations are listed apart from SOAP's, since their
+// answers can differ when SOAP's agree.
 func (c call) name() string {
 	if c.face == adapterFace && c.operation != cutoverplan.Other {
 		return "Consumer/" + c.operation
@@ -114,8 +115,8 @@ func (c call) request(ctx context.Context) *http.Request {
 	return r
 }
 
-// startName is the parameter that begins a window of changes. It is empty for other operations:
-// a wider window of errors or of days would repeat rows, and not be safe.
+// startName names the parameter that begins a window of changes. It is empty for other operations, because a wider
+// window of errors or of days would repeat rows.
 func (c call) startName() string {
 	switch c.operation {
 	case "ListMembers", "HasOrganizationChanged", "HasCompanyChanged":
@@ -126,7 +127,7 @@ func (c call) startName() string {
 	return ""
 }
 
-// withStart gives the call with its window beginning at another time. The call must already name a start.
+// withStart returns the call with another start of its window. The call must already have a start.
 func (c call) withStart(start string) call {
 	c.original = c.original.Clone(c.original.Context())
 	e := c.envelope
@@ -212,7 +213,7 @@ func readEnvelope(body []byte, contentType string) envelope {
 	return e
 }
 
-// newXMLDecoder reads text that is UTF-8 by now, whatever it declares.
+// newXMLDecoder decodes text that has already been converted to UTF-8, whatever encoding it declares.
 func newXMLDecoder(text []byte) *xml.Decoder {
 	decoder := xml.NewDecoder(bytes.NewReader(text))
 	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }

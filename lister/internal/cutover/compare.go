@@ -63,7 +63,7 @@ func (c *comparison) replies(old, ours *reply) (cutoverplan.Counts, []cutoverpla
 }
 
 func (c *comparison) note(path, old, ours, label string) {
-	// One example of each label is enough, and leaves room for the others.
+	// Keep one example for each label, to leave room for the other labels.
 	c.found[label]++
 	if c.found[label] == 1 || label == "" && c.found[label] <= 5 {
 		c.examples = append(c.examples, cutoverplan.Example{

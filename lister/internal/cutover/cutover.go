@@ -1,6 +1,6 @@
-// Package cutover stands in front of X-Road Catalog's interfaces while the old system still
-// runs. It routes each client to one system or the other, compares their answers, and sees
-// that a client that is moved misses no change. It knows the interfaces only as bytes.
+// Package cutover stands in front of X-Road Catalog's interfaces while the old system still runs. It routes each client
+// to one system or the other, compares their answers, and makes sure that a client that is moved misses no change. It
+// handles the interfaces' messages as bytes, and shares no types with package legacy.
 package cutover
 
 import (
@@ -15,7 +15,7 @@ import (
 	"github.com/xrcat/xrcat/lister/internal/web"
 )
 
-// Options are its settings.
+// Options are the settings of the cut-over.
 type Options struct {
 	// Upstream is the old lister's URL. Without it, every client gets our answer.
 	Upstream string
@@ -23,7 +23,7 @@ type Options struct {
 	Adapter string
 }
 
-// A state is what a call is routed by.
+// A state is what routing reads from the database.
 type state struct {
 	table cutoverplan.Table
 	// imported is when the old database was imported. Both systems have the same history up to then. It is zero without an import.
@@ -41,7 +41,7 @@ type front struct {
 	tallies         *tallies
 }
 
-// Mount adds the routes, and gives what stands in front of the old interfaces.
+// Mount adds the cut-over's own routes, and returns the middleware to put in front of the old interfaces.
 func Mount(site *web.Site, options Options) (func(ours http.Handler) http.Handler, error) {
 	if options.Upstream == "" && options.Adapter != "" {
 		return nil, errors.New("--legacy-adapter needs --legacy-upstream, the old lister's URL")
@@ -84,8 +84,8 @@ func (f *front) load(ctx context.Context) error {
 	return err
 }
 
-// state reads the table for every call, so that an edit by any process holds at once. Trouble
-// with our database must not reach the old system's clients: then the last one read holds.
+// state reads the table for every call, so that an edit by any process takes effect at once. If our database fails, it
+// returns the table that it read last, so that the old system's clients are not affected.
 func (f *front) state(ctx context.Context) *state {
 	if f.lister != nil {
 		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
@@ -113,7 +113,7 @@ func (f *front) serve(w http.ResponseWriter, r *http.Request, ours http.Handler)
 		old = f.adapter
 	}
 	if old == nil && match.Route != cutoverplan.New {
-		// Starting without the old system has moved whoever was still on it.
+		// Starting without the old system counts as a move for every client that was still routed to it.
 		match.Route, match.Moved = cutoverplan.New, f.started
 	}
 	usage := cutoverplan.Usage{Client: c.caller.Name(), Row: match.Row, Tally: cutoverplan.Tally{Operation: c.name(), LastCall: now}}

@@ -28,8 +28,8 @@ func (c call) mayBeForeign(imported time.Time) bool {
 	return (c.operation == "GetWsdl" || c.operation == "GetOpenAPI") && (!known || made.After(imported.Add(-slack)))
 }
 
-// askEither answers from the other system if the routed one does not know the id. If the other
-// then fails, a client that has just moved is told so, since it may well hold one of its ids.
+// askEither asks the other system if the routed one does not know an external id. If the other system fails, a client
+// that has just moved gets that failure, since the id may well be one of that system's.
 func askEither(w http.ResponseWriter, c call, routed, other http.Handler, justMoved bool) {
 	ask := func(system http.Handler) *reply {
 		held := &reply{header: http.Header{}, limit: maxFault, onward: w}

@@ -21,7 +21,7 @@ const (
 	labelNumber       = "code-as-text"
 )
 
-// explainOperation labels whatever differs in an answer that each system makes in its own way.
+// explainOperation returns the label for any difference in an answer that each system computes in its own way.
 func (c *comparison) explainOperation(n *node) string {
 	switch {
 	case c.operation == "GetErrors" || c.operation == "listErrors":
@@ -37,7 +37,7 @@ func (c *comparison) explainOperation(n *node) string {
 }
 
 func (c *comparison) explainFault(oldFault, ourFault string, oldStatus, ourStatus int) string {
-	// GetErrors calls an empty list a fault.
+	// GetErrors answers with a fault if the list is empty.
 	listed := func(fault string, status int) bool {
 		return fault == "" && status == http.StatusOK || strings.HasPrefix(fault, "ErrorLog entries since")
 	}
@@ -91,7 +91,7 @@ func (c *comparison) explainAlone(d difference, otherParent *node) string {
 	return c.explainOperation(n)
 }
 
-// explainMatch is for a member that only one system matched.
+// explainMatch returns the label for a member that only one system matched.
 func (c *comparison) explainMatch(member *node, onlyOld bool) string {
 	lately := member.holds(func(n *node) bool { return n.name == "changed" && c.sinceImport(n) })
 	switch {
@@ -107,7 +107,7 @@ func (c *comparison) explainMatch(member *node, onlyOld bool) string {
 	return ""
 }
 
-// retyped reports whether the old system would keep saying old of a service that is now of our type.
+// retyped reports whether two types differ in a way that the old system's keeping a service's first type explains.
 func retyped(old, ours string) bool {
 	return old != ours && (old == "UNKNOWN" || old == "SOAP" && ours != "UNKNOWN" || old == "OPENAPI" && ours == "REST")
 }

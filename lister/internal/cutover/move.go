@@ -8,21 +8,21 @@ import (
 )
 
 const (
-	// overlap is how long after a move a window may start and still be widened. It is measured
-	// on the client's own start time, which stays behind for as long as its polls fail.
+	// overlap is how long after a move a window may start and still be widened. It is compared with the start that the
+	// client sends, which does not advance while the client's polls fail.
 	overlap = 48 * time.Hour
 	// skew is how far a client's clock may be ahead of ours.
 	skew = 5 * time.Minute
-	// slack allows for the old system's stamping a change well before the import could see it.
+	// slack allows for a change that the old system stamped some time before the import could see it.
 	slack = 24 * time.Hour
 
 	soapTime = "2006-01-02T15:04:05.000Z07:00"
-	// beginning is before any stamp.
+	// beginning is a date before any stamp.
 	beginning = "1971-01-01"
 )
 
-// A move is a client's last passing from one system to the other. The system that it came to
-// may have seen, at any time since the import, a change that the one it left had not yet shown it.
+// A move is the last time that a client was passed from one system to the other. At any time since the import, its new
+// system may have seen a change that the previous one had not yet shown to it.
 type move struct {
 	at, imported time.Time
 	zone         *time.Location
@@ -30,8 +30,8 @@ type move struct {
 
 func (m move) recent(now time.Time) bool { return now.Before(m.at.Add(overlap)) }
 
-// startsBefore reports whether the call's window may start after the import, and before a time.
-// One that starts earlier has every change that the systems can disagree on.
+// startsBefore reports whether the call's window may start after the import and before limit. A window that starts
+// before the import already holds every change on which the systems can disagree.
 func (m move) startsBefore(c call, limit time.Time) bool {
 	earliest, latest := readings(c.values.Get(c.startName()), m.zone)
 	return !m.at.IsZero() && c.startName() != "" && latest.After(m.imported) && earliest.Before(limit)
@@ -56,15 +56,15 @@ func (m move) raise(w http.ResponseWriter, c call, now time.Time) *raiser {
 		return nil
 	}
 	if now.Before(to) {
-		to = now // never the future, which would hide the next real change
+		to = now // a stamp in the future would hide the next real change
 	}
 	return &raiser{ResponseWriter: w, after: m.imported, to: to.In(m.zone)}
 }
 
 var timeForm = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)(T\d\d:\d\d:\d\d(?:\.\d+)?)?(Z|[-+ ]\d\d:\d\d)?$`)
 
-// readings gives the range of what a time can mean: clients write UTC without saying so, and
-// the old system drops offsets. Both are zero if it is unreadable.
+// readings returns the earliest and the latest instant that a time can mean. Clients write UTC without an offset, and
+// the old system ignores offsets. Both results are zero if the text is not a time.
 func readings(text string, zone *time.Location) (earliest, latest time.Time) {
 	parts := timeForm.FindStringSubmatch(strings.TrimSpace(text))
 	if parts == nil {
@@ -87,14 +87,14 @@ func readings(text string, zone *time.Location) (earliest, latest time.Time) {
 	return stated, local
 }
 
-// changedStamp cannot match members' text, in which < and " are escaped. The list's name is
-// there to tell the reply from the headers that are echoed before it.
+// changedStamp finds the changed stamps in a reply. It cannot match members' text, in which < and " are escaped. It
+// also finds the list's name, which shows where the echoed headers end.
 var changedStamp = regexp.MustCompile(`memberList|(?:<(?:[\w.-]{1,32}:)?changed>|"changed" ?: ?")([-+:.\dTZ]{20,35})[<"]`)
 
-// longestMatch is more than changedStamp can match.
+// longestMatch is longer than any text that changedStamp can match.
 const longestMatch = 100
 
-// A raiser moves the stamps of a ListMembers reply, XML or JSON, as it streams by.
+// A raiser makes the changed stamps in a ListMembers reply later, as the XML or JSON streams through it.
 type raiser struct {
 	http.ResponseWriter
 	after, to time.Time

@@ -33,10 +33,10 @@ func newProxy(site *web.Site, flag, address string) (http.Handler, error) {
 		return nil, fmt.Errorf("%s: want http://HOST:PORT[/PATH] or the same with https, without a password or a query", flag)
 	}
 	base.Path = strings.TrimRight(base.Path, "/")
-	for _, face := range []face{soapFace, restFace, adapterFace} { // as copied from a client's settings
+	for _, face := range []face{soapFace, restFace, adapterFace} { // the address may have been copied from a client's settings
 		base.Path = strings.TrimSuffix(base.Path, string(face))
 	}
-	// No proxy from the environment: only the address that the administrator set is contacted.
+	// Use no proxy from the environment, so that only the address that the administrator set is contacted.
 	transport := &http.Transport{
 		DialContext: (&net.Dialer{Timeout: 10 * time.Second}).DialContext, TLSHandshakeTimeout: 10 * time.Second,
 		ResponseHeaderTimeout: 9 * time.Minute, IdleConnTimeout: 15 * time.Second, MaxIdleConnsPerHost: 16, DisableCompression: true,
@@ -52,12 +52,13 @@ func newProxy(site *web.Site, flag, address string) (http.Handler, error) {
 			}
 			to.Path, to.RawPath = trim(to.Path), trim(to.EscapedPath())
 			r.SetURL(base)
-			// Replies are read here, so they must come plain. The lister compresses for the caller.
+			// xrcat reads the replies, so they must not be compressed. The lister compresses them for the caller.
 			for _, name := range []string{"Authorization", "Cookie", "Accept-Encoding", "Connection", "Upgrade", "Expect"} {
 				r.Out.Header.Del(name)
 			}
 			r.Out.Header.Add("Via", via)
-			r.Out.Header["Idempotency-Key"] = nil // is not sent, but has a POST repeated if its idle connection was closed
+			// This header is not sent. It makes net/http repeat a POST if its idle connection was closed.
+			r.Out.Header["Idempotency-Key"] = nil
 		},
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
 			if r.Context().Err() == nil {

@@ -20,7 +20,8 @@ const (
 	jobTimeout  = time.Minute
 )
 
-// A shadow computes our answers and compares them, one at a time, after the old one has been sent.
+// A shadow computes our answer to a call after the old system's has been sent, and compares the two. It handles one
+// call at a time.
 type shadow struct {
 	*web.Site
 	tallies *tallies
@@ -40,13 +41,13 @@ func newShadow(site *web.Site, tallies *tallies) *shadow {
 	return &shadow{site, tallies, make(chan job, maxJobs), semaphore.NewWeighted(maxQueued)}
 }
 
-// beside serves the old answer, and queues a copy of it.
+// beside serves the old system's answer, and queues a copy of it for comparison.
 func (s *shadow) beside(old http.Handler, j job) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		j.old = &copier{ResponseWriter: w, memory: s.memory}
 		j.old.reserve(len(j.call.body))
 		queued := false
-		defer func() { // also when the old system breaks off, which is a panic
+		defer func() { // this also runs if the old system breaks off, which the proxy reports by a panic
 			if !queued {
 				s.memory.Release(j.old.reserved)
 				s.tallies.add(j.usage, cutoverplan.Counts{Skipped: 1})
@@ -83,7 +84,7 @@ func (s *shadow) work(life context.Context) {
 }
 
 func (s *shadow) compare(life context.Context, j job) (counts cutoverplan.Counts, examples []cutoverplan.Example) {
-	// The call's context is over, but its grant still has to limit the store.
+	// The call's context has ended, but its grant must still limit what the store shows.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(j.call.original.Context()), jobTimeout)
 	defer cancel()
 	defer context.AfterFunc(life, cancel)()
@@ -118,7 +119,7 @@ func (s *shadow) compare(life context.Context, j job) (counts cutoverplan.Counts
 	return c.replies(&j.old.copy, ours)
 }
 
-// A copier keeps what streams through it, for as long as there is room.
+// A copier keeps a copy of what streams through it, up to a limit.
 type copier struct {
 	http.ResponseWriter
 	copy     reply

@@ -60,7 +60,7 @@ func (t *tallies) save(ctx context.Context) error {
 	return err
 }
 
-// keep saves every second, and once more when life ends.
+// keep saves the counts every second, and once more when life ends.
 func (t *tallies) keep(life context.Context) {
 	for life.Err() == nil {
 		select {

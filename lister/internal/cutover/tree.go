@@ -116,7 +116,7 @@ func parseXML(body []byte) (*node, error) {
 	return nil, errors.New("nested too deeply")
 }
 
-// fill makes the node a JSON value. Null is nothing, and a list of one is its item, as the adapter has it.
+// fill sets the node from a JSON value. As in the adapter's JSON, null counts as absent, and a list of one as its item.
 func (n *node) fill(value any, depth int) (err error) {
 	if depth > maxDepth {
 		return errors.New("nested too deeply")
@@ -147,7 +147,7 @@ func (n *node) fill(value any, depth int) (err error) {
 	return err
 }
 
-// columns are the export's headings under the names that the JSON has for them.
+// columns maps the CSV export's headings to the names that the JSON uses.
 var columns = map[string]string{
 	"Date": "date", "XRoad instance": "xroadInstance", "Member class": "memberClass", "Member code": "memberCode",
 	"Subsystem code": "subsystemCode", "Service code": "serviceCode", "Service version": "serviceVersion",

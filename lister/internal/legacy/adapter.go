@@ -25,8 +25,8 @@ func (f *face) mountAdapter() {
 	}
 }
 
-// adapt gives a fault with 200 and a failure with 500: CKAN skips one service for the first,
-// and repeats the work after the second.
+// adapt answers a call under /Consumer. A fault gets status 200 and a failure 500, because CKAN skips one service for
+// the first, and repeats the work after the second.
 func (f *face) adapt(w http.ResponseWriter, r *http.Request, op operation) {
 	params := map[string]string{}
 	for name, values := range r.URL.Query() {

@@ -121,7 +121,7 @@ func (c calendar) companyOf(r catalog.Record) Company {
 	return c.company(r.ID, r.Name, *cmp.Or(r.Details.YTJ, &details.Company{}))
 }
 
-// company gives the tree with no stamps but the imported ones.
+// company builds a company's tree. Only imported rows have stamps at this point.
 func (c calendar) company(id catalog.ID, name string, d details.Company) Company {
 	return Company{
 		d.Form, d.DetailsURI, id.Organization().Key, name, d.Registered.In(c.zone),
@@ -160,7 +160,7 @@ func (c calendar) company(id catalog.ID, name string, d details.Company) Company
 	}
 }
 
-// report names what changed, each list once.
+// report adds the name of each list in which a row changed, once.
 func (o Company) report(c *changes) {
 	once(c, "Company", o)
 	once(c, "BusinessAddress", o.BusinessAddresses...)

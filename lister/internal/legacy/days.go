@@ -210,7 +210,8 @@ func (c call) listOfServices(r *http.Request) (out serviceList, err error) {
 	if err != nil || len(days) < 2 {
 		return out, err
 	}
-	// A list of many days can be too long to hold, so its tag is made of what it is written from.
+	// A list of many days can be too long to hold in memory, so its ETag is computed from the data that it is written
+	// from.
 	source := sha256.New()
 	err = json.NewEncoder(source).Encode(struct {
 		Version string

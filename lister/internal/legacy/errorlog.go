@@ -46,8 +46,8 @@ func errorLogOf(row legacydata.Logged) ErrorLog {
 	return out
 }
 
-// beginning is how X-Road Catalog's message began, by which CKAN sorts errors. A URL is
-// given without the Security Server's address.
+// beginning returns the words with which X-Road Catalog's error message began, which CKAN uses to sort errors. A URL in
+// them lacks the Security Server's address.
 func beginning(source catalog.Source) string {
 	switch source.Call {
 	case catalog.ListClients:
@@ -109,7 +109,7 @@ func (c call) listErrors(r *http.Request) (out errorPage, err error) {
 		return out, err
 	}
 	q := legacydata.ErrorQuery{
-		// Of the last day only its first instant counts, or CKAN's daily windows would overlap.
+		// The window ends at the start of the last day. Otherwise CKAN's daily windows would overlap.
 		Window: legacydata.Window{Start: first.Start(c.Timezone), End: last.Start(c.Timezone).Add(time.Microsecond)},
 		Under:  legacydata.Prefix(pathParts(r)...), Offset: out.PageNumber * out.PageSize, Limit: out.PageSize,
 	}

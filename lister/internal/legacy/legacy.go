@@ -72,8 +72,8 @@ func TidyPaths(next http.Handler) http.Handler {
 	})
 }
 
-// send answers with what write makes. It gives write's error if nothing has been sent, so that
-// the caller can answer otherwise. Later than that, only a broken connection tells the client.
+// send answers with what write produces. If write fails before anything has been sent, send returns the error, so that
+// the caller can answer otherwise. After that point it can only break the connection.
 func (f *face) send(w http.ResponseWriter, r *http.Request, contentType string, write func(*wire.Writer) error) error {
 	w.Header().Set("Content-Type", contentType)
 	out := wire.NewWriter(w, f.Timezone)
@@ -103,7 +103,7 @@ func (f *face) logFailure(r *http.Request, err error) {
 	}
 }
 
-// storable makes a caller's text fit to look up: PostgreSQL refuses NUL and what is not UTF-8.
+// storable makes a caller's text safe to look up. PostgreSQL refuses NUL and invalid UTF-8.
 func storable(text string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
 }
@@ -128,7 +128,7 @@ func streamOf[From, To any](values []From, f func(From) To) wire.Stream[To] {
 	}
 }
 
-// orNull is null for empty text.
+// orNull returns nil for empty text, which is written as null.
 func orNull[T ~string](text T) *T {
 	if text == "" {
 		return nil

@@ -96,7 +96,7 @@ func (c call) getOpenAPI(in descriptionRequest) (out struct{ Openapi string }, e
 	if err != nil {
 		return out, orFault(err, "OpenApi with external id %s not found", in.ExternalID)
 	}
-	if c.adapter && doc.MediaType == "application/yaml" { // CKAN files whatever it gets as service.json
+	if c.adapter && doc.MediaType == "application/yaml" { // CKAN saves whatever it gets as service.json
 		parsed, err := c.Reader.Read(doc.Body)
 		if err == nil {
 			doc.Body, err = parsed.JSON()

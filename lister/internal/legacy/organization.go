@@ -7,8 +7,8 @@ import (
 	"github.com/xrcat/xrcat/internal/model/details"
 )
 
-// The tree of a public organisation. The fields tagged key tell a row that was edited from one
-// that is new, as they did for X-Road Catalog.
+// The tree of a public organisation. As in X-Road Catalog, the fields tagged key identify a row, so that an edited row
+// can be told from a new one.
 type (
 	Organization struct {
 		OrganizationType, PublishingStatus string
@@ -98,7 +98,7 @@ func texts[T ~text](rows []details.PTVText) []T {
 	return convert(rows, func(t details.PTVText) T { return T(text{t.Language, t.Value, Stamps(t.Imported)}) })
 }
 
-// organizationOf gives the tree with no stamps but the imported ones.
+// organizationOf builds an organisation's tree. Only imported rows have stamps at this point.
 func organizationOf(r catalog.Record) Organization {
 	d := cmp.Or(r.Details.PTV, &details.PTV{})
 	typed := func(t details.PTVText) OrganizationName {

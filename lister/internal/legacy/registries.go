@@ -22,7 +22,7 @@ func trees[Tree any](c call, from catalog.Call, q queries.Query, build func(cata
 		return nil, nil, err
 	}
 	records = slices.DeleteFunc(records, func(r catalog.Record) bool { return r.ID.Organization().Registry != string(from) })
-	// Of those fetched together, an organisation comes before its parts.
+	// Among organisations that were fetched together, a parent comes before its departments.
 	isPart := func(r catalog.Record) bool { return r.Details.PTV != nil && r.Details.PTV.Parent != "" }
 	slices.SortStableFunc(records, func(a, b catalog.Record) int {
 		return cmp.Or(trueFirst(a.Active(), b.Active()), b.Fetched.Compare(a.Fetched), trueFirst(isPart(b), isPart(a)))

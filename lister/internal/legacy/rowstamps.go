@@ -13,10 +13,10 @@ import (
 	"github.com/xrcat/xrcat/internal/model/legacydata"
 )
 
-// X-Road Catalog stamped every row of an organisation's tree, where xrcat stamps the record.
-// The rows' stamps are found by going through the record's versions. A row is a struct with
-// Stamps, and its slices hold the rows below it. A row that a version lacks stays in the tree
-// as removed, so that its going counts as a change, until the tree is tidied for a reply.
+// X-Road Catalog stamped every row of an organisation's tree, but xrcat stamps only the record. This file works out the
+// rows' stamps from the record's versions. A row is a struct with Stamps, and its slices hold the rows below it. A row
+// that a version lacks stays in the tree as removed, so that its removal counts as a change. Such rows are dropped when
+// the tree is tidied for a reply.
 
 // staleAfter is how far an imported row's fetched may lag behind its parent's within one run.
 const staleAfter = 12 * time.Hour
@@ -64,7 +64,8 @@ func stamped[Tree any](record catalog.Record, versions []catalog.Record, build f
 	return *tree
 }
 
-// inherit stamps a row of a version made at a time, given the row before, if there was one.
+// inherit sets the stamps of a row in a version that was made at a time, from the same row in the version before, if
+// there was one.
 func inherit(row, before reflect.Value, at time.Time) {
 	stamps := stampsOf(row)
 	if stamps.Created.IsZero() {
@@ -152,7 +153,7 @@ func refresh(row reflect.Value, fetched time.Time) {
 	}
 }
 
-// tidied drops a tree's removed rows, and puts current ones first, since CKAN takes the first that fits.
+// tidied drops a tree's removed rows and puts the current ones first, since CKAN takes the first row that matches.
 func tidied[Tree any](tree Tree) Tree {
 	tidy(reflect.ValueOf(&tree).Elem())
 	return tree

@@ -64,7 +64,7 @@ type call struct {
 	adapter bool
 }
 
-// A fault is an answer that the contract foresees, as opposed to a failure of ours.
+// A fault is an error that the WSDL foresees, as opposed to a failure of xrcat's.
 type fault string
 
 func (f fault) Error() string { return string(f) }
@@ -74,7 +74,8 @@ func faultf(format string, values ...any) error { return fault(fmt.Sprintf(forma
 // period is the parameters that several operations share.
 type period struct{ StartDateTime, EndDateTime wire.TimeParam }
 
-// bounds reads a period. A time without an offset is read so as to widen it, since CKAN sends UTC and does not say so.
+// bounds reads a period. A time without an offset is read so as to widen the period, since CKAN sends UTC without an
+// offset.
 func (c call) bounds(p period) (start, end time.Time, err error) {
 	zones := []*time.Location{c.Timezone}
 	if c.adapter {

@@ -38,7 +38,7 @@ type Request struct {
 	prefixes map[string]string
 }
 
-// ParseRequest reads an envelope. It checks that it is XML, and nothing that is in it.
+// ParseRequest reads a SOAP envelope. It checks that the XML is well-formed, but does not validate the content.
 func ParseRequest(body []byte) (*Request, error) {
 	text, err := description.Unicode(body)
 	if err != nil || strings.ContainsFunc(text, illegal) {
@@ -74,7 +74,8 @@ func ParseRequest(body []byte) (*Request, error) {
 	return request, nil
 }
 
-// A parser walks elements, and adds the checks that encoding/xml leaves out, since headers are echoed.
+// A parser walks XML elements. It adds the checks that encoding/xml leaves out, because the headers are echoed in the
+// reply.
 type parser struct {
 	text    string
 	decoder *xml.Decoder
@@ -182,7 +183,7 @@ func (w *Writer) Envelope(request *Request, message any) error {
 	prefix := envelopePrefix
 	prefixes := maps.Clone(request.prefixes)
 	for n := 0; cmp.Or(prefixes["xmlns:"+prefix], envelopeSpace) != envelopeSpace; n++ {
-		prefix = envelopePrefix + strconv.Itoa(n) // the request has a use of its own for ours
+		prefix = envelopePrefix + strconv.Itoa(n) // the request uses our usual prefix for another namespace
 	}
 	prefixes["xmlns:"+prefix] = envelopeSpace
 	if prefix == envelopePrefix {

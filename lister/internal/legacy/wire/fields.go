@@ -91,7 +91,7 @@ type field struct {
 	typ        reflect.Type
 	name, item string
 	at         int
-	// optional is for the schema: a message that is right may lack the field.
+	// optional is true if a valid message may lack the field. Only the schema uses it.
 	optional bool
 }
 

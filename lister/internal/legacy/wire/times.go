@@ -56,8 +56,8 @@ func ParseTime(text string, zones ...*time.Location) (first, last time.Time, ok 
 	return first, last, false
 }
 
-// instants gives the moments at which a zone's clocks show wall. If they skip it, it gives
-// the readings by the offsets before and after.
+// instants returns the moments at which a zone's clocks show the time wall. If the clocks skip that time, it reads wall
+// with the offsets from before and after the change.
 func instants(wall time.Time, zone *time.Location) []time.Time {
 	var exact, near []time.Time
 	for _, shift := range []time.Duration{-24 * time.Hour, 24 * time.Hour} {
@@ -86,7 +86,7 @@ func DayOf(t time.Time) Day {
 
 var dayForm = regexp.MustCompile(`^([0-9]{4})-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])$`)
 
-// ParseDay reads a date of a REST request. A day that the month lacks is its last.
+// ParseDay reads a date of a REST request. A day past the end of the month counts as its last day.
 func ParseDay(text string) (Day, bool) {
 	match := dayForm.FindStringSubmatch(text)
 	if match == nil {

@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 )
 
-// bufferSize is how much is written before any is sent. A failure within it can still get its own status.
+// bufferSize is how much is written before any is sent. A failure before that point can still get its own status.
 const bufferSize = 64 << 10
 
 // A Writer buffers a reply.
@@ -25,7 +25,7 @@ type Writer struct {
 // NewWriter writes times in zone.
 func NewWriter(to io.Writer, zone *time.Location) *Writer { return &Writer{to: to, zone: zone} }
 
-// Sent reports whether any of the reply has left.
+// Sent reports whether any of the reply has been sent.
 func (w *Writer) Sent() bool { return w.sent }
 
 // Raw appends texts as they are.
@@ -120,7 +120,7 @@ func illegal(r rune) bool {
 	return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF
 }
 
-// legal puts U+FFFD for what XML cannot carry, bytes that are not UTF-8 included.
+// legal replaces with U+FFFD the characters that XML cannot carry, and invalid UTF-8.
 func legal(text string) string {
 	return strings.Map(func(r rune) rune {
 		if illegal(r) {
@@ -164,7 +164,8 @@ func (w *Writer) adapted(v reflect.Value, item string) error {
 	return w.spill()
 }
 
-// adaptedList holds the first item back, since a list of one has no array and a list of none is "".
+// adaptedList writes a list as the adapter does: an array for several items, the bare item for one, and "" for none. It
+// therefore holds the first item back until it sees a second.
 func (w *Writer) adaptedList(list reflect.Value, item string) error {
 	var first reflect.Value
 	count := 0
