@@ -88,13 +88,13 @@ func (c *demoCmd) Run(a *app) error {
 	if err := past.prepare(a.ctx, s.collector.Config); err != nil {
 		return err
 	}
+	if err := demoWatch(a.ctx, s.store, catalog.ID(ecosystem.Client.Member().Instance)); err != nil {
+		return err
+	}
 	ecosystem.SetLatency(30 * time.Millisecond)
 	ctx, stop := context.WithCancel(a.ctx)
 	defer stop()
 	s.ready = func(url string) {
-		if err := demoWatch(ctx, s, catalog.ID(ecosystem.Client.Member().Instance)); err != nil {
-			a.log.Error("the demo's watch cannot be made", "error", err)
-		}
 		fmt.Fprintf(a.stdout, "xrcat is serving an invented ecosystem that keeps changing. Ctrl-C ends it.\n\n"+
 			"  %[1]s/\n  %[1]s/mail\n  %[1]s/v1/services\n  %[1]s/v1/changes?since=now&wait=30s\n\n%[2]s", url, token)
 		go c.keepChanging(ctx, s, ecosystem)

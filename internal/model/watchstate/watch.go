@@ -2,6 +2,7 @@
 package watchstate
 
 import (
+	"crypto/rand"
 	"slices"
 	"strings"
 	"time"
@@ -83,6 +84,14 @@ type Draft struct {
 	Unconfirmed []string
 	// AskToConfirm has a mail sent that asks the mailbox to confirm.
 	AskToConfirm bool
+}
+
+// SetMailbox gives the watch a new mailbox, with an empty queue and a key of its own.
+func (d *Draft) SetMailbox(address string, confirmed bool, now time.Time) {
+	d.Mail = &webhookstate.Hook{
+		ID: webhookstate.NewID("mb"), Format: webhookstate.Mail, Created: now, Watch: d.ID, Owner: d.Owner,
+		Mailbox: webhookstate.Mailbox{Address: address, Confirmed: confirmed, Key: rand.Text()},
+	}
 }
 
 // Awaits reports whether another of the owner's watches waits for an address to confirm. One answer then does for both.

@@ -2,14 +2,12 @@ package watch
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"strings"
 
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/errkind"
 	"github.com/xrcat/xrcat/internal/model/watchstate"
-	"github.com/xrcat/xrcat/internal/model/webhookstate"
 	"github.com/xrcat/xrcat/internal/publish/delivery"
 	"github.com/xrcat/xrcat/internal/publish/mail"
 )
@@ -31,10 +29,7 @@ func (s *Service) setMailbox(grant access.Grant, text string, draft *watchstate.
 		return delivery.Refuse("email", errors.New("this catalogue sends no mail until its administrator sets --smtp: use a webhook or the feed"))
 	}
 	confirmed := grant.Admin || draft.Addresses.Confirmed(address)
-	draft.Mail = &webhookstate.Hook{
-		ID: webhookstate.NewID("mb"), Format: webhookstate.Mail, Created: s.Store.Now(), Watch: draft.ID, Owner: draft.Owner,
-		Mailbox: webhookstate.Mailbox{Address: address, Confirmed: confirmed, Key: rand.Text()},
-	}
+	draft.SetMailbox(address, confirmed, s.Store.Now())
 	if confirmed || draft.Awaits(address) {
 		return nil
 	}
