@@ -34,6 +34,10 @@ func (v *visit) log(ctx context.Context, before int64, filter queries.Filter, li
 	return l, err
 }
 
+var levelChoices = []link{
+	{"changes.every_entry", "none"}, {"changes.any_effect", "info"}, {"changes.warning_or_breaking", "warning"}, {"state.breaking", "breaking"},
+}
+
 type changesView struct {
 	selection
 	log

@@ -32,6 +32,10 @@ func (v *visit) selection(ctx context.Context) (s selection, err error) {
 	if err != nil {
 		return s, err
 	}
+	level, err := v.level()
+	if err != nil {
+		return s, err
+	}
 	under := each(v.query["under"], func(text string) string { return strings.Trim(strings.TrimSpace(text), "/") })
 	if len(under) == 1 && under[0] != "" {
 		isID, err := v.isIdentifier(ctx, under[0])
@@ -47,10 +51,24 @@ func (v *visit) selection(ctx context.Context) (s selection, err error) {
 		}
 	}
 	s.Filter, err = web.Filters{
-		Kind: catalog.Kind(kind), IDs: v.query["id"], Under: under, UsedBy: v.query["used_by"],
-		Breaking: v.query.Get("breaking") == "true", Level: catalog.LevelInfo,
+		Kind: catalog.Kind(kind), IDs: v.query["id"], Under: under, UsedBy: v.query["used_by"], Level: level,
 	}.Filter()
 	return s, err
+}
+
+// level gives the least level that the address asks for. By default, entries that concern nobody are left out.
+func (v *visit) level() (catalog.Level, error) {
+	switch {
+	case v.query.Get("breaking") == "true":
+		return catalog.LevelBreaking, nil
+	case v.query.Get("level") == "":
+		return catalog.LevelInfo, nil
+	}
+	level, err := catalog.ParseLevel(v.query.Get("level"))
+	if err != nil {
+		return "", web.Bad("level", err)
+	}
+	return level, nil
 }
 
 // isIdentifier reports whether a text is an identifier, or the beginning of one, that the catalogue has records under.
