@@ -152,6 +152,25 @@ func TestAStrangerGetsNoWorkAndTheLargestDescriptionGetsThrough(t *testing.T) {
 	}
 }
 
+func TestMembersThatCannotWorkTogetherSaySoAndGetNoJobs(t *testing.T) {
+	t.Parallel()
+	f := newFarm(t, testdb.Postgres(t), shops())
+	leader := f.join()
+	other := f.join("--instance", "YY", "--pool", "list-methods=9")
+	released := runstate.Member{ID: "released", Address: "127.0.0.1:1", Version: "0.1.0"} // the first release names no protocol
+	apptest.Eventually(t, "the leader has named both", func() bool {
+		f.Must(f.Store.Join(testdb.Admin(t), released)) // again and again, since it would lapse
+		listed, logged := f.Admin(http.MethodGet, "/admin/cluster", "").Body, f.logOf[leader]()
+		return strings.Count(listed, `"problem"`) == 2 &&
+			bytes.Contains(logged, []byte("older release")) && bytes.Contains(logged, []byte("it collects [YY]"))
+	})
+	f.requestRun()
+	f.endsExact(0)
+	if f.member(other).Jobs > 0 {
+		t.Error("a member that collects other instances got jobs")
+	}
+}
+
 func TestMaxCallsHoldsForAllMembersOfOneSecurityServer(t *testing.T) {
 	t.Parallel()
 	f := newFarm(t, testdb.Postgres(t), shops())

@@ -54,10 +54,11 @@ type farm struct {
 	*apptest.Story
 	server, certificate string
 	members             map[string]*exec.Cmd // by address
+	logOf               map[string]func() []byte
 }
 
 func newFarm(t testing.TB, db string, sim *simulator.Server) *farm {
-	f := &farm{Story: apptest.New(t, db, sim), members: map[string]*exec.Cmd{}}
+	f := &farm{Story: apptest.New(t, db, sim), members: map[string]*exec.Cmd{}, logOf: map[string]func() []byte{}}
 	f.Must(build())
 	server := httptest.NewServer(sim)
 	t.Cleanup(func() { server.CloseClientConnections(); server.Close() })
@@ -107,7 +108,7 @@ func (f *farm) join(flags ...string) (address string) {
 		}
 		return address != "" && f.member(address).ID != "" && f.leader("") != ""
 	})
-	f.members[address] = command
+	f.members[address], f.logOf[address] = command, logged
 	return address
 }
 

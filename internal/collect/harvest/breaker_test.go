@@ -2,9 +2,11 @@ package harvest_test
 
 import (
 	"fmt"
+	"sync"
 	"testing"
 
 	"github.com/xrcat/xrcat/catalog"
+	"github.com/xrcat/xrcat/internal/model/faults"
 	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
@@ -119,6 +121,39 @@ func TestTheDeadServerOfAPairIsCalledOnceARun(t *testing.T) {
 		s.Sim.ResetStats()
 		if s.Expect(runstate.Partial); s.Sim.Stats().Calls[catalog.ListSOAP] != 6+6+1 {
 			t.Errorf("calls = %v, want each listing, each again from a, and one to b", s.Sim.Stats().Calls)
+		}
+	})
+}
+
+func TestARunAddsToWhatALiveCheckHasCountedMeanwhile(t *testing.T) {
+	apptest.Each(t, twoProviders, func(t *testing.T, s *apptest.Story) {
+		s.Collect()
+		servers := apptest.Get[struct{ Items []catalog.Record }](s, "/v1/servers").Items
+		dying, healthy := string(servers[0].ID), string(servers[1].ID)
+		s.Sim.Fail(simulator.Rule{Fault: simulator.Down, Under: land})
+		release := s.Sim.Hold()
+		var run sync.WaitGroup
+		run.Go(func() { s.Collect() })
+		apptest.Eventually(t, "the run has read the breakers", func() bool { return s.Sim.Stats().Held == 2 })
+		policy := faults.BreakerPolicy{Failures: 2}
+		s.Must(s.Store.CountCalls(testdb.Admin(t), []faults.BreakerEvent{
+			{Key: dying, Kind: faults.CallFailed, Policy: policy}, {Key: healthy, Kind: faults.CallFailed, Policy: policy},
+		}))
+		release()
+		run.Wait()
+		if breakers, err := s.Store.Breakers(testdb.Admin(t)); err != nil || len(breakers) != 1 || breakers[0].Failures != 1+2 {
+			t.Errorf("breakers = %+v, %v; want three failures of one server, and the one that answered closed", breakers, err)
+		}
+	})
+}
+
+func TestOneTenantsTokenHidesNoOtherTenant(t *testing.T) {
+	apptest.Each(t, append(crowded(), "ZZ/COM/000/stock/getCount"), func(t *testing.T, s *apptest.Story) {
+		share(s)
+		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Subsystem("ZZ/COM/000/stock").Servers = []string{"shared"} })
+		s.Sim.Fail(simulator.Rule{Fault: simulator.CannotSign, Under: "ZZ/COM/000"})
+		if run, _ := s.Collect(); run.Failures != 4 {
+			t.Errorf("failures = %+v, want only that member's", failures(s))
 		}
 	})
 }

@@ -53,12 +53,13 @@ func (d *Desk) scopeOf(ctx context.Context, hold runstate.Hold) (catalog.ID, err
 		return hold.Subject.Subsystem().ID(), nil
 	}
 	known, err := d.Store.KnownInstances(ctx)
-	if len(known) > 1 && isKnown(known, hold.Subject) {
+	if oneOfSeveral(known, hold.Subject) {
 		return hold.Subject, err
 	}
 	return "", err
 }
 
-func isKnown(known []runstate.KnownInstance, instance catalog.ID) bool {
-	return slices.ContainsFunc(known, func(k runstate.KnownInstance) bool { return k.Instance == instance })
+// oneOfSeveral reports whether an instance is collected beside others. A run of the only one is a run of everything.
+func oneOfSeveral(known []runstate.KnownInstance, instance catalog.ID) bool {
+	return len(known) > 1 && slices.ContainsFunc(known, func(k runstate.KnownInstance) bool { return k.Instance == instance })
 }

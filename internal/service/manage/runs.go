@@ -49,8 +49,8 @@ func (d *Desk) Start(ctx context.Context, scope catalog.ID) error {
 		if err != nil {
 			return err
 		}
-		if scope.Kind() != catalog.KindMember && scope.Kind() != catalog.KindSubsystem && !isKnown(known, scope) {
-			return refused("%q is no member or subsystem: want INSTANCE/CLASS/MEMBER[/SUBSYSTEM], a collected instance, or nothing for all",
+		if scope.Kind() != catalog.KindMember && scope.Kind() != catalog.KindSubsystem && !oneOfSeveral(known, scope) {
+			return refused("%q is no member or subsystem: want INSTANCE/CLASS/MEMBER[/SUBSYSTEM], one of several instances, or nothing for all",
 				scope)
 		}
 	}
