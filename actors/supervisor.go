@@ -337,7 +337,7 @@ func (s *supervisor) conclusion() runstate.Run {
 	}
 	var fault *faults.Fault
 	if errors.As(err, &fault) && fault.Remedy != "" {
-		run.Error = err.Error() + "; " + fault.Remedy
+		run.Error = err.Error() + ". " + fault.Remedy
 	} else if err != nil {
 		run.Error = err.Error()
 	}

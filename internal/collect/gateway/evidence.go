@@ -8,7 +8,6 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/collect/harvest"
-	"github.com/xrcat/xrcat/internal/model/faults"
 	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
@@ -59,7 +58,7 @@ func (e *evidence) ended(job harvest.Job, reply harvest.Reply) {
 	if reply.Fault == nil || reply.Fault.Code != "" {
 		e.lastHeard = time.Now()
 	}
-	if reply.Fault == nil || reply.Fault.Reason != faults.Busy {
+	if !reply.Fault.Busy() {
 		e.busySince = time.Time{}
 	} else if e.busySince.IsZero() {
 		e.busySince = time.Now()

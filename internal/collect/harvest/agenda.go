@@ -24,6 +24,9 @@ type Agenda struct {
 	all        tally
 	byInstance map[catalog.ID]tally
 	start      doubtfulStart
+	// turnedAway holds the failures of the visits that our server was too busy for. They are committed last,
+	// so that a run which fails for that reason has one cause and marks no provider.
+	turnedAway runstate.Update
 	// allProbed holds the lanes whose turns as the probe start again, until the first commit.
 	allProbed []faults.BreakerEvent
 }
@@ -102,7 +105,7 @@ func (a *Agenda) Answered(v *Visit) (u runstate.Update) {
 	l.parallel, l.answered = true, true
 	l.breaker.Succeed()
 	a.h.failingLanes.Delete(v.lane)
-	return u
+	return a.start.inTurn(u)
 }
 
 // Stepped takes in the outcome of a Step, and gives all that there is to commit for it.
@@ -126,6 +129,10 @@ func (a *Agenda) Stepped(v *Visit, o Outcome) runstate.Update {
 	} else {
 		a.Done++
 	}
+	if !o.listed && o.fault.Busy() {
+		a.turnedAway.Add(o.Update)
+		return runstate.Update{}
+	}
 	return a.start.pass(v, o, wasHealthy)
 }
 
@@ -148,10 +155,11 @@ func (l *lane) blamedFor(v *Visit, fault *faults.Fault) bool {
 // Close records the visits that still wait behind an open breaker as failed. It is called when nothing else is left.
 // If no provider answered at all, it records one failure of our own instead, and nothing against any provider.
 func (a *Agenda) Close() runstate.Update {
-	if a.start.ours() {
-		return a.h.Stopped(faults.NothingRelayed(a.start.fault))
+	if fault := a.ownFault(); fault != nil {
+		return a.h.Stopped(fault)
 	}
 	n := a.h.notes()
+	n.Add(a.turnedAway)
 	for _, v := range a.queue.Drain() {
 		for _, call := range v.unasked {
 			v.listings[call] = Reply{Fault: notAsked("its Security Server keeps failing", a.lanes[v.lane].fault)}

@@ -43,7 +43,7 @@ func (h *Harvest) ask(ctx context.Context, job Job) Reply {
 // countTurnedAway makes a busy reply a failure of our server once it has turned away several calls and answered none.
 // Otherwise every remaining call of the run would wait in vain.
 func (h *Harvest) countTurnedAway(reply Reply) Reply {
-	if reply.Fault == nil || reply.Fault.Reason != faults.Busy {
+	if !reply.Fault.Busy() {
 		h.turnedAway.Store(0)
 		return reply
 	}

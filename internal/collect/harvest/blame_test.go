@@ -57,6 +57,11 @@ func TestTheRightPartyIsBlamed(t *testing.T) {
 		s.Sim.Fail(simulator.Rule{Fault: simulator.Busy, Under: "ZZ/COM/1"})
 		expectBlame(s, runstate.Partial, "ZZ/COM/1", faults.BlameUs, "too busy")
 
+		s.Sim.Fail(simulator.Rule{Fault: simulator.Busy, Call: catalog.ListSOAP})
+		if busy := expectBlame(s, runstate.Failed, "ZZ", faults.BlameUs, "too busy"); busy.Failures != 1 {
+			t.Errorf("a server that is busy throughout gave %d failures, want one cause", busy.Failures)
+		}
+
 		s.Sim.Fail(simulator.Rule{Fault: simulator.OwnNoCertificate})
 		stopped := expectBlame(s, runstate.Failed, "ZZ", faults.BlameUs, "our member has no usable signing certificate")
 		if stopped.Calls >= healthy.Calls {
@@ -81,5 +86,16 @@ func TestAPassingFaultOfOurServerIsWaitedOut(t *testing.T) {
 	run, _ := s.Collect()
 	if run.Status != runstate.OK || run.Finished.Sub(run.Started) < time.Second {
 		t.Errorf("want a good run that waited as it was asked to, got %+v", run)
+	}
+}
+
+func TestASilentFirstTenantOpensNoBreakerOfAServerThatAnswers(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t, testdb.SQLite(t), simulator.New(simulator.Build()))
+	sharedServer(s)
+	s.Sim.Fail(simulator.Rule{Fault: simulator.OCSPClosed, Under: "ZZ/COM/1/a"})
+	run, _ := s.Collect()
+	if open := apptest.Get[runstate.Freshness](s, "/v1/status").Instances[0].BreakersOpen; run.Failures != 2 || open > 0 {
+		t.Errorf("%d failures and %d open breakers, want only that tenant's two listings", run.Failures, open)
 	}
 }

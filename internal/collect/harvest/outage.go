@@ -53,6 +53,15 @@ func (d *doubtfulStart) pass(v *Visit, o Outcome, wasHealthy bool) runstate.Upda
 	return runstate.Update{}
 }
 
+// inTurn gives u to commit now, or keeps it back so that it cannot overtake the failures that came before it.
+func (d *doubtfulStart) inTurn(u runstate.Update) runstate.Update {
+	if len(d.lanes) == 0 {
+		return u
+	}
+	d.update.Add(u)
+	return runstate.Update{}
+}
+
 // end gives what was kept back, followed by more.
 func (d *doubtfulStart) end(more runstate.Update) runstate.Update {
 	all := d.update
@@ -73,12 +82,23 @@ func (d *doubtfulStart) hopeless() bool {
 	return healthy >= hopelessLanes
 }
 
-// Outage gives an error if providers were asked and none answered.
-func (a *Agenda) Outage() error {
+// ownFault gives the fault of our own server, if that is why no provider answered.
+func (a *Agenda) ownFault() *faults.Fault {
 	switch {
 	case a.start.ours():
 		return faults.NothingRelayed(a.start.fault)
-	case a.all.down():
+	case a.all.down() && a.all.fault.Busy():
+		return a.all.fault
+	}
+	return nil
+}
+
+// Outage gives an error if providers were asked and none answered.
+func (a *Agenda) Outage() error {
+	if fault := a.ownFault(); fault != nil {
+		return fault
+	}
+	if a.all.down() {
 		return fmt.Errorf("no provider answered; one of them: %w", a.all.fault)
 	}
 	return nil

@@ -11,6 +11,9 @@ func (f *Fault) MayBeOurs() bool {
 	return f.Silences() && !f.FromProvider() && f.Blame != BlameUs
 }
 
+// Busy reports whether our own server asked us to come back later. f may be nil.
+func (f *Fault) Busy() bool { return f != nil && f.Reason == Busy }
+
 // NothingRelayed is the fault of our own Security Server when it answers by itself, but no provider answers through it.
 // example is what one of the calls met.
 func NothingRelayed(example *Fault) *Fault {
