@@ -11,6 +11,8 @@ import (
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/collect/harvest"
 	"github.com/xrcat/xrcat/internal/model/queries"
+	"github.com/xrcat/xrcat/internal/model/runstate"
+	"github.com/xrcat/xrcat/internal/model/usage"
 	"github.com/xrcat/xrcat/internal/source/registry"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
@@ -24,6 +26,8 @@ const (
 	ownService   = ownMember + "/land/getParcel"
 	ownServer    = ownMember + ":shared"
 	ownSubsystem = "ZZ/GOV/2/tax"
+	// hiddenCaller is in no list, so only its calls name it.
+	hiddenCaller = "ZZ/COM/9/hushcaller"
 )
 
 // planted is a catalogue with secret words in it.
@@ -35,6 +39,8 @@ type planted struct {
 	listed, guarded []string
 	// The secret service's description, last entry, and id in the old interfaces.
 	digest, seq, externalID string
+	// run is the latest.
+	run runstate.Run
 }
 
 func plant(t *testing.T, db string) *planted {
@@ -68,7 +74,10 @@ func plant(t *testing.T, db string) *planted {
 		e.Service(service).Description = contract(simulator.Field{Name: "hushsuccessor", Required: true})
 	})
 	p.Sim.Fail(simulator.Rule{Fault: simulator.Down, Under: catalog.ID(member + "/hushdown")})
-	p.Collect()
+	p.run, _ = p.Collect()
+	p.Called(p.run, 0, map[usage.Series]int64{
+		{Consumer: hiddenCaller, Service: catalog.ID(service)}: 987, {Consumer: hiddenCaller, Service: catalog.ID(member + "/hushsystem/hushghost")}: 1,
+	})
 	apptest.Decode[struct{}](p.Story, p.Admin("PUT", "/admin/annotations/"+service, `{"notes":"hushnote"}`))
 
 	entries, err := p.Store.Latest(testdb.Admin(t), 0, queries.Filter{IDs: []catalog.ID{catalog.ID(service)}, Breaking: true}, 1)
@@ -82,6 +91,6 @@ func plant(t *testing.T, db string) *planted {
 	}
 	p.digest, p.seq, p.externalID = string(entries[0].Data.Description), strconv.FormatInt(entries[0].Seq, 10), id[1]
 	p.listed = []string{p.code, "hushname", "hushsystem", "hushservice", "hushdown", "hushsibling", "hushcompany", "hushnote", p.digest}
-	p.guarded = []string{"hushtitle", "hushfield", "hushsuccessor", "hushhost", "could not connect", failures[0].Cause}
+	p.guarded = []string{"hushtitle", "hushfield", "hushsuccessor", "hushhost", "hushcaller", "hushghost", "could not connect", failures[0].Cause}
 	return p
 }

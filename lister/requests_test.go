@@ -109,6 +109,7 @@ func (p *planted) queries(site *web.Site, pattern string) []string {
 	member, tomorrow := "ZZ/COM/"+p.code, p.Store.Now().AddDate(0, 0, 1).Format(time.DateOnly)
 	values := map[string][]string{
 		"q": {"hush", "title", "field", "successor", "host", "company", p.code}, "under": {member}, "member": {member}, "at": {tomorrow}, "fields": {"true"},
+		"used_by": {hiddenCaller, ownSubsystem},
 	}
 	queries, names := []string{""}, []string{"at"}
 	switch item := site.API.OpenAPI().Paths[strings.ReplaceAll(pattern, "...", "")]; {
@@ -124,7 +125,7 @@ func (p *planted) queries(site *web.Site, pattern string) []string {
 	case pattern == "/search":
 		names = []string{"q"}
 	case pattern == "/changes" || pattern == "/services":
-		names = append(names, "under")
+		names = append(names, "under", "used_by")
 	}
 	for _, name := range names {
 		for _, value := range values[name] {
