@@ -13,6 +13,7 @@ import (
 	"github.com/xrcat/xrcat/lister/internal/admin"
 	"github.com/xrcat/xrcat/lister/internal/api"
 	"github.com/xrcat/xrcat/lister/internal/cutover"
+	"github.com/xrcat/xrcat/lister/internal/estonia"
 	"github.com/xrcat/xrcat/lister/internal/feeds"
 	"github.com/xrcat/xrcat/lister/internal/legacy"
 	"github.com/xrcat/xrcat/lister/internal/portal"
@@ -45,6 +46,7 @@ func mount(ctx context.Context, config Config) (*web.Site, error) {
 	site := web.NewSite(ctx, config.Options)
 	site.Handle("GET /healthz", web.Open, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("ok\n")) }))
 	api.Mount(site)
+	estonia.Mount(site)
 	front, err := cutover.Mount(site, config.Cutover)
 	if err != nil {
 		return site, err

@@ -73,6 +73,11 @@ func (p *planted) pathValues(pattern, name string) []string {
 			"instance": {"ZZ"}, "class": {"COM"}, "code": {p.code}, "subsystem": {"hushsystem", "hushdown"}, "service": {"hushservice"},
 		}[name]
 	}
+	if strings.HasPrefix(pattern, "/catalogue-data/") {
+		return map[string][]string{
+			"instance": {"ZZ"}, "snapshot": {"index.json", "index_21010101000000.json"}, "link": {"ZZ/COM/" + p.code + "/hushsystem/" + p.digest + ".wsdl"},
+		}[name]
+	}
 	switch name {
 	case "id", "member", "service":
 		// A path that names a kind is given only identifiers of that kind.

@@ -24,7 +24,7 @@ func (s *Store) LogAheadUntil(ctx context.Context) (time.Time, error) {
 // timeColumns lists, by table, the times that say when something happened and that decide what xrcat does or shows next.
 var timeColumns = map[string][]string{
 	"changes":  {"time"},
-	"answers":  {"time"},
+	"answers":  {"time", "first_time"},
 	"runs":     {"started", "finished", "last_write"},
 	"failures": {"first_seen", "last_seen", "last_success"},
 	"holds":    {"since"},
@@ -46,6 +46,9 @@ func (s *Store) RepairClock(ctx context.Context) (entries int, err error) {
 					return err
 				}
 			}
+		}
+		if err := w.Where("time > ?", microsOf(now)).Delete(&snapshotRow{}).Error; err != nil { // moved, they would be one
+			return err
 		}
 		w.head.Time = min(w.head.Time, microsOf(now))
 		return nil

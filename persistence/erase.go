@@ -51,6 +51,9 @@ func (w *writer) eraseDescriptions(digests []catalog.Digest) (int, error) {
 	if err := w.Exec("UPDATE external_ids SET digest = '' WHERE digest IN ?", digests).Error; err != nil {
 		return 0, err
 	}
+	if err := w.Exec("DELETE FROM links WHERE digest IN ?", digests).Error; err != nil {
+		return 0, err
+	}
 	if err := w.eraseDerived(digests); err != nil {
 		return 0, err
 	}

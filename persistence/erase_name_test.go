@@ -11,6 +11,7 @@ import (
 // otherText lists, by table, the text columns that are not in peoplesText. Each holds only identifiers, addresses, hashes
 // and xrcat's own words, or else redaction has code of its own for it, which a story in package redaction tests.
 var otherText = map[string]string{
+	"absences":          "subsystem",
 	"acts":              "origin what request action",
 	"answers":           "subject call version",
 	"breakers":          "key tried",
@@ -24,6 +25,7 @@ var otherText = map[string]string{
 	"failures":          "call subject server",
 	"holds":             "subject call reason records token",
 	"instances":         "instance environment",
+	"links":             "path subsystem digest",
 	"notices":           "id digest notice",
 	"records":           "id kind call subject type",
 	"redactions":        "ban",
@@ -35,6 +37,7 @@ var otherText = map[string]string{
 	"search_terms":      "place text folded",
 	"sessions":          "key client proof",
 	"settings":          "name value",
+	"snapshots":         "instance",
 	"usage_cursors":     "server",
 	"usage_series":      "service consumer operation",
 	"usage_spans":       "server asker sight",

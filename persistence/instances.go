@@ -32,6 +32,9 @@ func (w *writer) noteInstances(run runstate.Run) error {
 		if run.Good() && slices.Contains(run.Refreshed, instance) {
 			row.GoodRun = run.ID
 			columns = append(columns, "good_run", "set_aside")
+			if err := upsert(w.DB, []snapshotRow{{Instance: instance, Time: microsOf(w.now)}}); err != nil {
+				return err
+			}
 		}
 		onConflict := clause.OnConflict{Columns: []clause.Column{{Name: "instance"}}, DoUpdates: clause.AssignmentColumns(columns)}
 		if err := w.Clauses(onConflict).Create(&row).Error; err != nil {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"gorm.io/gorm/clause"
+
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/faults"
 	"github.com/xrcat/xrcat/internal/model/queries"
@@ -15,6 +17,8 @@ type answerRow struct {
 	Call    catalog.Call `gorm:"primaryKey"`
 	Time    micros
 	Version string
+	// FirstTime is zero for a source that answered before the database had this column.
+	FirstTime micros
 }
 
 func (answerRow) TableName() string { return "answers" }
@@ -52,9 +56,12 @@ func (s *Store) Memory(ctx context.Context) (runstate.Memory, error) {
 func (w *writer) remember(run runstate.Run, u runstate.Update) error {
 	latest := lastOfEach(u.Answers, func(a runstate.Answer) catalog.Source { return a.Source })
 	answers := convert(latest, func(a runstate.Answer) answerRow {
-		return answerRow{a.Subject, a.Call, microsOf(w.now), a.Version}
+		return answerRow{a.Subject, a.Call, microsOf(w.now), a.Version, microsOf(w.now)}
 	})
-	if err := upsert(w.DB, answers); err != nil {
+	keepFirst := clause.OnConflict{
+		Columns: []clause.Column{{Name: "subject"}, {Name: "call"}}, DoUpdates: clause.AssignmentColumns([]string{"time", "version"}),
+	}
+	if err := inBatches(answers, func(rows []answerRow) error { return w.Clauses(keepFirst).Create(rows).Error }); err != nil {
 		return err
 	}
 	if run.Trigger == runstate.Recheck {

@@ -238,6 +238,9 @@ func (s *Store) Expire(ctx context.Context, before time.Time) error {
 		if err := w.Where("last_seen < ? AND NOT open", microsOf(before)).Delete(&failureRow{}).Error; err != nil {
 			return err
 		}
+		if err := w.thinSnapshots(before); err != nil {
+			return err
+		}
 		lastGood := goodRuns(w.DB).Select("coalesce(max(id), 0)")
 		return w.Where("started < ? AND id <> ? AND id <> (?)", microsOf(before), w.head.Run, lastGood).
 			Where("id NOT IN (SELECT good_run FROM instances UNION SELECT last_run FROM instances)").Delete(&runRow{}).Error

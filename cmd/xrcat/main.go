@@ -50,7 +50,7 @@ type cli struct {
 	Completion   completionCmd   `cmd:"" group:"Operate" help:"Print the completion script for bash, zsh or fish."`
 
 	Replicate replicateCmd `cmd:"" group:"Other catalogues" help:"Keep a mirror or a CKAN site in step with a catalogue, both ways."`
-	Import    importCmd    `cmd:"" group:"Other catalogues" help:"Import X-Road Catalog's database, or translate its settings."`
+	Import    importCmd    `cmd:"" group:"Other catalogues" help:"Import X-Road Catalog's database or the folder of Estonia's collector, or translate their settings."`
 	Cutover   cutoverCmd   `cmd:"" group:"Other catalogues" help:"Move X-Road Catalog's clients to xrcat one at a time, and see who is ready."`
 }
 

@@ -109,7 +109,7 @@ func (s *survey) shares(asked, other catalog.ID, doc documents.Document, fault *
 func (s *survey) settle(seen sight, call catalog.Call, r catalog.Record, digest catalog.Digest, fault *faults.Fault) {
 	old := s.stored[r.ID]
 	r.Imports = old.Imports // followImports looks at them once the description is settled
-	sameProtocol := old.Source.Call == call
+	sameProtocol := listingOf(old) == call
 	if r.Endpoints == nil && sameProtocol { // a provider before X-Road 7 does not say
 		r.Endpoints = old.Endpoints
 	}

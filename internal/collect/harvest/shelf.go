@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/analysis/indexer"
@@ -117,7 +120,7 @@ func (s *shelf) unlessNoise(ctx context.Context, fetched, stored catalog.Digest,
 		}
 	}
 	doc, old := s.docs[fetched], s.docs[stored]
-	if doc.Fingerprint == old.Fingerprint {
+	if doc.Fingerprint == old.Fingerprint || s.damagedCopy(body, old) {
 		old.Variant = fetched
 		s.docs[stored] = old
 		s.reread[stored] = true
@@ -129,6 +132,17 @@ func (s *shelf) unlessNoise(ctx context.Context, fetched, stored catalog.Digest,
 	oldBody, err := s.bodyIfStored(ctx, stored)
 	s.cutOff[[2]catalog.Digest{stored, fetched}] = err == nil && s.h.beginning(body, oldBody)
 	return doc, err
+}
+
+// damagedCopy reports whether a stored document is what another collector made of a body that is not UTF-8.
+// Such a collector stored U+FFFD for each letter that it could not read, and the provider has changed nothing.
+func (s *shelf) damagedCopy(body []byte, stored documents.Document) bool {
+	if utf8.Valid(body) {
+		return false
+	}
+	damaged, _ := unicode.UTF8.NewDecoder().Bytes(body) // it replaces what is invalid, and so cannot fail
+	doc, err := s.h.read(damaged, never)
+	return err == nil && doc.Fingerprint == stored.Fingerprint
 }
 
 // refresh fingerprints a stored document again if the rules have changed since it was read,

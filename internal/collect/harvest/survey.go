@@ -84,7 +84,7 @@ func (s *survey) excused(call catalog.Call) bool {
 func (s *survey) active(calls ...catalog.Call) []catalog.ID {
 	var ids []catalog.ID
 	for id, r := range s.stored {
-		if r.Active() && slices.Contains(calls, r.Source.Call) {
+		if r.Active() && slices.Contains(calls, listingOf(r)) {
 			ids = append(ids, id)
 		}
 	}
@@ -104,7 +104,7 @@ func (s *survey) waitForHost() {
 		return
 	}
 	for _, call := range protocols {
-		s.Seen.Complete = append(s.Seen.Complete, catalog.Source{Call: call, Subject: s.visit.ID})
+		s.Seen.Complete = append(s.Seen.Complete, s.sourcesOf(call)...)
 	}
 }
 
@@ -132,8 +132,15 @@ func (s *survey) takeListing(ctx context.Context, call catalog.Call) error {
 			}
 		}
 	}
+	unlisted := s.unlisted(call, seen.services)
+	for _, id := range unlisted {
+		seen.services[id] = s.stored[id] // so that the other servers are not asked about it
+	}
 	if err := s.confirm(ctx, call, seen.services); err != nil {
 		return err
+	}
+	if len(unlisted) > 0 {
+		s.followWSDLs(seen, unlisted)
 	}
 	for id, r := range seen.services {
 		seen.services[id] = s.unlessCutOff(r)
@@ -143,12 +150,18 @@ func (s *survey) takeListing(ctx context.Context, call catalog.Call) error {
 	}
 	s.Seen.Records = slices.Grow(s.Seen.Records, len(seen.services))
 	for _, id := range slices.Sorted(maps.Keys(seen.services)) {
-		s.see(q.Source, seen.services[id])
+		source := q.Source
+		if slices.Contains(unlisted, id) {
+			source = s.stored[id].Source
+		}
+		s.see(source, seen.services[id])
 	}
 	s.listed(q, listing.Odd)
 	lost := missing(s.activeSet(call), seen.services)
 	if s.believe(q.Source, doubt(false, listing.Odd, len(lost)), lost, "") {
-		s.complete(q.Source, "")
+		for _, source := range s.sourcesOf(call) {
+			s.complete(source, "")
+		}
 	}
 	return nil
 }
@@ -167,7 +180,7 @@ func (s *survey) otherOwns(call catalog.Call, id catalog.ID) bool {
 	owner, old := catalog.ListSOAP, s.stored[id]
 	known := old.ID != "" && old.Active()
 	if known {
-		owner = old.Source.Call
+		owner = listingOf(old)
 	}
 	if owner == call {
 		return false

@@ -64,11 +64,14 @@ const (
 	careOfDropped      Case = "care_of"
 )
 
+// An Explanation says what the notes of a case mean.
+type Explanation struct {
+	Case    Case
+	Meaning string
+}
+
 // cases explain the notes, the gravest first.
-var cases = []struct {
-	name    Case
-	meaning string
-}{
+var cases = []Explanation{
 	{allRemoved, "WARNING: every member is removed, as happens when the old collector cannot read the client list. Let it finish a good run, and import again into an empty database."},
 	{skipped, "WARNING: rows without a valid identifier or parent were left out, with all below them."},
 	{wrongZone, "WARNING: most register dates are not at midnight in this zone. Check that --timezone is the old host's."},
@@ -111,14 +114,20 @@ func (r Report) String() string {
 	records("services", r.Services)
 	records("organisations", r.Organizations)
 	fmt.Fprintf(&out, "%9d descriptions, under %d external ids\n%9d error rows\n%9d log entries\n", r.Descriptions, r.ExternalIDs, r.Errors, r.Changes)
+	return out.String() + Explain(r.Notes, cases)
+}
+
+// Explain lists the first notes of each case under its meaning.
+func Explain(notes []Note, cases []Explanation) string {
+	var out strings.Builder
 	byCase := map[Case][]Note{}
-	for _, note := range r.Notes {
+	for _, note := range notes {
 		byCase[note.Case] = append(byCase[note.Case], note)
 	}
 	for _, c := range cases {
-		notes := byCase[c.name]
+		notes := byCase[c.Case]
 		if len(notes) > 0 {
-			fmt.Fprintf(&out, "\n%s (%d)\n", c.meaning, len(notes))
+			fmt.Fprintf(&out, "\n%s (%d)\n", c.Meaning, len(notes))
 		}
 		for _, note := range notes[:min(len(notes), shown)] {
 			fmt.Fprintf(&out, "  %s\n", strings.TrimSpace(string(note.ID)+"  "+note.Detail))

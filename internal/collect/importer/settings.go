@@ -16,8 +16,10 @@ import (
 	"github.com/xrcat/xrcat/internal/model/runstate"
 )
 
-// A Translation is X-Road Catalog's settings as xrcat's. It holds no secret.
+// A Translation is another catalogue's settings as xrcat's. It holds no secret.
 type Translation struct {
+	// Origin names that catalogue.
+	Origin   string   `json:"-"`
 	Settings Settings `json:"settings"`
 	// ToDo lists what the operator has to decide or supply.
 	ToDo       []string  `json:"to_do"`
@@ -36,6 +38,14 @@ type Settings struct {
 	Registry     []string `toml:"registry,omitempty" json:"registry,omitempty"`
 	Listen       string   `toml:"listen,omitempty" json:"listen,omitempty"`
 	SharedParams string   `toml:"shared-params,omitempty" json:"shared-params,omitempty"`
+	Instance     []string `toml:"instance,omitempty" json:"instance,omitempty"`
+	ServerCA     string   `toml:"server-ca,omitempty" json:"server-ca,omitempty"`
+	ClientCert   string   `toml:"client-cert,omitempty" json:"client-cert,omitempty"`
+	ClientKey    string   `toml:"client-key,omitempty" json:"client-key,omitempty"`
+	Timeout      string   `toml:"timeout,omitempty" json:"timeout,omitempty"`
+	MaxCalls     int      `toml:"max-calls,omitempty" json:"max-calls,omitempty"`
+	Noise        []string `toml:"noise,omitempty" json:"noise,omitempty"`
+	Exclude      []string `toml:"exclude,omitempty" json:"exclude,omitempty"`
 }
 
 // A LeftKey is an old setting that was not carried over. Its value is never shown.
@@ -79,7 +89,7 @@ func Translate(dir, zone string) (Translation, error) {
 	if err != nil {
 		return Translation{}, err
 	}
-	t := &translator{old, Translation{Settings: Settings{Timezone: zone}, NotCarried: []LeftKey{}}}
+	t := &translator{old, Translation{Origin: "X-Road Catalog", Settings: Settings{Timezone: zone}, NotCarried: []LeftKey{}}}
 	t.toDo("Set db to a new SQLite file or an empty PostgreSQL database, never to the old one. Unset, it is xrcat.db.")
 	if zone == "" {
 		t.toDo("The old host's time zone is in no file: translate again with --timezone. Until then, hours are in UTC.")
@@ -110,7 +120,7 @@ func Translate(dir, zone string) (Translation, error) {
 // TOML gives a settings file, with the rest as comments.
 func (t Translation) TOML() (string, error) {
 	var out strings.Builder
-	out.WriteString("# Settings for xrcat --config, made from those of X-Road Catalog.\n\n")
+	fmt.Fprintf(&out, "# Settings for xrcat --config, made from those of %s.\n\n", t.Origin)
 	if err := toml.NewEncoder(&out).Encode(t.Settings); err != nil {
 		return "", err
 	}

@@ -25,7 +25,7 @@ const (
 )
 
 // algorithm must rise whenever some document's fingerprint would come out differently.
-const algorithm = "1"
+const algorithm = "2"
 
 // A Document is a parsed description. It is never modified, so goroutines can share it.
 type Document struct {
@@ -49,8 +49,11 @@ type Operation struct{ Code, Version string }
 // A Reader reads descriptions. It is safe for concurrent use.
 type Reader struct {
 	maxDepth int
-	noise    []*regexp.Regexp
-	rules    string
+	// patterns are as they were written, and noise and replacements are their two kinds compiled.
+	patterns     []string
+	noise        []*regexp.Regexp
+	replacements []replacement
+	rules        string
 }
 
 // NewReader gives a reader that refuses nesting past maxDepth. Its fingerprints ignore the
@@ -61,12 +64,11 @@ func NewReader(maxDepth int, noise []string) (*Reader, error) {
 	}
 	r := &Reader{maxDepth: maxDepth, rules: algorithm}
 	patterns := slices.Compact(slices.Sorted(slices.Values(noise)))
+	r.patterns = patterns
 	for _, pattern := range patterns {
-		compiled, err := regexp.Compile(pattern)
-		if err != nil {
-			return nil, fmt.Errorf("noise pattern %q: %w; write it in Go's (RE2) syntax", pattern, err)
+		if err := r.addNoise(pattern); err != nil {
+			return nil, err
 		}
-		r.noise = append(r.noise, compiled)
 	}
 	if len(patterns) > 0 {
 		sum := sha256.Sum256(fmt.Appendf(nil, "%q", patterns))
@@ -103,7 +105,7 @@ func (r *Reader) readWSDL(text string) (*Document, error) {
 		return nil, err
 	}
 	sum := hasher{noise: r.noise}
-	sum.element(root, nil)
+	sum.element(r.replaced(text, root), nil)
 	return &Document{Format: WSDL, MediaType: "text/xml", Fingerprint: sum.finish(), Covers: covers(root), Root: root}, nil
 }
 
@@ -206,13 +208,7 @@ func Unicode(body []byte) (string, error) {
 }
 
 // Noise gives the patterns that, with NewReader, make a reader of the same Rules.
-func (r *Reader) Noise() []string {
-	patterns := make([]string, len(r.noise))
-	for i, pattern := range r.noise {
-		patterns[i] = pattern.String()
-	}
-	return patterns
-}
+func (r *Reader) Noise() []string { return slices.Clone(r.patterns) }
 
 // MaxDepth is the deepest nesting that the reader takes.
 func (r *Reader) MaxDepth() int { return r.maxDepth }

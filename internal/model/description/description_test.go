@@ -160,7 +160,7 @@ func TestConfiguredNoise(t *testing.T) {
 // Stored fingerprints are compared with new ones. If this fails, raise algorithm.
 func TestFingerprintsAreStable(t *testing.T) {
 	r := reader(t)
-	if got, want := r.Rules()+" "+read(t, r, wsdl).Fingerprint[:12]+" "+read(t, r, openAPIJSON).Fingerprint[:12], "1 0b6a3468f5b8 4adbfe99c799"; got != want {
+	if got, want := r.Rules()+" "+read(t, r, wsdl).Fingerprint[:12]+" "+read(t, r, openAPIJSON).Fingerprint[:12], "2 0b6a3468f5b8 4adbfe99c799"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

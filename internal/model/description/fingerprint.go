@@ -55,8 +55,10 @@ func (h *hasher) bag(b *bag) {
 	}
 }
 
-var generationTime = regexp.MustCompile(`(?i)^(genereerimise aeg|current time|generation time|generated( on| at)?) ?:? ?` +
-	`\d{1,4}[-./]\d\d?[-./]\d{1,4}(T|,? )\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?([AP]M|Z|UTC|GMT|[CE]ES?T)\b)?( ?[-+]\d\d:?\d\d)?`)
+// generationTime matches a known generation time, and the two placeholders that Estonia's collector stores for one.
+var generationTime = regexp.MustCompile(`(?i)^((genereerimise aeg|current time|generation time|generated( on| at)?) ?:? ?` +
+	`\d{1,4}[-./]\d\d?[-./]\d{1,4}(T|,? )\d\d?:\d\d(:\d\d([.,]\d+)?)?|(current_time_deleted|genereerimise aeg: deleted)([.,]\d+)?)` +
+	`( ?([AP]M|Z|UTC|GMT|[CE]ES?T)\b)?( ?[-+]\d\d:?\d\d)?`)
 
 // Prose gives documentation as it is compared: folded, and without the known generation times.
 func Prose(text string) string {

@@ -63,7 +63,7 @@ func (b *Ban) Forbids(doc documents.Document, body func() ([]byte, error)) (bool
 	if len(b.Digests) == 0 {
 		return false, nil
 	}
-	if slices.Contains(b.Digests, doc.Digest) || slices.Contains(b.Fingerprints[doc.Rules], doc.Fingerprint) {
+	if slices.Contains(b.Digests, doc.Digest) || b.knows(doc.Fingerprint) {
 		return true, nil
 	}
 	reader, err := description.NewReader(b.MaxDepth, b.Noise)
@@ -75,7 +75,18 @@ func (b *Ban) Forbids(doc documents.Document, body func() ([]byte, error)) (bool
 		return false, err
 	}
 	parsed, _ := reader.Read(text) // a document that this reader refuses cannot be the one that it once read
-	return parsed != nil && slices.Contains(b.Fingerprints[reader.Rules()], parsed.Fingerprint), nil
+	return parsed != nil && b.knows(parsed.Fingerprint), nil
+}
+
+// knows looks for a fingerprint under all rules. A release that changes the rules leaves most fingerprints
+// as they were, and the erased document cannot be read again.
+func (b *Ban) knows(fingerprint string) bool {
+	for _, fingerprints := range b.Fingerprints {
+		if slices.Contains(fingerprints, fingerprint) {
+			return true
+		}
+	}
+	return false
 }
 
 // Blank returns a record without the banned content. If it had any, the record is also marked as redacted.

@@ -9,7 +9,7 @@ import (
 )
 
 // sharedRoots begin the paths that programs read. Pages and /admin are never shared with other sites.
-var sharedRoots = []string{"v1", "api", "openapi.json", ".well-known"}
+var sharedRoots = []string{"v1", "api", "openapi.json", ".well-known", "catalogue-data"}
 
 // WithCORS lets scripts on the sites of CORSOrigins read the API. A browser sends them no cookie
 // of ours, so they read as anonymous callers or with a token of their own.
