@@ -3,6 +3,8 @@ package portal_test
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"strings"
@@ -10,14 +12,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
+	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/runstate"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
-	"github.com/xrcat/xrcat/internal/testkit/simulator"
 )
 
 // A browser is headless Chromium. It fails the test on a console error or a request to another host.
@@ -35,7 +38,7 @@ func newBrowser(t *testing.T) browser {
 	if os.Getenv("XRCAT_AXE") == "" {
 		t.Skip("needs axe-core: set XRCAT_AXE to its axe.min.js")
 	}
-	s := asking(t, simulator.Build(ecosystem...))
+	s := fullStory(t, func(setup *apptest.Setup) { setup.Lister.Feeds.Webhooks.AllowPrivate = true })
 	axe, err := os.ReadFile(os.Getenv("XRCAT_AXE"))
 	s.Must(err)
 	ctx, stop := context.WithTimeout(context.Background(), 5*time.Minute)
@@ -63,8 +66,12 @@ func newBrowser(t *testing.T) browser {
 			if requests++; !strings.HasPrefix(e.Request.URL, s.URL+"/") && !strings.HasPrefix(e.Request.URL, "data:") {
 				problems = append(problems, "a request to "+e.Request.URL)
 			}
+		case *network.EventResponseReceived:
+			if e.Type != "Document" && e.Response.Status >= 400 {
+				problems = append(problems, "a failed request to "+e.Response.URL)
+			}
 		case *log.EventEntryAdded:
-			if e.Entry.Level == "error" {
+			if e.Entry.Level == "error" && e.Entry.Source != "network" { // a page of an error is visited on purpose
 				problems = append(problems, e.Entry.Text)
 			}
 		case *runtime.EventExceptionThrown:
@@ -97,56 +104,95 @@ func (b browser) sees(selector, text string) {
 	})
 }
 
-// audit runs axe-core in the light theme, and its rules of colour in the dark one.
-const audit = `(async () => {
-	const found = [];
-	for (const [theme, options] of [["light", {}], ["dark", {runOnly: ["color-contrast", "link-in-text-block"]}]]) {
-		document.documentElement.dataset.theme = theme;
-		for (const v of (await axe.run({...options, preload: false, resultTypes: ["violations"]})).violations)
-			if (["serious", "critical"].includes(v.impact)) found.push([location.pathname, theme, v.id, v.nodes[0].html].join(" "));
-	}
-	if (document.documentElement.scrollWidth > innerWidth) found.push(location.pathname + " is wider than the window");
-	return found;
-})()`
+// is fails the test unless an expression is true on the page.
+func (b browser) is(expression string) {
+	b.T.Helper()
+	apptest.Eventually(b.T, expression, func() bool {
+		holds, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](expression))
+		b.Must(err)
+		return holds
+	})
+}
 
+// audit runs axe-core in a theme, and lists what is serious. A page that scrolls sideways is too.
+const audit = `(async (theme) => {
+	document.documentElement.dataset.theme = theme;
+	const {violations} = await axe.run({preload: false, resultTypes: ["violations"]});
+	const found = violations.filter((v) => ["serious", "critical"].includes(v.impact)).map((v) => v.id + " " + v.nodes[0].html);
+	if (document.documentElement.scrollWidth > innerWidth) found.push("the page is wider than the window");
+	return found.map((text) => [location.pathname, "at", innerWidth, "in", theme, text].join(" "));
+})(%q)`
+
+// audit checks the page on a phone in the dark theme, and on a desktop in the light one.
 func (b browser) audit() {
 	b.T.Helper()
-	violations, err := chromedp.Run(b.ctx, chromedp.Evaluate[[]string](b.axe+";\n"+audit, chromedp.EvalAwaitPromise))
-	b.Must(err)
-	for _, violation := range violations {
-		b.T.Error(violation)
+	b.is(b.axe + ";\ntrue")
+	for _, screen := range []struct {
+		width int64
+		theme string
+	}{{360, "dark"}, {1280, "light"}} {
+		b.Must(chromedp.Do(b.ctx, chromedp.EmulateViewport(screen.width, 800)))
+		violations, err := chromedp.Run(b.ctx, chromedp.Evaluate[[]string](fmt.Sprintf(audit, screen.theme), chromedp.EvalAwaitPromise))
+		b.Must(err)
+		for _, violation := range violations {
+			b.T.Error(violation)
+		}
 	}
 }
 
+type css = chromedp.CSS
+
+// One test has the browser, since starting it is dear.
 func TestInABrowser(t *testing.T) {
 	t.Parallel()
 	b := newBrowser(t)
-	describe(b.Story, cadastralID)
-	b.Collect()
-	describe(b.Story, cadastralID, purpose)
-	b.Sim.Fail(simulator.Rule{Fault: simulator.Down, Under: "ZZ/COM/2"})
-	b.Collect()
-	type css = chromedp.CSS
-
-	b.goes(chromedp.Navigate(b.URL))
-	b.audit()
-	b.goes(chromedp.SendKeys(css("[name=q]"), "cadastralid\r"))
-	b.sees(".hits mark", "cadastralId")
-	b.audit()
-	b.goes(chromedp.Click(css(".hits .name")))
-	b.sees(".tree", "As on the title deed.")
-	b.audit()
-	b.goes(chromedp.Click(css(".callout.bad a")))
-	b.sees(".findings", "purposeOfUse is new and required")
-	b.audit()
-
-	release, ended := b.Sim.Hold(), make(chan error, 1)
-	defer release()
+	b.findAFieldOnAPhone()
 	b.goes(chromedp.Click(css(`a[href="/sign-in"]`)))
 	b.audit()
 	b.goes(chromedp.SendKeys(css("[name=token]"), apptest.AdminToken+"\r"))
+	b.resizeAPoolInMidRun()
+	b.goes(chromedp.Navigate(b.URL))
+	b.sees(".entries", "affects 1 consumer")
+	b.reloadAfterForms()
+	b.goes(chromedp.Navigate(b.URL + "/subsystems/" + subsystem))
+	b.goes(chromedp.Click(css(`[action^="/check/"] button`)))
+	b.sees("main", "As in the catalogue")
+	b.audit()
+
+	b.Register("ann", access.Terms{Scopes: access.Public})
+	admin := newReader(b.Story).signIn()
+	// The addresses given first stand for their kinds. Links lead to the other kinds.
+	addresses := admin.tour("/services/"+getParcel, "/search?q=parcel", "/?at=2031-04-10", "/reference/get-members?send=1", watchTheLand(admin))
+	t.Log(addresses)
+	if len(addresses) < 30 {
+		t.Errorf("links led only to %q", addresses)
+	}
+	for _, address := range append(addresses, "/services/"+parcels+"?lang=fi", "/services/"+longService+"?at=2030-01-01", "/nothing") {
+		b.goes(chromedp.Navigate(b.URL + address))
+		b.audit()
+	}
+
+	b.goes(chromedp.Navigate(b.URL + "/report"))
+	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Media: "print"})
+	b.Must(err)
+	b.is(`![...document.querySelectorAll("nav, button, .button, input")].some((e) => e.checkVisibility())`)
+}
+
+func (b browser) findAFieldOnAPhone() {
+	b.Must(chromedp.Do(b.ctx, chromedp.EmulateViewport(360, 500)))
+	b.goes(chromedp.Navigate(b.URL))
+	b.is(`[...document.querySelectorAll(".masthead nav a")].every((a) => a.getBoundingClientRect().right <= innerWidth)`)
+	b.goes(chromedp.SendKeys(css("[name=q]"), "cadastralid\r"))
+	b.sees(".hits mark", "cadastralId")
+	b.goes(chromedp.Click(css(".hits .name")))
+	b.is(`scrollY > 0 && document.getElementById("found").getBoundingClientRect().bottom < innerHeight`)
+}
+
+func (b browser) resizeAPoolInMidRun() {
+	release, ended := b.Sim.Hold(), make(chan error, 1)
+	defer release()
 	go func() {
-		_, err := b.Collector.Run(t.Context(), "")
+		_, err := b.Collector.Run(b.T.Context(), "")
 		ended <- err
 	}()
 	b.sees("#run", "Running") // with no reload
@@ -154,39 +200,27 @@ func TestInABrowser(t *testing.T) {
 	b.sees("#list-methods-busy", "of 5")
 	b.sees("#run", "Running")
 	if pools, _ := b.Collector.Pools(); pools[1].Name != runstate.ListMethods || pools[1].Size != 5 {
-		t.Errorf("pools = %+v", pools)
+		b.T.Errorf("pools = %+v", pools)
 	}
-	b.audit()
 	release()
 	b.Must(<-ended)
 	b.sees("#run", "Partial")
+}
 
-	b.Must(chromedp.Do(b.ctx, chromedp.EmulateViewport(360, 800)))
-	b.goes(chromedp.Navigate(b.URL + "/subsystems/" + subsystem))
-	b.goes(chromedp.Click(css("#annotate summary")), chromedp.SendKeys(css("[name=title]"), "Land register\r"))
-	b.sees("main", "Land register")
-	b.Must(chromedp.Do(b.ctx, chromedp.Click(css("#annotate summary"))))
+// reloadAfterForms sends a form that is refused and one that is accepted. A reload repeats neither.
+func (b browser) reloadAfterForms() {
+	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	b.T.Cleanup(receiver.Close)
+	b.goes(chromedp.Navigate(b.URL + "/manage/webhooks"))
+	b.goes(chromedp.SetValue(css("[name=url]"), receiver.URL), chromedp.SendKeys(css("[name=under]"), "Land Survey\r"))
+	b.is(`document.querySelector("[name=under]").value == "Land Survey"`)
 	b.audit()
-	b.goes(chromedp.Click(css(`[action^="/check/"] button`)))
-	b.sees("main", "As in the catalogue")
+	b.goes(chromedp.Reload())
+	b.is(`document.querySelector(".callout") == null`)
+
+	b.goes(chromedp.SendKeys(css("[name=url]"), receiver.URL+"\r"))
+	b.sees("pre", "whsec_")
 	b.audit()
-	b.goes(chromedp.Navigate(b.URL + "/manage/clients"))
-	b.goes(chromedp.SendKeys(css("[name=name]"), "ann\r"))
-	b.sees("pre", "xrcat_")
-	b.audit()
-	b.goes(chromedp.Click(css("main .primary")))
-	b.goes(chromedp.Click(css("main .primary")))
-	b.sees("main", "The whole catalogue")
-	b.audit()
-	b.goes(chromedp.Navigate(b.URL + "/manage/redactions/" + getParcel))
-	b.audit()
-	b.goes(chromedp.Click(css("[name=confirmed]")), chromedp.Click(css("button.bad")))
-	b.sees("main", "It was redacted")
-	for _, path := range []string{
-		"/members", "/changes", "/status", "/reference/get-status",
-		"/manage/cutover", "/manage/webhooks", "/manage/clients", "/manage/redactions", "/manage/acts",
-	} {
-		b.goes(chromedp.Navigate(b.URL + path))
-		b.audit()
-	}
+	b.goes(chromedp.Reload())
+	b.is(`document.querySelectorAll("[action$=delete]").length == 1`)
 }

@@ -14,19 +14,20 @@ import (
 )
 
 // asking starts a story whose lister can ask providers live.
-func asking(t *testing.T, e *simulator.Ecosystem) (s *apptest.Story) {
-	s = apptest.New(t, testdb.SQLite(t), simulator.New(e), func(setup *apptest.Setup) {
+func asking(t *testing.T, sim *simulator.Server, changes ...func(*apptest.Setup)) (s *apptest.Story) {
+	askLive := func(setup *apptest.Setup) {
 		setup.Lister.Overview = livecheck.Config{
 			Breaker: setup.Collector.Harvest.Breaker, Timeout: time.Minute,
 			Do: func(ctx context.Context, job harvest.Job) harvest.Reply { return s.Collector.Do(ctx, job) },
 		}
-	})
+	}
+	s = apptest.New(t, testdb.SQLite(t), sim, append(changes, askLive)...)
 	return s
 }
 
 func TestCheckingAMemberNow(t *testing.T) {
 	t.Parallel()
-	s := asking(t, simulator.Build(append(ecosystem[:3:3], member+"/permits/apply")...))
+	s := asking(t, simulator.New(simulator.Build(append(ecosystem[:3:3], member+"/permits/apply")...)))
 	s.Collect()
 	newReader(s).open("/members/" + member).hides("Check now").post("/check/" + member).shows("Sign in")
 	checked := newReader(s).signIn().open("/members/"+member).press("Check now").shows("land", "permits", "As in the catalogue").hides("Differs")

@@ -1,6 +1,8 @@
 package portal_test
 
 import (
+	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -13,8 +15,6 @@ import (
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/model/i18n"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
-	"github.com/xrcat/xrcat/internal/testkit/simulator"
-	"github.com/xrcat/xrcat/internal/testkit/testdb"
 )
 
 const (
@@ -44,7 +44,7 @@ var (
 	letters   = regexp.MustCompile(`\pL{2,}`)
 	// storyWords are the members' own, and the names of formats and units.
 	storyWords = strings.Fields(`Member ZZ GOV COM NGO land bank aid ss example getParcel listOwners parcels pay give Parcel details map find draw
-		As on the title deed cadastralId purposeOfUse Palvelukatalogi SOAP OpenAPI WSDL document literal curl request xml ms min`)
+		As on the title deed cadastralId purposeOfUse Palvelukatalogi SOAP OpenAPI WSDL document literal curl request xml ms min OK ann org`)
 )
 
 // untranslated gives the words of a page in the marked language that come neither from a message nor from the story.
@@ -61,7 +61,9 @@ func untranslated(n *html.Node) (words []string) {
 	for bracketed.MatchString(text) {
 		text = bracketed.ReplaceAllString(text, " ")
 	}
-	words = slices.DeleteFunc(letters.FindAllString(text, -1), func(word string) bool { return slices.Contains(storyWords, word) })
+	words = slices.DeleteFunc(letters.FindAllString(text, -1), func(word string) bool {
+		return slices.Contains(storyWords, word) || strings.HasSuffix(longService, word)
+	})
 	for child := range n.ChildNodes() {
 		words = append(words, untranslated(child)...)
 	}
@@ -95,21 +97,26 @@ type crawler struct {
 	seen     map[string]bool
 }
 
-// add queues one address for each path and set of parameters' names, since the values only pick other rows.
+// add queues an address unless one like it was seen. In the marked language, addresses are alike if only the values of
+// their parameters differ. The other languages use the same templates, so one page of each kind is enough for them.
 func (c *crawler) add(target *url.URL) {
-	key := target.Path
-	if strings.HasPrefix(key, prefix+"/reference/") && c.language != marked {
-		key = "any operation of the reference, since they differ only in English text"
-	}
-	for _, name := range []string{"under", "id", "operation", "field", "month", "breaking", "q"} {
-		if target.Query().Has(name) {
-			key += " " + name
-		}
+	key := kindOfPage(target)
+	if c.language == marked {
+		key = target.Path + fmt.Sprint(slices.Sorted(maps.Keys(target.Query())))
 	}
 	if !c.seen[key] {
 		c.seen[key] = true
 		c.queue = append(c.queue, target.RequestURI())
 	}
+}
+
+// A bearer sends a token with each request.
+type bearer string
+
+func (token bearer) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.Header.Set("Authorization", "Bearer "+string(token))
+	return http.DefaultTransport.RoundTrip(r)
 }
 
 func (c *crawler) check(p page) {
@@ -139,6 +146,7 @@ func (c *crawler) check(p page) {
 		case !inside:
 			c.T.Errorf("%s leaves the prefix: %s", p.path, link)
 		case slices.Contains(posts, link):
+		case target.Host != "" && strings.HasPrefix(p.path, prefix+"/mail?"): // a mail is shown as it was written
 		case isPage && !target.Query().Has("at"):
 			if !c.offersPresent(p, link) {
 				c.T.Errorf("%s drops the date in silence: %s", p.path, link)
@@ -157,20 +165,23 @@ func (c *crawler) offersPresent(p page, link string) bool {
 
 func TestEveryLinkKeepsTheDateThePrefixAndTheLanguage(t *testing.T) {
 	t.Parallel()
-	s := apptest.New(t, testdb.SQLite(t), simulator.New(simulator.Build(ecosystem...)), agency, func(setup *apptest.Setup) {
+	s := fullStory(t, func(setup *apptest.Setup) {
 		setup.Lister.PublicURL = "https://example.org" + prefix
 		setup.Lister.Messages = markedMessages(t)
-		setup.Lister.AnonymousScopes = append(slices.Clone(access.Public), access.Usage)
 	})
-	twoMonths(s)
+	client := &http.Client{Transport: bearer(s.Register("ann", access.Terms{Scopes: access.Scopes}))}
+	confirmation := watchTheLand(reader{s, client})
 	for _, language := range s.Lister.Messages.Languages() {
-		c := crawler{reader: reader{s, &http.Client{}}, language: language.Code(), seen: map[string]bool{}}
+		c := crawler{reader: reader{s, client}, language: language.Code(), seen: map[string]bool{}}
 		then := "at=2031-04-10&lang=" + c.language
-		c.queue = []string{prefix + "/?" + then, prefix + "/search?q=purposeOfUse&" + then, prefix + "/status?at=2031-01-01&lang=" + c.language}
+		c.queue = []string{
+			prefix + "/?" + then, prefix + "/search?q=purposeOfUse&" + then, prefix + "/sign-in?" + then,
+			prefix + "/status?at=2031-01-01&lang=" + c.language, prefix + confirmation + "?" + then,
+		}
 		for ; len(c.queue) > 0 && !t.Failed(); c.queue = c.queue[1:] {
 			c.check(c.open(c.queue[0]))
 		}
-		if len(c.seen) < 50 && !t.Failed() {
+		if len(c.seen) < 18 && !t.Failed() {
 			t.Errorf("the crawl in %s met only %d addresses", c.language, len(c.seen))
 		}
 	}

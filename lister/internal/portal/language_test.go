@@ -15,7 +15,9 @@ import (
 func agency(setup *apptest.Setup) {
 	statement, _ := look.ParseStatement([]byte("## Palaute\n\n- Kirjoita: <https://example.org/palaute>"))
 	setup.Lister.Portal.Look = look.Look{
-		Names:      look.Localised[string]{{Value: "Palvelukatalogi"}, {Language: "sv", Value: "Tjänstekatalogen"}},
+		Names: look.Localised[string]{
+			{Value: "Palvelukatalogi"}, {Language: "fi", Value: "Kansallinen liityntäkatalogi"}, {Language: "sv", Value: "Tjänstekatalogen"},
+		},
 		Links:      look.Localised[look.Link]{{Language: "fi", Value: look.Link{Text: "Tietosuoja", URL: "https://example.org/tietosuoja"}}},
 		Statements: look.Localised[look.Statement]{{Language: "fi", Value: statement}},
 		Logo:       look.Image{MediaType: "image/svg+xml", Body: []byte(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 4 1"/>`)},

@@ -70,6 +70,8 @@ func TestListsAndLinksLeadWhereTheySay(t *testing.T) {
 			}
 		}
 	}
+	r.open("/search?q=nowhere").hides("without filters")
+	r.open("/search?q=titleholder&kind=member").follow("Search without filters").shows("2 results")
 	r.open("/search?q=ss-COM&kind=server").follow("ss-COM-2-bank").shows("ZZ/COM/2/bank")
 
 	for _, under := range []string{member + "/", "+ZZ/GOV/+", "aariviiva", "%C3%84%C3%A4riviiva+Oy", "land", "land/getParcel:v1"} {
@@ -92,4 +94,15 @@ func TestListsAndLinksLeadWhereTheySay(t *testing.T) {
 	if saved != "attachment; filename=land-getParcel-v1-2031-03-10.wsdl" {
 		t.Errorf("the description is saved as %s", saved)
 	}
+}
+
+func TestTheFrontPageCountsAProvidersBreaksThoughOthersCameBetween(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t, testdb.SQLite(t), simulator.New(simulator.Build(append(ecosystem[:3:3], parcels, "ZZ/COM/2/bank/refund")...)))
+	s.Collect()
+	for _, id := range []string{getParcel, "ZZ/COM/2/bank/pay", parcels} {
+		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Remove(id) })
+		s.Collect()
+	}
+	newReader(s).open("/").shows("parcels", "pay").hides("getParcel").follow("and 1 more").shows("parcels", "getParcel").hides("pay")
 }

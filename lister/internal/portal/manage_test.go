@@ -93,7 +93,7 @@ func TestAnAdministratorSteersTheCollector(t *testing.T) {
 		}
 		s.Collect()
 		r.open("/members/" + member).shows("Removed on")
-		r.post("/manage/collect", "scope", "ZZ").shows("no member or subsystem")
+		r.post("/manage/collect", "scope", "YY").shows("no member or subsystem")
 		r.post("/manage/collect").shows("A run of everything")
 		if control, err := s.Store.Control(testdb.Admin(t)); err != nil || len(control.Requests) == 0 || control.Tuning.Sizes[runstate.FetchWSDL] != 0 {
 			t.Errorf("control = %+v, %v", control, err)

@@ -30,7 +30,7 @@ func markedUp(t *testing.T) *apptest.Story {
 	e.Member(soap).Name, e.Subsystem(soap).Name = "member"+markup, "subsystem"+markup
 	rest := &simulator.Service{Code: "rest" + markup, Type: catalog.OpenAPI, Endpoints: []catalog.Endpoint{{Method: "GET", Path: "/endpoint" + markup}}}
 	e.Subsystem(soap).Services = append(e.Subsystem(soap).Services, rest)
-	s := asking(t, e)
+	s := asking(t, simulator.New(e))
 	for _, required := range []bool{false, true} {
 		s.Sim.Edit(func(e *simulator.Ecosystem) {
 			op := simulator.Operation{

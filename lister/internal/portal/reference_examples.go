@@ -51,18 +51,21 @@ var exampleQueries = map[string]url.Values{
 	"reset-cutover-report": {"client": {"{address}"}},
 }
 
-// standIns are shown where there is no example. A held removal and a description to erase never have one.
+// standIns are shown where there is no example. A held removal, a description to erase and an instance to set aside never have one.
 var standIns = map[string]string{
 	"member": "INSTANCE/CLASS/MEMBER", "subsystem": "INSTANCE/CLASS/MEMBER/SUBSYSTEM", "service": "INSTANCE/CLASS/MEMBER/SUBSYSTEM/SERVICE",
-	"server": "INSTANCE/CLASS/MEMBER:SERVER", "organization": "REGISTRY:CODE", "erased": "SHA256",
+	"server": "INSTANCE/CLASS/MEMBER:SERVER", "organization": "REGISTRY:CODE", "erased": "SHA256", "retired": "INSTANCE",
 }
 
 // exampleFor names the example for a parameter in an operation's path.
 func exampleFor(path, parameter string) string {
+	if strings.HasSuffix(path, "/set-aside") {
+		return "retired"
+	}
 	parts := strings.Split(path, "/")
 	collection := parts[slices.Index(parts, "{"+parameter+"}")-1]
 	switch collection {
-	case "members", "subsystems", "servers", "organizations", "clients", "tokens", "agreements", "webhooks", "holds":
+	case "members", "subsystems", "servers", "organizations", "clients", "tokens", "agreements", "webhooks", "holds", "instances":
 		return strings.TrimSuffix(collection, "s")
 	case "overview", "dependencies":
 		return "member"
@@ -132,6 +135,7 @@ func (v *visit) examples(ctx context.Context) (map[string]string, error) {
 		examples["service"] = string(service.ID)
 		examples["sha256"] = string(service.Description)
 		examples["word"] = service.ID.Service().Code
+		examples["instance"] = service.ID.Member().Instance
 		examples["member"] = string(service.ID.Parent().Parent())
 	}
 	latest, err := v.Store.Latest(ctx, 0, queries.Filter{}, 1)

@@ -22,6 +22,7 @@ import (
 var needsMore = map[string]string{
 	"cancel-run": "404", "confirm-hold": "404", "post-redaction": "422", "skip-webhook": "422", "get-organizations-by-id": "404",
 	"ask-to-confirm": "409", "test-watch-webhook": "409", "rotate-watch-webhook": "409", "resume-watch-webhook": "409",
+	"reject-hold": "404", "set-aside-instance": "404",
 }
 
 func TestEveryCurlLineOfTheReferenceWorksAsPrinted(t *testing.T) {

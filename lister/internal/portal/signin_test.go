@@ -5,8 +5,11 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/net/html"
 
 	"github.com/xrcat/xrcat/internal/model/access"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
@@ -98,6 +101,7 @@ func TestPeopleSignInThroughARealProvider(t *testing.T) {
 		t.Errorf("signing in led to %s", landed.path)
 	}
 	landed.press("Save", "title", "Land").shows("by lukija-ao-2")
+	landed.follow("Watch").press("Save", "name", "Land news").follow("Watches").shows("Land news")
 	person.open("/catalog/status").answers(http.StatusForbidden)
 	person.open("/catalog/manage/acts").hides("Audit log")
 	person.open("/catalog/sign-in/callback?code=x&state=y").answers(http.StatusBadRequest).shows("Begin again")
@@ -105,6 +109,12 @@ func TestPeopleSignInThroughARealProvider(t *testing.T) {
 	operator := newReader(outside)
 	throughProvider(provider, operator.open("/catalog/manage/acts"), "two").
 		shows("Annotate "+member, "Lukija Äö (lukija-ao-2)", "Sign in "+provider.Issuer, "roles: from nothing to “readers”").hides("unmapped")
+	acts := operator.open("/catalog/manage/acts").all("tr")
+	if !slices.ContainsFunc(acts, func(row *html.Node) bool {
+		return strings.Contains(textOf(row), "Land news") && strings.Contains(textOf(row), "Lukija Äö")
+	}) {
+		t.Error("the audit log does not say who made the watch")
+	}
 
 	// The roles of the latest sign-in hold for every session.
 	reading.Groups = []string{"unmapped"}
