@@ -1,119 +1,171 @@
 package contract
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
-	"unicode"
 
-	"github.com/oasdiff/oasdiff/checker"
-
+	"github.com/xrcat/xrcat/internal/analysis/jsondiff"
+	"github.com/xrcat/xrcat/internal/analysis/jsontype"
+	"github.com/xrcat/xrcat/internal/analysis/typegraph"
+	"github.com/xrcat/xrcat/internal/analysis/work"
 	"github.com/xrcat/xrcat/internal/model/description"
-	"github.com/xrcat/xrcat/internal/model/verdict"
 )
 
-var (
-	localizer     = sync.OnceValue(checker.NewDefaultLocalizer)
-	pathParameter = regexp.MustCompile(`\{[^}]*\}`)
-)
+// An apiComparison compares two OpenAPI documents. It judges operations, parameters, bodies, responses
+// and security itself, and hands each two schemas that stand in the same place to jsondiff as a subject.
+type apiComparison struct {
+	old, changed *openAPIIndex
+	budget       *work.Budget
+	// asJSON and asText hold a comparer for each side.
+	asJSON, asText [2]*jsondiff.Comparer
+	subjects       []*subject[*jsontype.Value]
+	findings       Findings
+	// about has the operation that is being compared.
+	about Finding
+	// security holds the findings between two lists of security requirements.
+	security map[[2]*description.Node]Findings
+}
+
+var pathParameter = regexp.MustCompile(`\{[^}]*\}`)
 
 // route is an operation's name without the names of its path parameters, which are not sent.
 func route(name string) string { return pathParameter.ReplaceAllString(name, "{}") }
 
-func compareOpenAPI(before, after *Contract) Findings {
-	findings := compareImports(before, after)
-	if was, is := basePaths(before.openAPI.root), basePaths(after.openAPI.root); was != is {
-		findings = append(findings, basePathChanged.finding("The servers' base path was %s and is now %s.", was, is))
+func compareOpenAPI(before, after *Contract, budget *work.Budget) Findings {
+	c := &apiComparison{old: before.openAPI, changed: after.openAPI, budget: budget, security: map[[2]*description.Node]Findings{}}
+	graph := typegraph.New[*jsontype.Value](budget)
+	for _, side := range []typegraph.Side{typegraph.Request, typegraph.Response} {
+		c.asJSON[side], c.asText[side] = jsondiff.New(side, apiDocuments{c.old, c.changed}, graph, budget)
 	}
-	operations, unseen := compareRoutes(before, after)
-	findings = append(findings, operations...)
-
-	changes, err := check(before, after)
-	if err != nil {
-		return append(findings, notJudged.finding("Parameters and bodies were not compared, because a document %s.", err.Error()))
+	if was, is := basePaths(c.old.root), basePaths(c.changed.root); was != is {
+		c.add(basePathChanged.finding("The servers' base path was %s and is now %s.", was, is))
 	}
-	var checked Findings
-	for _, finding := range changes {
-		if !leftOut(finding.Rule) {
-			// A type that moved out of the document looks emptied, and one that moved in looks new.
-			if finding.Level == Breaking && unseen[route(finding.Operation)] && !strings.Contains(finding.Rule, "parameter") {
-				finding.Level = Warning
-			}
-			checked = append(checked, finding)
-		}
+	for _, part := range slices.Concat(before.omitted, after.omitted) {
+		c.add(unjudged(part, "The operations in %s could not be read.", part))
 	}
-	checked = verdict.Merge(foldMediaTypes(checked))
-	return append(findings, checked[:min(len(checked), maxFindings)]...)
+	c.compareWebhooks()
+	c.compareOperations(before, after)
+	return append(c.findings, report(graph, c.subjects, budget)...)
 }
 
-// compareRoutes finds the operations that came and went, which needs no library and so works
-// on any document. It also names those of which more or less is now outside the document.
-func compareRoutes(before, after *Contract) (findings Findings, unseen map[string]bool) {
-	left, unseen := map[string]*Operation{}, map[string]bool{}
+// add records findings of the operation that is being compared.
+func (c *apiComparison) add(findings ...Finding) {
+	for _, finding := range findings {
+		c.budget.Spend(1000) // so that a budget allows no more findings than a report should have
+		c.findings = append(c.findings, with(c.about, finding))
+	}
+}
+
+// addAt is add for a finding about a parameter or a header.
+func (c *apiComparison) addAt(name string, finding Finding) {
+	finding.Path = clip(name, maxName)
+	c.add(finding)
+}
+
+func (c *apiComparison) compareOperations(before, after *Contract) {
+	byName, byRoute := map[string]*Operation{}, map[string]*Operation{}
 	for i, o := range after.Operations {
-		left[route(o.Name)] = &after.Operations[i]
+		byName[o.Name] = &after.Operations[i]
+		byRoute[route(o.Name)] = &after.Operations[i]
 	}
-	oldModel, newModel := newJSONSchemas(before.openAPI), newJSONSchemas(after.openAPI)
-	anyUnresolved := before.openAPI.incomplete() || after.openAPI.incomplete()
-	kept := map[string]bool{}
-	for _, old := range before.Operations {
-		changed := left[route(old.Name)]
+	kept := map[*Operation]bool{}
+	for i := range before.Operations {
+		old := &before.Operations[i]
+		changed := byName[old.Name]
 		if changed == nil {
-			findings = append(findings, with(Finding{Operation: old.Name}, operationRemoved.finding("The operation is no longer offered.")))
-			continue
+			changed = byRoute[route(old.Name)]
 		}
-		kept[route(old.Name)] = true
-		about := Finding{Operation: changed.Name}
-		for _, finding := range compareProse(old, *changed) {
-			findings = append(findings, with(about, finding))
-		}
-		if !anyUnresolved {
-			continue
-		}
-		was, oldFields := oldModel.outside(&old)
-		is, newFields := newModel.outside(changed)
-		if !slices.Equal(was, is) {
-			unseen[route(old.Name)] = !slices.Equal(oldFields, newFields)
-			findings = append(findings, with(about, importChanged.finding("The references that cannot be followed were [%s] and are now [%s].",
-				strings.Join(was, ", "), strings.Join(is, ", "))))
+		kept[changed] = true
+		c.about.Operation = old.Name
+		switch {
+		case changed != nil:
+			c.about.Operation = changed.Name
+			c.compareOperation(old, changed)
+		case after.mayHide(old):
+			c.add(unjudged(old.Name, "The operation is no longer in the document, but may be in a part that was not read."))
+		default:
+			c.add(operationRemoved.finding("The operation is no longer offered."))
 		}
 	}
-	for _, o := range after.Operations {
-		if !kept[route(o.Name)] {
-			findings = append(findings, with(Finding{Operation: o.Name}, operationAdded.finding("The operation is new.")))
+	for i, o := range after.Operations {
+		if !kept[&after.Operations[i]] {
+			c.findings = append(c.findings, with(Finding{Operation: o.Name}, operationAdded.finding("The operation is new.")))
 		}
 	}
-	return findings, unseen
 }
 
-func (x *openAPIIndex) incomplete() bool {
-	return slices.Contains(slices.Collect(maps.Values(x.targets)), nil)
+// mayHide reports whether an operation of another version can be among those that were not read.
+func (c *Contract) mayHide(o *Operation) bool {
+	return c.openAPI.unreadRoutes[route(o.Path)] || slices.Contains(c.omitted, pastTheLimit)
 }
 
-// outside lists the references that an operation reaches and that cannot be followed, and their fields.
-func (x *jsonSchemas) outside(operation *Operation) (references, fields []string) {
-	input, output := x.messages(operation)
-	seen := map[*shape]bool{}
-	for queue := []*shape{input, output}; len(queue) > 0 && x.steps < maxSteps; queue = queue[1:] {
-		for _, member := range queue[0].members {
-			if x.steps++; !seen[x.shapeOf(member)] {
-				seen[member.shape], queue = true, append(queue, member.shape)
-			}
-			if member.shape.unresolved != "" {
-				references, fields = append(references, member.shape.unresolved), append(fields, member.name)
-			}
+func (c *apiComparison) compareOperation(old, changed *Operation) {
+	if !c.budget.Spent() {
+		c.add(compareProse(*old, *changed)...)
+		c.compareLabels(old, changed)
+		c.compareSecurity(old, changed)
+		c.compareParameters(old, changed)
+		c.compareRequestBodies(old, changed)
+		c.compareResponses(old, changed)
+		if !c.same(old.node.Get("callbacks"), changed.node.Get("callbacks")) {
+			c.add(unjudged("callbacks", "The operation's callbacks may have changed, and callbacks are not compared."))
 		}
 	}
-	slices.Sort(references)
-	slices.Sort(fields)
-	return slices.Compact(references), fields
+	if c.budget.Spent() {
+		c.add(unjudged("the rest of the operations", "The operation was not compared in full, because the comparison was stopped or the documents are too large."))
+	}
 }
 
-func basePaths(root *description.Node) string {
-	paths := []string{root.Value("basePath")}
-	for server := range root.Get("servers").Children() {
+// same reports whether two parts of the documents are written alike.
+func (c *apiComparison) same(old, changed *description.Node) bool {
+	return c.asJSON[typegraph.Request].Reader.Same(old, changed)
+}
+
+// compareLabels compares what an operation says of itself and does not send.
+func (c *apiComparison) compareLabels(old, changed *Operation) {
+	if changed.Deprecated && !old.Deprecated {
+		c.add(endpointDeprecated.finding("The operation is now deprecated."))
+	} else if old.Deprecated && !changed.Deprecated {
+		c.add(endpointReactivated.finding("The operation is no longer deprecated."))
+	}
+	if old.ID != changed.ID && old.ID != "" {
+		c.add(operationIDRemoved.finding("The operationId was %q and is now %q. Generated clients name their method after it.", old.ID, changed.ID))
+	}
+	servers := func(o *Operation) string { return basePaths(o.node) + " " + basePaths(o.pathItem) }
+	if servers(old) != servers(changed) {
+		c.add(basePathChanged.finding("The operation's own servers have another base path."))
+	}
+}
+
+func (c *apiComparison) compareWebhooks() {
+	were, are := membersOf(c.old.root.Get("webhooks")), membersOf(c.changed.root.Get("webhooks"))
+	for name, old := range were {
+		if are[name] == nil {
+			c.add(webhookRemoved.finding("The webhook %q is no longer sent.", name))
+		} else if !c.same(old, are[name]) {
+			c.add(unjudged("the webhook "+name, "The webhook %q may have changed, and webhooks are not compared.", name))
+		}
+	}
+	for name := range are {
+		if were[name] == nil {
+			c.add(webhookAdded.finding("The webhook %q is new.", name))
+		}
+	}
+}
+
+func membersOf(object *description.Node) map[string]*description.Node {
+	members := map[string]*description.Node{}
+	for member := range object.Children() {
+		members[member.Name] = member
+	}
+	return members
+}
+
+// basePaths lists the paths of the servers that a document, a path or an operation names.
+func basePaths(owner *description.Node) string {
+	paths := []string{owner.Value("basePath")}
+	for server := range owner.Get("servers").Children() {
 		paths = append(paths, description.WithoutHost(server.Value("url")))
 	}
 	for i, path := range paths {
@@ -126,56 +178,47 @@ func basePaths(root *description.Node) string {
 	return "/"
 }
 
-// leftOut reports oasdiff's rules for operations that came or went, since it would excuse the
-// removal of a deprecated one, and for the names of schemas, which are not sent.
-func leftOut(name string) bool {
-	return name == checker.EndpointAddedId || name == checker.APISchemasRemovedId ||
-		strings.HasPrefix(name, "api-path-removed") || strings.HasPrefix(name, "api-removed")
+// resolve follows a reference to a parameter, a body, a response or a header. If that fails, it says so and gives nil.
+func (c *apiComparison) resolve(x *openAPIIndex, listed *description.Node) *description.Node {
+	n := x.resolve(listed)
+	c.budget.Spend(20 + size(n))
+	if n == nil && listed != nil {
+		part := x.brokenReference(listed)
+		c.add(unjudged(part, "The operation depends on %s, which was not read.", part))
+	}
+	return n
 }
 
-func oasdiffLevel(level checker.Level) Level {
-	switch level {
-	case checker.ERR:
-		return Breaking
-	case checker.WARN:
-		return Warning
+// follow has the schemas of a parameter, a header or a body compared.
+func (c *apiComparison) follow(s subject[*jsontype.Value], place jsondiff.Place) {
+	c.budget.Spend(100)
+	s.about = c.about
+	if s.ruleName == nil {
+		s.ruleName = func(r typegraph.Rule, path string) string { return jsondiff.RuleName(r, place, path) }
 	}
-	return Info
+	c.subjects = append(c.subjects, &s)
 }
 
-// oasdiff names the field only in its sentence.
-var fieldInText = regexp.MustCompile("(?:property|parameter|header) `([^`]*)`|`([^`]*)` (?:request |response |response's )?(?:property|header)")
+// apiDocuments lets one reader read the schemas of several versions.
+type apiDocuments []*openAPIIndex
 
-func oasdiffFinding(change checker.Change) Finding {
-	text := clip(change.GetUncolorizedText(localizer()), 2*maxName)
-	finding := Finding{
-		Rule: change.GetId(), Level: oasdiffLevel(change.GetLevel()),
-		Operation: strings.TrimSpace(change.GetOperation() + " " + clip(change.GetPath(), maxName)),
-	}
-	if match := fieldInText.FindStringSubmatch(text); match != nil {
-		finding.Path = match[1] + match[2]
-	}
-	text = strings.ReplaceAll(text, "unevaluatedProperties", "additionalProperties") // see flatten
-	letters := []rune(strings.ReplaceAll(strings.TrimSuffix(text, "."), "`", `"`) + ".")
-	letters[0] = unicode.ToUpper(letters[0])
-	finding.Message = string(letters)
-	return finding
-}
-
-var mediaTypeNote = regexp.MustCompile(` \(media type: [^)]*\)`)
-
-// foldMediaTypes makes the findings alike that differ only by media type. Generators list one
-// body under half a dozen.
-func foldMediaTypes(findings Findings) Findings {
-	plain, counts := slices.Clone(findings), map[Finding]int{}
-	for i := range plain {
-		plain[i].Message = mediaTypeNote.ReplaceAllLiteralString(plain[i].Message, "")
-		counts[plain[i]]++
-	}
-	for i, finding := range plain {
-		if counts[finding] > 1 {
-			findings[i] = finding
+func (d apiDocuments) Follow(n *description.Node) (jsontype.Reference, bool) {
+	for _, x := range d {
+		if target, refers := x.next[n]; refers {
+			text := n.Value("$ref")
+			if target == nil {
+				text = x.brokenReference(n)
+			}
+			return jsontype.Reference{Target: target, Text: text, Siblings: x.siblings}, true
 		}
 	}
-	return findings
+	return jsontype.Reference{}, false
+}
+
+func (d apiDocuments) Named() (schemas []*description.Node) {
+	for _, x := range slices.Compact(slices.Clone(d)) {
+		schemas = slices.AppendSeq(schemas, x.root.Get("components").Get("schemas").Children())
+		schemas = slices.AppendSeq(schemas, x.root.Get("definitions").Children())
+	}
+	return schemas
 }

@@ -1,7 +1,6 @@
 package contract
 
 import (
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -113,21 +112,6 @@ func TestOpenAPIEdits(t *testing.T) {
 		if got != edit.want {
 			t.Errorf("%s to %s: found %q, want %q", edit.from, edit.to, got, edit.want)
 		}
-	}
-}
-
-func TestAnExponentialMergeIsNeverStarted(t *testing.T) {
-	var schemas []string
-	for i := range 30 {
-		next := func(name string) string { return fmt.Sprintf(`{"$ref":"#/components/schemas/%s%d"}`, name, i+1) }
-		for _, name := range []string{"A", "B"} {
-			schemas = append(schemas, fmt.Sprintf(`"%s%d":{"properties":{"x":%s,"y":%[3]s}}`, name, i, next(name)))
-		}
-	}
-	old := `{"openapi":"3.0.1","paths":{"/a":{"post":{"requestBody":{"content":{"application/json":{"schema":{"allOf":[
-		{"$ref":"#/components/schemas/A0"},{"$ref":"#/components/schemas/B0"}]}}}}}}},"components":{"schemas":{` + strings.Join(schemas, ",") + `}}}`
-	if spec, err := loadOpenAPI(Analyse(read(t, old))); err != nil || !tooTangled(spec) {
-		t.Errorf("the document is not turned away: %v", err)
 	}
 }
 

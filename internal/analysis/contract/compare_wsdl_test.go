@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/xrcat/xrcat/internal/analysis/typegraph"
 )
 
 // service is a WSDL with one operation, "op", and the given content in its request and its response.
@@ -157,8 +159,8 @@ func TestSchemaEditsAreJudgedByDirection(t *testing.T) {
 				return service(contents[0], contents[1], globals)
 			}
 			findings := compare(read(t, build(edit.old)), read(t, build(edit.changed))).For("op", "v1")
-			if gravest(findings) != want || want != "" && !strings.Contains(summary(findings), side(s).String()+"-"+edit.rule) {
-				t.Errorf("%s in the %s: found %q, want %s %s", edit.name, side(s), summary(findings), want, edit.rule)
+			if gravest(findings) != want || want != "" && !strings.Contains(summary(findings), typegraph.Side(s).String()+"-"+edit.rule) {
+				t.Errorf("%s in the %s: found %q, want %s %s", edit.name, typegraph.Side(s), summary(findings), want, edit.rule)
 			}
 			for _, finding := range findings {
 				if !slices.ContainsFunc(Rules(), func(r Rule) bool { return r.Name == finding.Rule }) {

@@ -1,6 +1,10 @@
-// Package contract reads a WSDL or an OpenAPI description into one model of operations and
-// fields, and judges whether a change to it breaks clients. Imports and external references
-// are never followed, and every walk is bounded, however a document shares or nests its types.
+// Package contract reads a WSDL or an OpenAPI description, with the imports that it was given, into one
+// model of operations and fields, and judges whether a change to it breaks clients. It reads no file itself,
+// and every walk is bounded, however a document shares or nests its types.
+//
+// A comparison starts in compare.go. It matches the operations (compare_wsdl.go, compare_openapi.go), and
+// pairs the types that stand in the same place. XML types are compared here (compare_shape.go), and JSON types in
+// jsondiff. Then report.go turns the changes that each operation reaches into findings, and proves them.
 package contract
 
 import (
@@ -25,8 +29,11 @@ type Contract struct {
 	Operations []Operation `json:"operations"`
 	// Warnings say where the document breaks its specification.
 	Warnings []string `json:"warnings,omitempty"`
-	// Unresolved lists the imports and external references, without their hosts.
+	// Unresolved lists the imports and external references that were not read, without their hosts.
 	Unresolved []string `json:"unresolved,omitempty"`
+
+	// unread has the location of each unresolved import, and omitted names the parts whose operations are not listed.
+	unread, omitted []string
 
 	wsdl    *wsdlIndex
 	openAPI *openAPIIndex
@@ -67,9 +74,9 @@ type Localised struct {
 func Analyse(document *description.Document) *Contract {
 	c := &Contract{Format: document.Format, Operations: []Operation{}}
 	if document.Format == description.WSDL {
-		c.readWSDL(document.Root)
+		c.readWSDL(document)
 	} else {
-		c.readOpenAPI(document.Root)
+		c.readOpenAPI(document)
 	}
 	slices.Sort(c.Unresolved)
 	c.Unresolved = slices.Compact(c.Unresolved)
@@ -117,11 +124,21 @@ func (c *Contract) warn(format string, names ...string) {
 	}
 }
 
-func (c *Contract) unresolved(name string) {
-	if name = clip(name, maxName); len(c.Unresolved) < maxUnresolved && !slices.Contains(c.Unresolved, name) {
-		c.Unresolved = append(c.Unresolved, name)
-	}
+// unresolved records an import that was not read, by the name to show and by its location.
+func (c *Contract) unresolved(name, location string) {
+	c.Unresolved = appendName(c.Unresolved, name)
+	c.unread = appendName(c.unread, location)
 }
+
+func appendName(names []string, name string) []string {
+	name = clip(name, maxName)
+	if len(names) >= maxUnresolved || slices.Contains(names, name) {
+		return names
+	}
+	return append(names, name)
+}
+
+const pastTheLimit = "the part past the limit on operations"
 
 // full reports, with a warning, that no more operations are taken.
 func (c *Contract) full() bool {
@@ -129,6 +146,7 @@ func (c *Contract) full() bool {
 		return false
 	}
 	c.warn("Only the first %s operations are read.", fmt.Sprint(maxOperations))
+	c.omitted = append(c.omitted, pastTheLimit)
 	return true
 }
 

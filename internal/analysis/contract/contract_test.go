@@ -2,7 +2,7 @@ package contract
 
 import (
 	"fmt"
-	"slices"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -174,7 +174,7 @@ func FuzzCompare(f *testing.F) {
 			return
 		}
 		exercise(Analyse(changed))
-		if first, second := compare(old, changed), compare(old, changed); !slices.Equal(first, second) {
+		if first, second := compare(old, changed), compare(old, changed); !reflect.DeepEqual(first, second) {
 			t.Errorf("two comparisons disagree:\n%v\n%v", first, second)
 		}
 	})

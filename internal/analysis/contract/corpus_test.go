@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"context"
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
@@ -60,6 +61,11 @@ func read(t testing.TB, text string) *description.Document {
 		t.Fatal(err)
 	}
 	return document
+}
+
+func compare(old, changed *description.Document) Findings {
+	findings, _ := Compare(context.Background(), old, changed) // only a context can fail
+	return findings
 }
 
 func TestRealContracts(t *testing.T) {

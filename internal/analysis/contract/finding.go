@@ -1,12 +1,10 @@
 package contract
 
 import (
-	"context"
 	"slices"
 	"strings"
 
 	"github.com/xrcat/xrcat/catalog"
-	"github.com/xrcat/xrcat/internal/model/description"
 	"github.com/xrcat/xrcat/internal/model/verdict"
 )
 
@@ -23,34 +21,6 @@ const (
 	Warning  = verdict.Warning
 	Info     = verdict.Info
 )
-
-func rank(l Level) int { return slices.Index(verdict.Levels, l) }
-
-// Compare judges a change of description, imports included, from the side of a client written against the old one.
-// A part that cannot be judged is a warning that names it, even if the documents are equal.
-// If ctx ends first, Compare returns its error together with the findings made so far.
-func Compare(ctx context.Context, old, changed *description.Document) (Findings, error) {
-	return compare(old, changed), ctx.Err()
-}
-
-func compare(old, changed *description.Document) (findings Findings) {
-	if old.Fingerprint == changed.Fingerprint {
-		return Findings{}
-	}
-	before, after := Analyse(old), Analyse(changed)
-	switch {
-	case old.Format != changed.Format:
-		return Findings{typeChanged.finding("The description was %s and is now %s.", before.Specification, after.Specification)}
-	case old.Format == description.WSDL:
-		findings = compareWSDL(before, after)
-	default:
-		findings = compareOpenAPI(before, after)
-	}
-	if len(findings) == 0 {
-		findings = append(findings, otherChange.finding("The description changed, but no request or response did."))
-	}
-	return verdict.Merge(findings)
-}
 
 // Removed explains the removal of a service.
 func Removed() Findings {

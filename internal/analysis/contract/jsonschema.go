@@ -168,7 +168,7 @@ func (x *jsonSchemas) fill(s *shape, n *description.Node, required *[]string) {
 
 func (x *jsonSchemas) merge(s *shape, part *description.Node, required *[]string) {
 	if n := x.resolve(part); n == nil {
-		s.lacks(clip(description.WithoutHost(x.text(part, "$ref")), maxName))
+		s.lacksText(clip(description.WithoutHost(x.text(part, "$ref")), maxName))
 	} else {
 		x.include(s, n, func() { x.fill(s, n, required) })
 	}

@@ -81,17 +81,25 @@ func importLocation(imported *description.Node) string {
 	return imported.Attr("schemaLocation")
 }
 
-func isKnownImport(imported *description.Node) bool {
-	namespace := imported.Attr("namespace")
-	return isXRoad(namespace) || isBuiltin(description.QName{Space: namespace}) || namespace == description.NamespaceXML
+func isKnownImport(imported *description.Node) bool { return isStandard(imported.Attr("namespace")) }
+
+// isStandard reports a namespace whose schema no provider changes: one of X-Road, the W3C, SOAP or WS-I.
+// Its definitions are told apart by their names, and so need not be read.
+func isStandard(namespace string) bool {
+	starts := []string{"http://www.w3.org/", "http://schemas.xmlsoap.org/", "http://ws-i.org/profiles/"}
+	return isXRoad(namespace) || namespace == "http://x-road.eu/xsd/identifiers" ||
+		slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(namespace, start) })
 }
+
+// shownLocation gives a location without its host, which varies with the node that answers and can be private.
+func shownLocation(location string) string { return clip(description.WithoutHost(location), maxName) }
 
 // eachReference visits each object that has a $ref. Examples are data, in which $ref means nothing.
 func eachReference(n *description.Node, visit func(holder *description.Node, reference string)) {
 	for child := range n.Children() {
 		if child.Name == "$ref" && child.Kind == description.String {
 			visit(n, child.Text)
-		} else if child.Name != "example" || n.Name == "properties" {
+		} else if child.Name != "example" || n.Name == "properties" || n.Name == "schemas" || n.Name == "definitions" {
 			eachReference(child, visit)
 		}
 	}

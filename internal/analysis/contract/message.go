@@ -2,6 +2,7 @@ package contract
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
@@ -51,17 +52,21 @@ func (x *schemas) messages(operation *Operation) (input, output *shape) {
 	}
 	input, output = x.message(o, "input", o.name), x.message(o, "output", o.name+"Response")
 	for node := range o.abstract.Elements(wsdlSpace, "fault") {
-		for part := range x.parts(output, node.Attr("message")) {
+		for part := range x.parts(output, node) {
 			output.add(nil, x.part(part, fault)).min = 0
 		}
 	}
 	return input, output
 }
 
-// parts yields a message's parts, for as long as s has room.
-func (x *schemas) parts(s *shape, message string) func(func(*description.Node) bool) {
+// parts yields the parts of the message that a node names, for as long as s has room.
+func (x *schemas) parts(s *shape, user *description.Node) iter.Seq[*description.Node] {
 	return func(yield func(*description.Node) bool) {
-		for child := range x.wsdl.messages[message].Children() {
+		message := x.wsdl.message(user)
+		if name := user.Attribute("", "message"); name != nil && message == nil {
+			s.lacks(name.QName())
+		}
+		for child := range message.Children() {
 			if !x.step(s) || child.Is(wsdlSpace, "part") && !yield(child) {
 				return
 			}
@@ -72,10 +77,11 @@ func (x *schemas) parts(s *shape, message string) func(func(*description.Node) b
 // message gives an input or an output as it travels: its body, then attachments and headers.
 func (x *schemas) message(o *offer, direction, wrapperName string) *shape {
 	s := newShape("", nil)
-	name := o.abstract.Element(wsdlSpace, direction).Attr("message")
-	if name != "" && x.wsdl.messages[name] == nil {
-		s.unresolved = name
+	if o.abstract == nil {
+		s.lacks(description.QName{Local: o.name})
 	}
+	user := o.abstract.Element(wsdlSpace, direction)
+	name := user.Attr("message")
 	binding := readBinding(o.bound.Element(wsdlSpace, direction))
 	inHeader := map[string]bool{}
 	for _, h := range binding.headers {
@@ -91,10 +97,10 @@ func (x *schemas) message(o *offer, direction, wrapperName string) *shape {
 		holder = newShape("", nil)
 		s.add(s.content, &particle{name: wrapperName, space: namespace, min: 1, max: 1, shape: holder})
 	}
-	if name != "" && o.style() == "rpc" {
+	if x.wsdl.message(user) != nil && o.style() == "rpc" {
 		wrap()
 	}
-	for part := range x.parts(s, name) {
+	for part := range x.parts(s, user) {
 		partName := part.Attr("name")
 		if types := binding.attachments[partName]; types != nil {
 			slices.Sort(types)
@@ -109,7 +115,7 @@ func (x *schemas) message(o *offer, direction, wrapperName string) *shape {
 		}
 	}
 	for _, h := range binding.headers {
-		for part := range x.parts(s, h.Attr("message")) {
+		for part := range x.parts(s, h) {
 			if part.Attr("name") == h.Attr("part") {
 				s.add(nil, x.part(part, header))
 				break

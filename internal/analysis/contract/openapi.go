@@ -2,6 +2,7 @@ package contract
 
 import (
 	"cmp"
+	"maps"
 	"net/url"
 	"slices"
 	"strconv"
@@ -12,24 +13,33 @@ import (
 
 var methods = []string{"get", "put", "post", "delete", "options", "head", "patch", "trace", "query"}
 
-// An openAPIIndex knows where each of a document's references leads. One that leads outside
-// the document, or nowhere, has a nil target.
+// An openAPIIndex knows where the references of a document and of its imports lead.
 type openAPIIndex struct {
-	root    *description.Node
-	targets map[string]*description.Node
-	// next has the target of each object that is a reference.
-	next map[*description.Node]*description.Node
+	root *description.Node
+	// next has the target of each object that is a reference. It is nil if the reference cannot be followed,
+	// and broken then names what is missing: a file, or else the whole reference.
+	next   map[*description.Node]*description.Node
+	broken map[*description.Node]string
+	// unreadRoutes has the paths whose operations are behind such a reference.
+	unreadRoutes map[string]bool
+	// siblings says that the keywords beside a $ref count, as they do since OpenAPI 3.1.
+	swagger, siblings bool
 }
 
-func (c *Contract) readOpenAPI(root *description.Node) {
-	c.openAPI = &openAPIIndex{root, map[string]*description.Node{}, map[*description.Node]*description.Node{}}
+func (c *Contract) readOpenAPI(document *description.Document) {
+	root := document.Root
+	c.openAPI = &openAPIIndex{
+		root: root, next: map[*description.Node]*description.Node{}, broken: map[*description.Node]string{}, unreadRoutes: map[string]bool{},
+		swagger: root.Value("openapi") == "",
+	}
+	c.openAPI.siblings = !c.openAPI.swagger && !strings.HasPrefix(root.Value("openapi")+".", "3.0.")
 	c.Specification = "OpenAPI " + clip(root.Value("openapi"), 20)
-	if root.Value("openapi") == "" {
+	if c.openAPI.swagger {
 		c.Specification = "Swagger " + clip(root.Value("swagger"), 20)
 	}
 	c.Title = clip(root.Get("info").Value("title"), maxName)
 	c.Documentation = paragraphs(root.Get("info").Value("description"))
-	c.readReferences(root, map[*description.Node]map[string]*description.Node{})
+	c.readReferences(document)
 
 	budget := maxSteps
 	for path := range root.Get("paths").Children() {
@@ -39,10 +49,19 @@ func (c *Contract) readOpenAPI(root *description.Node) {
 		item := c.openAPI.resolve(path)
 		if !item.IsObject() {
 			c.warn("The path %q cannot be read.", path.Name)
+			if item == nil {
+				c.omitted = appendName(c.omitted, c.openAPI.brokenReference(path))
+				c.openAPI.unreadRoutes[route(path.Name)] = true
+			}
 			continue
 		}
 		for node := range item.Children() {
-			if budget--; budget < 0 || c.full() {
+			budget--
+			if budget < 0 {
+				c.omitted = append(c.omitted, pastTheLimit)
+				return
+			}
+			if c.full() {
 				return
 			}
 			if method := strings.ToLower(node.Name); slices.Contains(methods, method) {
@@ -72,25 +91,52 @@ func (c *Contract) addOperation(method, path string, node, item *description.Nod
 	})
 }
 
-func (c *Contract) readReferences(n *description.Node, keys map[*description.Node]map[string]*description.Node) {
-	for child := range n.Children() {
-		if child.Name != "$ref" || child.Kind != description.String {
-			if child.Name != "example" || n.Name == "properties" {
-				c.readReferences(child, keys)
-			}
-			continue
+func (c *Contract) readReferences(document *description.Document) {
+	keys := map[*description.Node]map[string]*description.Node{}
+	read := func(at string, root *description.Node) {
+		type outcome struct {
+			target *description.Node
+			broken string
 		}
-		target, known := c.openAPI.targets[child.Text]
-		if !known {
-			if pointer, local := strings.CutPrefix(child.Text, "#"); !local {
-				c.unresolved(description.WithoutHost(child.Text))
-			} else if target = follow(c.openAPI.root, pointer, keys); target == nil {
-				c.warn("The reference %q leads nowhere.", child.Text)
+		known := map[string]outcome{}
+		eachReference(root, func(holder *description.Node, reference string) {
+			o, seen := known[reference]
+			if !seen {
+				o.target, o.broken = c.target(document, at, reference, keys)
+				known[reference] = o
 			}
-			c.openAPI.targets[child.Text] = target
-		}
-		c.openAPI.next[n] = target
+			c.openAPI.next[holder] = o.target
+			if o.target == nil {
+				c.openAPI.broken[holder] = o.broken
+			}
+		})
 	}
+	read("", document.Root)
+	for _, location := range slices.Sorted(maps.Keys(document.Imports)) {
+		read(location, document.Imports[location].Root)
+	}
+}
+
+// target follows a reference that stands in the file at a location. If it cannot, it names what is missing.
+func (c *Contract) target(document *description.Document, at, reference string, keys map[*description.Node]map[string]*description.Node) (*description.Node, string) {
+	location := locate(at, reference)
+	file := document
+	if location != "" {
+		file = document.Imports[location]
+	}
+	if file == nil || file.Format != description.OpenAPI {
+		c.unresolved(description.WithoutHost(reference), shownLocation(location))
+		return nil, shownLocation(location)
+	}
+	_, pointer, _ := strings.Cut(reference, "#")
+	target := file.Root
+	if pointer != "" {
+		target = follow(target, pointer, keys)
+	}
+	if target == nil {
+		c.warn("The reference %q leads nowhere.", description.WithoutHost(reference))
+	}
+	return target, clip(description.WithoutHost(reference), maxName)
 }
 
 var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
@@ -119,9 +165,12 @@ func follow(n *description.Node, pointer string, keys map[*description.Node]map[
 	return n
 }
 
+// maxHops is the most references that can lead through each other.
+const maxHops = 32
+
 // resolve follows references. It gives nil if they lead outside, nowhere or in a circle.
 func (x *openAPIIndex) resolve(n *description.Node) *description.Node {
-	for range 32 {
+	for range maxHops {
 		target, refers := x.next[n]
 		if !refers {
 			return n
@@ -129,6 +178,14 @@ func (x *openAPIIndex) resolve(n *description.Node) *description.Node {
 		n = target
 	}
 	return nil
+}
+
+// brokenReference names what keeps resolve from following a reference.
+func (x *openAPIIndex) brokenReference(n *description.Node) string {
+	for i := 0; i < maxHops && x.next[n] != nil; i++ {
+		n = x.next[n]
+	}
+	return cmp.Or(x.broken[n], clip(n.Value("$ref"), maxName))
 }
 
 // jsonSchemas is the model of an OpenAPI document.

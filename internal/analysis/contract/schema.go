@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/xrcat/xrcat/internal/analysis/scalar"
 	"github.com/xrcat/xrcat/internal/model/description"
 )
 
@@ -32,9 +33,15 @@ func newSchemas(w *wsdlIndex) *schemas {
 }
 
 func isBuiltin(name description.QName) bool {
-	return name.Space == schemaSpace || name.Space == encodingSpace ||
-		name.Space == "http://www.w3.org/1999/XMLSchema" || name.Space == "http://www.w3.org/2000/10/XMLSchema" ||
-		name == description.QName{Space: "http://ws-i.org/profiles/basic/1.1/xsd", Local: "swaRef"}
+	switch name.Space {
+	case schemaSpace:
+		return name.Local == "anyType" || scalar.IsBuiltin(name.Local)
+	case encodingSpace, "http://www.w3.org/1999/XMLSchema", "http://www.w3.org/2000/10/XMLSchema":
+		return true
+	case "http://www.w3.org/2005/05/xmlmime":
+		return name.Local == "base64Binary" || name.Local == "hexBinary"
+	}
+	return name == description.QName{Space: "http://ws-i.org/profiles/basic/1.1/xsd", Local: "swaRef"}
 }
 
 func (x *schemas) builtin(name string) *shape {
@@ -58,7 +65,8 @@ func qualified(name description.QName) string {
 
 func (x *schemas) unknown(name description.QName) *shape {
 	if x.missing[name] == nil {
-		x.missing[name] = &shape{name: name.Local, unresolved: qualified(name)}
+		x.missing[name] = &shape{name: name.Local}
+		x.missing[name].lacks(name)
 	}
 	return x.missing[name]
 }
@@ -91,6 +99,9 @@ func (x *schemas) typeOf(n *description.Node, attribute string, home *schema) *s
 		s := x.builtin("anyType")
 		if inner := cmp.Or(n.Element(schemaSpace, "complexType"), n.Element(schemaSpace, "simpleType")); inner != nil {
 			s = x.define(global{inner, cmp.Or(home, &schema{})})
+		} else if head, found := x.wsdl.find("element", n.Attribute("", "substitutionGroup").QName()); found && n.Attr("substitutionGroup") != "" {
+			x.shapes[n] = s // elements can name each other
+			x.later(func() { s = x.typeOf(head.node, "type", head.schema) })
 		}
 		x.shapes[n] = s
 	}
@@ -180,12 +191,30 @@ func (x *schemas) fillFrom(s *shape, group *particle, kind string, name descript
 	if g, found := x.wsdl.find(kind, name); found {
 		x.include(s, g.node, func() { x.fill(s, group, g.node, g.schema) })
 	} else if !isBuiltin(name) {
-		s.lacks(qualified(name))
+		s.lacks(name)
 	}
 }
 
-// lacks notes a base type or a group that is not in the document.
-func (s *shape) lacks(name string) {
+// lacks notes a type, a group or a message that is not in the document.
+func (s *shape) lacks(name description.QName) {
+	s.lacksText(qualified(name))
+	// A name that XML Schema's own namespace lacks is a slip, apart from the element that .NET's data sets refer to.
+	standard := isStandard(name.Space) && (name.Space != schemaSpace || name.Local == "schema")
+	if !standard && len(s.missing) < maxWarnings && !slices.Contains(s.missing, name) {
+		s.missing = append(s.missing, name)
+	}
+}
+
+// lacksAll notes all that another shape lacks.
+func (s *shape) lacksAll(other *shape) {
+	s.lacksText(other.unresolved)
+	s.truncated = s.truncated || other.truncated
+	for _, name := range other.missing {
+		s.lacks(name)
+	}
+}
+
+func (s *shape) lacksText(name string) {
 	if !strings.Contains(s.unresolved, name) && len(s.unresolved) < maxProse {
 		s.unresolved = strings.TrimPrefix(s.unresolved+", "+name, ", ")
 	}
@@ -239,7 +268,11 @@ var groupKinds = map[string]kind{"sequence": sequence, "choice": choice, "all": 
 func (x *schemas) substitutable(s *shape, group *particle, name description.QName) {
 	p := x.particle(particle{min: 1, max: 1})
 	x.refer(p, "element", name)
-	substitutes := x.wsdl.substitutes[name]
+	p.use = group.declaration
+	substitutes := x.wsdl.substitutes[description.QName{Space: p.space, Local: p.name}]
+	if blocks(p.declaration, x.homes[p.declaration], "substitution") {
+		substitutes = nil
+	}
 	if len(substitutes) == 0 || !isTrue(p.declaration.Attr("abstract")) {
 		s.add(group, p)
 	}
@@ -259,16 +292,27 @@ func (x *schemas) declare(p *particle, home *schema, qualifiedByDefault bool) {
 	if form := n.Attr("form"); form == "qualified" || form == "" && qualifiedByDefault {
 		p.space = home.namespace
 	}
-	if n.Attribute("", "type") == nil {
+	if n.Attribute("", "type") == nil || home.node.Attr("blockDefault") != "" {
 		x.homes[n] = home
 	}
+}
+
+// blocks reports whether a declaration, or else its schema, forbids a way of replacing it. Home can be nil.
+func blocks(declaration *description.Node, home *schema, way string) bool {
+	blocked := declaration.Attr("block")
+	if home != nil && declaration.Attribute("", "block") == nil {
+		blocked = home.node.Attr("blockDefault")
+	}
+	return blocked == "#all" || strings.Contains(blocked, way)
 }
 
 // refer completes an element or an attribute from the global one that it names.
 func (x *schemas) refer(p *particle, kind string, name description.QName) {
 	if g, found := x.wsdl.find(kind, name); found {
+		p.use = p.declaration
 		p.declaration = g.node
 		x.declare(p, g.schema, true)
+		name.Space = g.schema.namespace
 	} else if p.shape = x.unknown(name); name.Space == description.NamespaceXML {
 		p.shape = x.builtin("string")
 	}

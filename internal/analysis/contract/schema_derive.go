@@ -1,8 +1,10 @@
 package contract
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/xrcat/xrcat/internal/model/description"
@@ -14,16 +16,30 @@ func (x *schemas) encodedArray(s *shape, arrayType *description.Node) {
 		return
 	}
 	name := arrayType.QName()
-	name.Local, _, _ = strings.Cut(name.Local, "[")
-	item := x.particle(particle{name: "item", max: many})
-	s.add(s.content, item)
+	local, ranks, _ := strings.Cut(name.Local, "[")
+	name.Local = local
+	// The last pair of brackets is the array's own, and each before it makes the items arrays too.
+	levels := strings.Split(ranks, "[")
+	var item *particle
+	for _, level := range slices.Backward(levels[:min(len(levels), maxFieldDepth)]) {
+		if item != nil {
+			s = newShape("", nil)
+			item.shape = s
+		}
+		item = s.add(s.content, x.particle(particle{name: "item", max: many, declaration: arrayType}))
+		if dimensions := strings.Count(level, ","); dimensions > 0 {
+			item.name += "(" + strconv.Itoa(dimensions+1) + " dimensions)"
+		}
+	}
+	item.shape = x.builtin("anyType")
 	x.later(func() { item.shape = x.named(name) })
 }
 
 // later reads another type without the includes that are under way, which are not its own.
 func (x *schemas) later(read func()) {
 	if x.nested >= maxIncludes {
-		x.steps = maxSteps
+		x.steps = maxSteps + 1
+		return
 	}
 	active := x.active
 	x.active, x.nested = map[*description.Node]bool{}, x.nested+1
@@ -41,21 +57,21 @@ func (x *schemas) derive(s *shape, group *particle, n *description.Node, complex
 	case complexContent || found && g.node.Name == "complexType":
 		x.fillFrom(s, group, "type", name)
 	default:
-		var base *shape
+		base := x.builtin("anySimpleType")
 		x.later(func() { base = x.typeOf(n, "base", home) })
-		s.value, s.truncated = base.value, s.truncated || base.truncated
-		if base.unresolved != "" {
-			s.value = &value{builtin: "anySimpleType"}
-			s.lacks(base.unresolved)
-		}
+		s.lacksAll(base)
+		s.value = cmp.Or(base.value, &value{builtin: "anySimpleType"})
 	}
 	if !complexContent && n.Name == "restriction" && s.value != nil {
-		s.value = x.restrict(s, *s.value, n)
+		s.value = x.restrict(s, s.value, n)
 	}
 	x.fill(s, group, n, home)
 }
 
-func (x *schemas) restrict(s *shape, v value, restriction *description.Node) *value {
+func (x *schemas) restrict(s *shape, base *value, restriction *description.Node) *value {
+	v := *base
+	v.base = base
+	v.origin = restriction
 	var enumeration, patterns []string
 	v.facets = maps.Clone(v.facets)
 	for facet := range restriction.Children() {
@@ -100,11 +116,9 @@ func (v *value) setFacet(name, text string) {
 
 // compose reads a list or a union.
 func (x *schemas) compose(s *shape, n *description.Node, home *schema) {
-	v := &value{builtin: n.Name}
+	v := &value{builtin: n.Name, origin: n}
 	add := func(item *shape) {
-		if item.unresolved != "" {
-			s.lacks(item.unresolved)
-		}
+		s.lacksAll(item)
 		if item != s && item.value != nil && x.step(s) {
 			v.items = append(v.items, item.value)
 		}

@@ -19,7 +19,9 @@ type shape struct {
 	value *value
 	// unresolved names what the document refers to but does not hold.
 	unresolved string
-	node       *description.Node
+	// missing lists those names for a WSDL, apart from the standard ones.
+	missing []description.QName
+	node    *description.Node
 
 	mixed, abstract, truncated bool
 }
@@ -51,9 +53,11 @@ type particle struct {
 	nillable    bool
 	// declaration holds its documentation and, unless shape is set, its type.
 	declaration *description.Node
-	shape       *shape
-	parent      *particle
-	children    []*particle
+	// use is the element or attribute that refers to a global declaration.
+	use      *description.Node
+	shape    *shape
+	parent   *particle
+	children []*particle
 }
 
 func (p *particle) isGroup() bool { return p.kind >= sequence }
@@ -96,6 +100,9 @@ type value struct {
 	// patterns must all match. Each is the alternatives of one restriction.
 	patterns []string
 	facets   map[string]string
+	// base is the value that this one restricts, if it is a restriction. Origin is the restriction, list or union element.
+	base   *value
+	origin *description.Node
 }
 
 // A model reads one document's shapes on demand, and remembers them. It serves one caller.
@@ -126,7 +133,7 @@ const (
 	maxSteps      = 3_000_000
 	stepsPerField = 4 // so that at most 750,000 particles are made
 	maxMembers    = 20_000
-	maxIncludes   = 100
+	maxIncludes   = 2500
 )
 
 func newBuilder() builder {

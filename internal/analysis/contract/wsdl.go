@@ -3,7 +3,6 @@ package contract
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/xrcat/xrcat/internal/model/description"
 )
@@ -17,8 +16,13 @@ const (
 // A wsdlIndex finds a WSDL's definitions by name.
 type wsdlIndex struct {
 	namespace string
-	imports   bool // another WSDL
-	messages  map[string]*description.Node
+	// definitions has the root of the description, and those of the WSDLs that it imports.
+	definitions []*description.Node
+	schemas     []*schema
+	// unread has, for a namespace, the location of an import that was not read.
+	unread map[string]string
+	// messages also has each message without its namespace, since documents often get that wrong.
+	messages map[description.QName]*description.Node
 	// offers holds each operation's versions.
 	offers  map[string][]*offer
 	globals map[globalName]global
@@ -38,6 +42,7 @@ type global struct {
 }
 
 type schema struct {
+	node                                   *description.Node
 	namespace                              string
 	qualifiedElements, qualifiedAttributes bool
 }
@@ -47,29 +52,45 @@ type offer struct {
 	name, version   string
 	abstract, bound *description.Node // in the portType and in the binding
 	protocol        *description.Node // the binding's soap:binding
+	// overloads are the other operations of the same name and version in the same binding.
+	overloads []*offer
 }
 
-func (c *Contract) readWSDL(root *description.Node) {
+func (c *Contract) readWSDL(document *description.Document) {
 	w := &wsdlIndex{
-		namespace: root.Attr("targetNamespace"),
-		messages:  map[string]*description.Node{}, offers: map[string][]*offer{}, globals: map[globalName]global{},
+		namespace: document.Root.Attr("targetNamespace"), unread: map[string]string{},
+		messages: map[description.QName]*description.Node{}, offers: map[string][]*offer{}, globals: map[globalName]global{},
 		derived: map[description.QName][]global{}, substitutes: map[description.QName][]global{},
 	}
-	c.wsdl, c.Specification = w, "WSDL 1.1"
-	c.readTitle(root)
-	c.readSchemas(root)
-	for imported := range root.Elements(wsdlSpace, "import") {
-		c.unresolved(importName(imported, "location"))
-		w.imports = true
-	}
-	for message := range root.Elements(wsdlSpace, "message") {
-		w.messages[message.Attr("name")] = message
-		for part := range message.Elements(wsdlSpace, "part") {
-			c.checkReference("element", part.Attribute("", "element"))
-			c.checkReference("type", part.Attribute("", "type"))
+	c.wsdl = w
+	c.Specification = "WSDL 1.1"
+	c.readTitle(document.Root)
+	c.readFiles(document)
+	for _, root := range w.definitions {
+		for message := range root.Elements(wsdlSpace, "message") {
+			w.messages[description.QName{Space: root.Attr("targetNamespace"), Local: message.Attr("name")}] = message
+			w.messages[description.QName{Local: message.Attr("name")}] = message
+			for part := range message.Elements(wsdlSpace, "part") {
+				c.checkReference("element", part.Attribute("", "element"))
+				c.checkReference("type", part.Attribute("", "type"))
+			}
 		}
 	}
-	c.readOperations(root)
+	c.readOperations()
+}
+
+// each lists the messages, port types or bindings of the description and of the WSDLs that it imports.
+func (w *wsdlIndex) each(name string) (nodes []*description.Node) {
+	for _, root := range w.definitions {
+		nodes = slices.AppendSeq(nodes, root.Elements(wsdlSpace, name))
+	}
+	return nodes
+}
+
+// message gives the message that an input, an output, a fault or a header names, or nil.
+func (w *wsdlIndex) message(user *description.Node) *description.Node {
+	name := user.Attribute("", "message").QName()
+	return cmp.Or(w.messages[name], w.messages[description.QName{Local: name.Local}])
 }
 
 func (c *Contract) readTitle(root *description.Node) {
@@ -82,112 +103,9 @@ func (c *Contract) readTitle(root *description.Node) {
 	c.Documentation = description.Prose(cmp.Or(about.documentation(), titled.documentation()))
 }
 
-func importName(imported *description.Node, attribute string) string {
-	namespace, location := imported.Attr("namespace"), description.WithoutHost(imported.Attr(attribute))
-	if namespace == "" || location == "" {
-		return namespace + location
-	}
-	return namespace + " (" + location + ")"
-}
-
-func (c *Contract) readSchemas(root *description.Node) {
-	var imports []*description.Node
-	inline := map[string]bool{}
-	for types := range root.Elements(wsdlSpace, "types") {
-		for node := range types.Elements(schemaSpace, "schema") {
-			s := &schema{node.Attr("targetNamespace"), node.Attr("elementFormDefault") == "qualified", node.Attr("attributeFormDefault") == "qualified"}
-			inline[s.namespace] = true
-			for child := range node.Children() {
-				switch {
-				case child.Space() != schemaSpace || child.Name == "annotation":
-				case child.Name == "import" || child.Name == "include" || child.Name == "redefine":
-					imports = append(imports, child)
-				default:
-					c.define(global{child, s})
-				}
-			}
-		}
-	}
-	for _, imported := range imports {
-		if imported.Attr("schemaLocation") != "" || !inline[imported.Attr("namespace")] {
-			c.unresolved(importName(imported, "schemaLocation"))
-		}
-	}
-	// With an import about, a name that is missing here may well be defined there.
-	for _, imported := range imports {
-		if imported.Attr("schemaLocation") != "" {
-			delete(inline, cmp.Or(imported.Attr("namespace"), c.wsdl.namespace))
-		}
-	}
-	for types := range root.Elements(wsdlSpace, "types") {
-		c.checkReferences(types, inline)
-	}
-}
-
-func (c *Contract) define(g global) {
-	w, name := c.wsdl, globalName{g.node.Name, description.QName{Space: g.schema.namespace, Local: g.node.Attr("name")}}
-	if strings.HasSuffix(name.kind, "Type") {
-		name.kind = "type"
-	}
-	if _, taken := w.globals[name]; taken {
-		c.warn("The %s %q is defined more than once; the first is used.", name.kind, name.Local)
-		return
-	}
-	w.globals[name] = g
-	if head := g.node.Attribute("", "substitutionGroup"); head != nil {
-		w.substitutes[head.QName()] = append(w.substitutes[head.QName()], g)
-	}
-	if name.kind == "type" {
-		if base := derivation(g.node.Element(schemaSpace, "complexContent")).Attribute("", "base"); base != nil {
-			w.derived[base.QName()] = append(w.derived[base.QName()], g)
-		}
-	}
-}
-
 // derivation gives the extension or the restriction inside a node.
 func derivation(n *description.Node) *description.Node {
 	return cmp.Or(n.Element(schemaSpace, "extension"), n.Element(schemaSpace, "restriction"))
-}
-
-// find also tries no namespace, for a schema that takes the namespace of whichever includes it.
-func (w *wsdlIndex) find(kind string, name description.QName) (global, bool) {
-	g, found := w.globals[globalName{kind, name}]
-	if !found {
-		g, found = w.globals[globalName{kind, description.QName{Local: name.Local}}]
-	}
-	return g, found
-}
-
-// checkReferences warns of names that the document's own schemas should define and do not.
-func (c *Contract) checkReferences(n *description.Node, complete map[string]bool) {
-	for child := range n.Children() {
-		switch {
-		case child.Kind == description.Element && child.Name != "annotation":
-			c.checkReferences(child, complete)
-		case child.Kind != description.Attribute:
-		case child.Name == "type" || child.Name == "base" || child.Name == "ref":
-			name, kind := child.QName(), "type"
-			if child.Name == "ref" {
-				kind = n.Name
-			}
-			if name.Space != schemaSpace && (complete[name.Space] || name.Space == "") {
-				if _, found := c.wsdl.find(kind, name); !found {
-					c.warn("The %s %q is used but not defined.", kind, name.Local)
-				}
-			}
-		}
-	}
-}
-
-// checkReference warns of a message part that names nothing, unless an import could hold it.
-func (c *Contract) checkReference(kind string, reference *description.Node) {
-	name := reference.QName()
-	if reference == nil || isBuiltin(name) || isXRoad(name.Space) {
-		return
-	}
-	if _, found := c.wsdl.find(kind, name); !found {
-		c.warn("A message uses the %s %q, which is not in this document.", kind, name.Local)
-	}
 }
 
 // isXRoad reports a namespace of X-Road's own headers, of any generation.
@@ -202,11 +120,11 @@ func isXRoad(namespace string) bool {
 
 type portOperation struct{ portType, name string }
 
-func (c *Contract) readOperations(root *description.Node) {
+func (c *Contract) readOperations() {
 	w := c.wsdl
 	abstracts, first := map[portOperation][]*description.Node{}, map[string]*description.Node{}
 	var names []string
-	for portType := range root.Elements(wsdlSpace, "portType") {
+	for _, portType := range w.each("portType") {
 		for node := range portType.Elements(wsdlSpace, "operation") {
 			key := portOperation{portType.Attr("name"), node.Attr("name")}
 			if key.name == "" {
@@ -222,7 +140,7 @@ func (c *Contract) readOperations(root *description.Node) {
 			c.checkMessages(node)
 		}
 	}
-	for binding := range root.Elements(wsdlSpace, "binding") {
+	for _, binding := range w.each("binding") {
 		protocol, portType, repeats := soapChild(binding, "binding"), binding.Attr("type"), map[string]int{}
 		for bound := range binding.Elements(wsdlSpace, "operation") {
 			name := bound.Attr("name")
@@ -231,7 +149,7 @@ func (c *Contract) readOperations(root *description.Node) {
 				c.warn("The binding has an operation %q that no port type in this document has.", name)
 			}
 			for _, version := range description.Versions(bound) {
-				w.addOffer(&offer{name, version, abstract, bound, protocol})
+				w.addOffer(&offer{name: name, version: version, abstract: abstract, bound: bound, protocol: protocol})
 			}
 		}
 	}
@@ -249,7 +167,7 @@ func (c *Contract) readOperations(root *description.Node) {
 
 func (c *Contract) checkMessages(operation *description.Node) {
 	for child := range operation.Children() {
-		if name := child.Attr("message"); name != "" && c.wsdl.messages[name] == nil {
+		if name := child.Attr("message"); name != "" && c.wsdl.message(child) == nil {
 			c.warn("The operation %q uses the message %q, which is not in this document.", operation.Attr("name"), name)
 		}
 	}
@@ -278,6 +196,8 @@ func (w *wsdlIndex) addOffer(o *offer) {
 		w.offers[o.name] = append(offers, o)
 	} else if i >= 0 && o.rank() > offers[i].rank() {
 		offers[i] = o
+	} else if i >= 0 && o.protocol == offers[i].protocol && o.abstract != offers[i].abstract && len(offers[i].overloads) < maxVersions {
+		offers[i].overloads = append(offers[i].overloads, o)
 	}
 }
 
