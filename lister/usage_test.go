@@ -66,8 +66,8 @@ func TestNoReplyDependsOnCallsThatTheCallerMayNotSee(t *testing.T) {
 	}
 }
 
-// passing matches an age, and the time in a cursor at which anyone's new calls were last stored.
-var passing = regexp.MustCompile(`"age_seconds":[\d.]+|-\d{16}-`)
+// passing matches an age, the breakers that the live routes open, and the time in a cursor at which anyone's new calls were last stored.
+var passing = regexp.MustCompile(`"age_seconds":[\d.]+|"breakers_open":\d+|-\d{16}-`)
 
 // lasting gives a reply's status and body, without what changes with the time.
 func (p *planted) lasting(w walker, r request) string {

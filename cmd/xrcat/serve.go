@@ -1,16 +1,20 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/xrcat/xrcat/scheduler"
 )
 
 type serveCmd struct {
 	databaseFlag
-	Schedule string `default:"0 3 * * *" help:"When to collect: cron fields in UTC, or after CRON_TZ=Zone; \"@every 30m\"; or off, for runs on request only."`
-	Mirror   bool   `help:"Take records from xrcat replicate, and do not collect."`
+	Schedule   string        `default:"0 3 * * *" help:"When to collect: cron fields in UTC, or after CRON_TZ=Zone; \"@every 30m\"; or off, for runs on request only."`
+	Mirror     bool          `help:"Take records from xrcat replicate, and do not collect."`
+	Recheck    time.Duration `placeholder:"PAUSE" help:"Ask the subsystems that watches name again between runs, after this pause, such as 5m. Default: off."`
+	RecheckMax int           `default:"100" help:"Most subsystems in one recheck. If more are watched, they take turns."`
 	listerFlags
 	tlsFlags
 	collectorFlags
@@ -23,6 +27,10 @@ func (c *serveCmd) service(a *app) (s *service, err error) {
 	s.runs.Schedule, err = scheduler.Parse(c.Schedule)
 	if err != nil {
 		return nil, wrongCall(fmt.Errorf("--schedule: %w", err))
+	}
+	s.runs.RecheckEvery, s.runs.RecheckMax = c.Recheck, c.RecheckMax
+	if err := c.checkRechecks(); err != nil {
+		return nil, wrongCall(err)
 	}
 	s.lister, err = c.config(a)
 	if err != nil {
@@ -52,6 +60,13 @@ func (c *serveCmd) service(a *app) (s *service, err error) {
 	}
 	s.lister.Reader, err = c.Reading.reader()
 	return s, err
+}
+
+func (c *serveCmd) checkRechecks() error {
+	if c.Recheck == 0 {
+		return nil
+	}
+	return cmp.Or(atLeast("--recheck", c.Recheck, time.Second), atLeast("--recheck-max", c.RecheckMax, 1))
 }
 
 func (c *serveCmd) Run(a *app) error {

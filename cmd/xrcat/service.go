@@ -60,6 +60,7 @@ func (s *service) serve() error {
 		activity := metrics.NewActivity()
 		s.lister.Admin.Activity = activity
 		s.collector.Store = s.store
+		s.runs.Watched = s.store.WatchedSubsystems
 		s.collector.Call = activity.Calls(s.collector.Call)
 		s.collector.Progress = activity.Runs(s.collector.Progress)
 		collector = actors.New(s.collector.Config)

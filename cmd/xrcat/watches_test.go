@@ -1,12 +1,16 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/xrcat/xrcat/internal/model/runstate"
+	"github.com/xrcat/xrcat/internal/publish/mail"
 	"github.com/xrcat/xrcat/internal/publish/watch"
 	"github.com/xrcat/xrcat/internal/testkit/apptest"
 	"github.com/xrcat/xrcat/internal/testkit/simulator"
@@ -102,4 +106,57 @@ func TestWrongMailSettingsAreNamed(t *testing.T) {
 			t.Errorf("%v: %+v", args, out)
 		}
 	}
+}
+
+func TestARecheckTellsAClientOfABreakAndAsksNobodyElse(t *testing.T) {
+	t.Parallel()
+	testdb.Each(t, func(t *testing.T, db string) {
+		const land, team = "ZZ/GOV/2/land", "team@bank.example"
+		mails, hook := smtpserver.Start(t), apptest.NewInbox(t)
+		sim := simulator.New(simulator.Build(land+"/getParcel", land+"/getOwner", "ZZ/GOV/3/tax/getRate"))
+		publish := func(parcelField, ownerField string) {
+			wsdl := simulator.WSDL("urn:land",
+				simulator.Operation{Name: "getParcel", Output: []simulator.Field{{Name: parcelField, Required: true}}},
+				simulator.Operation{Name: "getOwner", Output: []simulator.Field{{Name: ownerField, Required: true}}})
+			sim.Edit(func(e *simulator.Ecosystem) {
+				e.Service(land + "/getParcel").Description = wsdl
+				e.Service(land + "/getOwner").Description = wsdl
+			})
+		}
+		publish("area", "name")
+		env := beside(t, db, sim)
+		env.xrcat(t, "collect")
+		env.xrcat(t, "clients", "add", "bank")
+		env.xrcat(t, "clients", "agree", "bank", "--scope", "catalog,descriptions,watch")
+		token := strings.TrimSpace(env.xrcat(t, "clients", "token", "bank").stdout)
+		env["SSL_CERT_FILE"] = mails.Certificate
+		site := env.start(t, "serve", "--listen", "127.0.0.1:0", "--schedule", "off", "--recheck", "1s", "--webhook-allow-private",
+			"--smtp", mails.URL, "--mail-from", "catalog@example.org").lister()
+		sim.Fail(simulator.Rule{Fault: simulator.Down, Under: "ZZ/GOV/3"}) // so that a call to it would leave a failure
+
+		body := fmt.Sprintf(`{"ids":[%q],"email":%q,"webhook":%q}`, land+"/getParcel", team, hook.URL)
+		if made := site.Do("POST", "/v1/watches", body, "Authorization", "Bearer "+token, "Content-Type", "application/json"); made.Status != http.StatusCreated {
+			t.Fatalf("%d %s", made.Status, made.Body)
+		}
+		apptest.Eventually(t, "a mail asks to confirm", func() bool { return len(mails.Mails(team)) == 1 })
+		site.Do("POST", regexp.MustCompile(mail.ConfirmPath+`\S+`).FindString(mails.Mails(team)[0].Text), "")
+
+		publish("area", "fullName")
+		apptest.Eventually(t, "the neighbour's break is logged", func() bool {
+			return strings.Contains(site.As(token, "/v1/changes?level=breaking").Body, "getOwner")
+		})
+		publish("hectares", "fullName")
+		apptest.Eventually(t, "the mail has come", func() bool { return len(mails.Mails(team)) == 2 })
+		told := append(hook.Await(1), mails.Mails(team)[1].Text)
+		for _, text := range told {
+			if !strings.Contains(text, "getParcelResponse/area") || strings.Contains(text, "getOwner") {
+				t.Errorf("want the watched service's field, and nothing of its neighbour:\n%s", text)
+			}
+		}
+		var status runstate.Freshness
+		site.Must(json.Unmarshal([]byte(env.xrcat(t, "status", "--json").stdout), &status))
+		if len(told) != 2 || status.Failures != 0 || status.LastRun.Trigger != runstate.Command || status.LastRecheck == nil {
+			t.Errorf("%d messages, and the status %+v", len(told), status)
+		}
+	})
 }

@@ -159,7 +159,8 @@ func TestMembersThatCannotWorkTogetherSaySoAndGetNoJobs(t *testing.T) {
 	other := f.join("--instance", "YY", "--pool", "list-methods=9")
 	released := runstate.Member{ID: "released", Address: "127.0.0.1:1", Version: "0.1.0"} // the first release names no protocol
 	apptest.Eventually(t, "the leader has named both", func() bool {
-		f.Must(f.Store.Join(testdb.Admin(t), released)) // again and again, since it would lapse
+		released.ID += "+" // it joins anew each time, since it would lapse
+		f.Must(f.Store.Join(testdb.Admin(t), released))
 		listed, logged := f.Admin(http.MethodGet, "/admin/cluster", "").Body, f.logOf[leader]()
 		return strings.Count(listed, `"problem"`) == 2 &&
 			bytes.Contains(logged, []byte("older release")) && bytes.Contains(logged, []byte("it collects [YY]"))

@@ -61,8 +61,8 @@ func TestFilesFollowTheCatalogue(t *testing.T) {
 		s.Sim.Fail(simulator.Rule{Fault: simulator.Hang, Call: catalog.GetWSDL, Under: "ZZ/GOV/2/slow"})
 		s.Collect()
 		const landLine = "land OK OK get=OK lacking=ERROR unlisted=OK api=OK/1"
-		wantIndex(s, "index.json", "land-2 ERROR ERROR", landLine, "slow OK OK a=TIMEOUT b=SKIPPED")
-		link := apptest.Get[[]snapshots.Subsystem](s, folder+"index.json")[1].Methods[0].WSDL
+		wantIndex(s, "index.json", landLine, "land-2 ERROR ERROR", "slow OK OK a=TIMEOUT b=SKIPPED")
+		link := apptest.Get[[]snapshots.Subsystem](s, folder+"index.json")[0].Methods[0].WSDL
 		before := s.Do("GET", folder+link, "")
 
 		s.Pass(time.Hour)
@@ -83,8 +83,8 @@ func TestFilesFollowTheCatalogue(t *testing.T) {
 		if len(history) != 3 || apptest.Get[snapshots.LastReport](s, folder+"status.json").Time != history[0].Time {
 			t.Fatalf("history.json is %v", history)
 		}
-		wantIndex(s, history[2].Path, "land-2 ERROR ERROR", landLine, "slow OK OK a=ERROR b=ERROR")
-		wantIndex(s, history[1].Path, "land-2 OK OK ping=OK", "land OK OK get=OK lacking=ERROR api=OK/1")
+		wantIndex(s, history[2].Path, landLine, "land-2 ERROR ERROR", "slow OK OK a=ERROR b=ERROR")
+		wantIndex(s, history[1].Path, "land OK OK get=OK lacking=ERROR api=OK/1", "land-2 OK OK ping=OK")
 		wantIndex(s, "index_19990101000000.json")
 		if !strings.Contains(index.Body, `"<Päring> & co"`) {
 			t.Errorf("the text is escaped: %s", index.Body)

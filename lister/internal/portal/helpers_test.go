@@ -163,13 +163,15 @@ func (p page) hides(text string) page {
 // follow opens the first link that has the text.
 func (p page) follow(text string) page {
 	p.T.Helper()
-	for _, a := range p.all("a") {
-		if strings.Contains(textOf(a), text) {
-			return p.open(attribute(a, "href"))
-		}
+	links := p.all("a")
+	at := slices.IndexFunc(links, func(a *html.Node) bool { return strings.TrimSpace(textOf(a)) == text })
+	if at < 0 {
+		at = slices.IndexFunc(links, func(a *html.Node) bool { return strings.Contains(textOf(a), text) })
 	}
-	p.T.Fatalf("%s has no link %q: %.1500s", p.path, text, p.text)
-	return p
+	if at < 0 {
+		p.T.Fatalf("%s has no link %q: %.1500s", p.path, text, p.text)
+	}
+	return p.open(attribute(links[at], "href"))
 }
 
 // press sends the first form whose button has the text, after typing pairs of names and values into it.

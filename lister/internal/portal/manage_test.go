@@ -116,7 +116,7 @@ func TestAnAdministratorRoutesClientsAndKeepsWebhooks(t *testing.T) {
 
 		receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusAccepted) }))
 		defer receiver.Close()
-		r.post("/manage/webhooks", "url", receiver.URL, "under", "ZZ//").shows("Under:", "No webhooks yet")
+		r.post("/manage/webhooks", "url", receiver.URL, "under", "Land Board").shows("Under:", "No webhooks yet")
 		secret := textOf(r.post("/manage/webhooks", "url", receiver.URL, "name", "Alerts", "breaking", "on").shows("whsec_").all("pre")[0])
 		hooks := r.open("/manage/webhooks").shows("Alerts", "Breaking changes").hides(secret)
 		hooks.press("Send a test").shows(fmt.Sprint("status ", http.StatusAccepted))

@@ -136,7 +136,7 @@ func TestFailuresAndAbsencesRemoveNothing(t *testing.T) {
 	day("20200501120000", func(s snapshot) snapshot { return s[:2] })
 	c.writeJSON("history.json", []snapshots.Report{{Path: "index_20190101000000.json"}})
 	move(t, c.dir, ecosystem, func(t *testing.T, s *apptest.Story, report estonia.Report) {
-		wantNotes(t, report, "absent_subsystem "+tax, "missing_snapshot", "unreadable_snapshot")
+		wantNotes(t, report, "absent_subsystem "+tax+"-2", "missing_snapshot", "unreadable_snapshot")
 		wantHistory(s)
 		if report.Snapshots != 5 || report.Unchanged != 4 {
 			t.Error(report)
