@@ -127,7 +127,7 @@ func TestARecheckTellsAClientOfABreakAndAsksNobodyElse(t *testing.T) {
 		env := beside(t, db, sim)
 		env.xrcat(t, "collect")
 		env.xrcat(t, "clients", "add", "bank")
-		env.xrcat(t, "clients", "agree", "bank", "--scope", "catalog,descriptions,watch")
+		env.xrcat(t, "clients", "agree", "bank", "catalog", "descriptions", "watch")
 		token := strings.TrimSpace(env.xrcat(t, "clients", "token", "bank").stdout)
 		env["SSL_CERT_FILE"] = mails.Certificate
 		site := env.start(t, "serve", "--listen", "127.0.0.1:0", "--schedule", "off", "--recheck", "1s", "--webhook-allow-private",

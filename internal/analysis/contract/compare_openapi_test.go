@@ -90,7 +90,7 @@ func TestOpenAPIEdits(t *testing.T) {
 		{parcels, "Order", "Purchase", "info description-changed"},
 		{parcels, "https://host.test/api", "/api", ""},
 		{parcels, "https://host.test/api", "/api/v2", "warning base-path-changed"},
-		{parcels, "person.yaml", "people.yaml", "warning import-changed; warning import-changed; warning import-changed"},
+		{parcels, "person.yaml", "people.yaml", "warning import-changed; warning import-changed; info description-changed"},
 		{strings.ReplaceAll(parcels, "name: id", "name: {id}"), "{id}", "{key}", "info description-changed"},
 		{strings.Replace(parcels, "3.0.3", "3.1.0", 1), "area: {type: integer", `area: {type: [integer, "null"]`, "breaking response-property-became-nullable area"},
 		{swagger, "required: false", "required: true", "breaking request-parameter-became-required limit"},
@@ -101,14 +101,14 @@ func TestOpenAPIEdits(t *testing.T) {
 		{swagger, "{type: object,", "{type: object, additionalProperties: false,", "breaking request-body-unevaluated-properties-added"},
 		{alternatives, "Cat", "Feline", "info description-changed"},
 		{strings.Replace(alternatives, "{oneOf", "{discriminator: {propertyName: kind}, oneOf", 1), "Cat", "Feline", "breaking request-body-one-of-removed; info request-body-one-of-added"},
-		{alternatives, `Name"}`, `Name", maxLength: 9}`, "breaking request-property-max-length-set oneOf[#/components/schemas/Cat]/name"},
+		{alternatives, `Name"}`, `Name", maxLength: 9}`, "breaking request-property-max-length-set name"},
 		{strings.Replace(parcels, "area: {type: integer", "area: {nullable: true, type: integer", 1), "3.0.3", "3.1.0", "info description-changed"},
 		{swagger, "a.test", "b.test", ""},
 	} {
 		text := func(document string) string {
 			return strings.NewReplacer("name: {id}", "name: id", "name: {key}", "name: key").Replace(document)
 		}
-		got := summary(compare(read(t, text(edit.document)), read(t, text(strings.ReplaceAll(edit.document, edit.from, edit.to)))))
+		got := summary(compare(read(t, text(edit.document)), read(t, text(strings.ReplaceAll(edit.document, edit.from, edit.to)))).Without(notJudged.Name))
 		if got != edit.want {
 			t.Errorf("%s to %s: found %q, want %q", edit.from, edit.to, got, edit.want)
 		}
@@ -134,8 +134,9 @@ func TestReferencesAreNeverFollowed(t *testing.T) {
 		return strings.Replace(parcels, "https://other.test/person.yaml", location, 1)
 	}
 	findings := compare(read(t, to(server.URL+"/p.yaml")), read(t, to(file)))
-	if len(findings) == 0 || len(findings.Without(importChanged.Name)) > 0 {
-		t.Errorf("found %q, want only changed imports", summary(findings))
+	want := "warning import-changed; warning import-changed; warning not-judged owner; warning not-judged owner; info description-changed"
+	if summary(findings) != want {
+		t.Errorf("found %q, want %q", summary(findings), want)
 	}
 }
 

@@ -72,6 +72,7 @@ func schemaEdits() []schemaEdit {
 	union := func(members string) string {
 		return seq(in(`element name="a"`, in("simpleType", `<union memberTypes="`+members+`"/>`)))
 	}
+	anyNumber := `<any minOccurs="0" maxOccurs="unbounded"/>`
 	abstract := typed("t:B") + "|" + `<complexType name="B" abstract="true"/>`
 	head := seq(`<element ref="t:h"/>`) + "|" + el("h")
 	return []schemaEdit{
@@ -112,10 +113,12 @@ func schemaEdits() []schemaEdit {
 		{"bound excluded", restricted("decimal", "minInclusive=0"), restricted("decimal", "minExclusive=0"), "facet-tightened", Breaking, Info},
 		{"later date", restricted("date", "maxInclusive=2030-01-01"), restricted("date", "maxInclusive=2031-01-01"), "facet-loosened", Info, Breaking},
 		{"pattern added", seq(a), restricted("string", `pattern=\d+`), "facet-tightened", Breaking, Info},
-		{"pattern changed", restricted("string", `pattern=\d+`), restricted("string", `pattern=\w+`), "facet-changed", Warning, Warning},
+		{"pattern changed", restricted("string", `pattern=\d+`), restricted("string", `pattern=\w+`), "facet-loosened", Info, Breaking},
+		{"default changed", seq(el("a", `default="1"`)), seq(el("a", `default="2"`)), "facet-changed", Warning, Warning},
 		{"fixed value changed", seq(el("a", `fixed="1"`)), seq(el("a", `fixed="2"`)), "field-type-changed", Breaking, Breaking},
 		{"attribute required", `<attribute name="k"/>`, `<attribute name="k" use="required"/>`, "min-occurs-raised", Breaking, Info},
-		{"element that any took", seq(a, `<any `+optional+`/>`), seq(a, el("b", optional), `<any `+optional+`/>`), "optional-field-added", Info, Info},
+		{"element that any took", seq(a, anyNumber), seq(a, el("b", optional), anyNumber), "optional-field-added", Info, Info},
+		{"element beside the one that any took", seq(a, `<any `+optional+`/>`), seq(a, el("b", optional), `<any `+optional+`/>`), "group-loosened", Info, Breaking},
 		{"element that any did not take", seq(a, `<any namespace="##other"/>`), seq(a, el("b", optional), `<any namespace="##other"/>`), "optional-field-added", Info, Breaking},
 		{"pattern gains an alternative", restricted("string", "pattern=a"), restricted("string", "pattern=a", "pattern=b"), "facet-loosened", Info, Breaking},
 		{"any removed", seq(a, `<any `+optional+`/>`), seq(a), "wildcard-narrowed", Breaking, Info},
@@ -180,7 +183,7 @@ func TestEditsOutsideTheSchema(t *testing.T) {
 		{`use="literal"`, `use="encoded"`, "breaking binding-changed"},
 		{`wsdl/soap/`, `wsdl/soap12/`, "breaking binding-changed"},
 		{`soapAction=""`, `soapAction="urn:op"`, "warning soap-action-changed"},
-		{`v1.xsd`, `v2.xsd`, "warning import-changed; warning import-changed"},
+		{`v1.xsd`, `v2.xsd`, "warning import-changed; warning import-changed; info description-changed"},
 		{`a.test`, `b.test`, ""},
 		{`>Find<`, `>Search<`, "info documentation-changed"},
 		{`name="body"`, `name="parameters"`, "info description-changed"},
@@ -190,7 +193,7 @@ func TestEditsOutsideTheSchema(t *testing.T) {
 		{input, input + `<m:content part="body" type="text/csv"/>`,
 			"breaking request-required-field-added attachment:body; breaking request-required-field-removed op"},
 	} {
-		if got := summary(compare(read(t, old), read(t, strings.ReplaceAll(old, edit[0], edit[1])))); got != edit[2] {
+		if got := summary(compare(read(t, old), read(t, strings.ReplaceAll(old, edit[0], edit[1]))).Without(notJudged.Name)); got != edit[2] {
 			t.Errorf("%s to %s: found %q, want %q", edit[0], edit[1], got, edit[2])
 		}
 	}

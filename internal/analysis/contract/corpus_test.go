@@ -148,7 +148,7 @@ func TestNoRealWSDLDiffersFromItself(t *testing.T) {
 		old := read(t, sample(t, file.name))
 		same := *old
 		same.Fingerprint = ""
-		if got := summary(compare(old, &same)); got != "info description-changed" {
+		if got := summary(compare(old, &same).Judged()); got != "info description-changed" {
 			t.Errorf("%s: %s", file.name, got)
 		}
 	}

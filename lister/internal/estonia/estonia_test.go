@@ -67,7 +67,10 @@ func TestFilesFollowTheCatalogue(t *testing.T) {
 
 		s.Pass(time.Hour)
 		s.Sim.Heal()
-		s.Sim.Edit(func(e *simulator.Ecosystem) { e.Service(land + "/get").Description = nil; e.Remove("ZZ/GOV/2/slow") })
+		s.Sim.Edit(func(e *simulator.Ecosystem) {
+			e.Service(land + "/get").Description = simulator.WSDL("urn:a", simulator.Operation{Name: "get"})
+			e.Remove("ZZ/GOV/2/slow")
+		})
 		s.Collect()
 		index := s.Do("GET", folder+"index.json?_=1", "")
 		s.Pass(time.Hour)

@@ -111,7 +111,7 @@ func TestPeopleSignInThroughARealProvider(t *testing.T) {
 		shows("Annotate "+member, "Lukija Äö (lukija-ao-2)", "Sign in "+provider.Issuer, "roles: from nothing to “readers”").hides("unmapped")
 	acts := operator.open("/catalog/manage/acts").all("tr")
 	if !slices.ContainsFunc(acts, func(row *html.Node) bool {
-		return strings.Contains(textOf(row), "Land news") && strings.Contains(textOf(row), "Lukija Äö")
+		return strings.Contains(textOf(row), "Create watch") && strings.Contains(textOf(row), "Lukija Äö")
 	}) {
 		t.Error("the audit log does not say who made the watch")
 	}

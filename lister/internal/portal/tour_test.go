@@ -49,7 +49,7 @@ func watchTheLand(r reader) (confirmation string) {
 	r.open("/subsystems/"+subsystem).follow("Watch").press("Save", "name", "land", "email", "ann@example.org")
 	tray := r.Lister.Feeds.Mail.Tray
 	apptest.Eventually(r.T, "a mail asks to confirm", func() bool { return len(tray.Mails()) > 0 })
-	return regexp.MustCompile(mail.ConfirmPath + `\S+`).FindString(tray.Mails()[0].Text)
+	return regexp.MustCompile(mail.ConfirmPath + `[^?\s]+`).FindString(tray.Mails()[0].Text)
 }
 
 // kindOfPage is the same for addresses that differ only in the record, entry or operation that they show.
