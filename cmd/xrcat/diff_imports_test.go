@@ -29,7 +29,7 @@ func TestDiffFollowsImportsAndTakesWaivers(t *testing.T) {
 		"remote": api("https://schemas.example/permit.json"),
 
 		"waived":  "\uFEFF" + strings.ReplaceAll(waiver, "\n", "\r\n") + "Until = 2999-01-01\r\n",
-		"expired": waiver + `until = "2001-01-01"`, "misspelt": waiver + "untill = 2999-01-01", "no-date": waiver + `until = "1.2.2999"`,
+		"expired": waiver + `until = "2001-01-01"`, "misspelt": waiver + "ends = 2999-01-01", "no-date": waiver + `until = "1.2.2999"`,
 		"elsewhere": strings.Replace(waiver, "/permits", "/fees", 1), "no-reason": strings.Replace(waiver, "All send it", " ", 1),
 	} {
 		path := filepath.Join(folder, name)
@@ -64,7 +64,7 @@ func TestDiffFollowsImportsAndTakesWaivers(t *testing.T) {
 		{"@old/api @new/api --waivers @waived", 0, "(1 finding): All send it"},
 		{"@old/api @new/api --waivers @expired", 1, "Expired waiver: request-property-became-required POST /permits ended on 2001-01-01"},
 		{"@old/api @new/api --waivers @elsewhere", 1, "Unused waiver"},
-		{"@old/api @new/api --waivers @misspelt", 2, `misspelt:5: unknown key "waiver.untill"`},
+		{"@old/api @new/api --waivers @misspelt", 2, `misspelt:5: unknown key "waiver.ends"`},
 		{"@old/api @new/api --waivers @no-date", 2, "until = 2031-04-05"},
 		{"@old/api @new/api --waivers @no-reason", 2, "waiver 1: it has no reason"},
 	} {

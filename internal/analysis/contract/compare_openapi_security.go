@@ -45,7 +45,7 @@ func (r requirement) meets(other requirement, scoped bool) bool {
 	return !slices.ContainsFunc(other, func(asked credential) bool {
 		return !slices.ContainsFunc(r, func(held credential) bool {
 			lacking := slices.ContainsFunc(asked.scopes, func(scope string) bool { return !slices.Contains(held.scopes, scope) })
-			return held.sameScheme(asked) && !(scoped && lacking)
+			return held.sameScheme(asked) && (!scoped || !lacking)
 		})
 	})
 }

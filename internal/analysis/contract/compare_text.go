@@ -32,7 +32,7 @@ func (c *shapeComparison) compareText(was, is *particle) (alike bool) {
 	case changed.takesAnything():
 		found.Rule = typeWidened
 		found.Message = "was " + old.wording() + ", and can now hold anything"
-	case old.value == nil || changed.value == nil, old.value.builtin != changed.value.builtin && !(old.value.isSimple() && changed.value.isSimple()):
+	case old.value == nil || changed.value == nil, old.value.builtin != changed.value.builtin && (!old.value.isSimple() || !changed.value.isSimple()):
 		found.Message = "was " + old.wording() + " and is now " + changed.wording()
 	default:
 		c.compareValues(was, is)

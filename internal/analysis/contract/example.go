@@ -3,7 +3,6 @@ package contract
 import (
 	"bytes"
 	"encoding/json"
-	"encoding/xml"
 	"fmt"
 	"slices"
 	"strings"
@@ -44,18 +43,22 @@ func shown(f Field) bool {
 	return f.Name != "*" && (f.Required || !f.Recursive)
 }
 
+var numberTypes = []string{
+	"number", "decimal", "float", "double", "integer", "nonNegativeInteger", "positiveInteger",
+	"long", "int", "short", "byte", "unsignedLong", "unsignedInt", "unsignedShort", "unsignedByte",
+}
+
 func placeholder(f Field) string {
 	if len(f.Enumeration) > 0 {
 		return f.Enumeration[0]
 	}
 	name, format, _ := strings.Cut(f.Type, " ")
-	_, whole := integerRanges[name]
 	switch {
 	case name == "boolean":
 		return "false"
 	case name == "negativeInteger" || name == "nonPositiveInteger":
 		return "-1"
-	case whole || slices.Contains([]string{"number", "decimal", "float", "double"}, name):
+	case slices.Contains(numberTypes, name):
 		return "1"
 	case name == "date" || format == "(date)":
 		return "2030-01-31"
@@ -133,24 +136,12 @@ func (w *xmlExample) collect(f Field) {
 
 func written(f Field) bool { return shown(f) && (f.In == "" || f.Required) }
 
-// name gives a field's tag. A name that XML does not allow is mended, so that it cannot become markup.
 func (w *xmlExample) name(f Field) string {
-	name := strings.Map(func(r rune) rune {
-		if r < 0x80 && !strings.ContainsRune("0123456789_.-", r) && (r|0x20 < 'a' || r|0x20 > 'z') {
-			return '_'
-		}
-		return r
-	}, f.Name)
+	name := xmlName(f.Name)
 	if f.Namespace == "" {
 		return name
 	}
 	return fmt.Sprintf("ns%d:%s", slices.Index(w.namespaces, f.Namespace)+1, name)
-}
-
-func escaped(text string) string {
-	var out strings.Builder
-	_ = xml.EscapeText(&out, []byte(text)) // a Builder takes everything
-	return out.String()
 }
 
 func (w *xmlExample) element(f Field, depth int) {
@@ -158,7 +149,7 @@ func (w *xmlExample) element(f Field, depth int) {
 	w.WriteString(indent + "<" + w.name(f))
 	if depth == 0 {
 		for i, namespace := range w.namespaces {
-			fmt.Fprintf(w, ` xmlns:ns%d="%s"`, i+1, escaped(namespace))
+			fmt.Fprintf(w, ` xmlns:ns%d="%s"`, i+1, xmlEscaped(namespace))
 		}
 	}
 	var children []Field
@@ -166,7 +157,7 @@ func (w *xmlExample) element(f Field, depth int) {
 		if written(child) && child.In == "" {
 			children = append(children, child)
 		} else if written(child) {
-			fmt.Fprintf(w, ` %s="%s"`, w.name(child), escaped(placeholder(child)))
+			fmt.Fprintf(w, ` %s="%s"`, w.name(child), xmlEscaped(placeholder(child)))
 		}
 	}
 	switch {
@@ -177,7 +168,7 @@ func (w *xmlExample) element(f Field, depth int) {
 		}
 		w.WriteString(indent + "</" + w.name(f) + ">\n")
 	case f.member.shape.value != nil:
-		w.WriteString(">" + escaped(placeholder(f)) + "</" + w.name(f) + ">\n")
+		w.WriteString(">" + xmlEscaped(placeholder(f)) + "</" + w.name(f) + ">\n")
 	default:
 		w.WriteString("/>\n")
 	}

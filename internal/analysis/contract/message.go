@@ -92,7 +92,10 @@ func (x *schemas) message(o *offer, direction, wrapperName string) *shape {
 
 	// A document-style part with a type is against the rules, but common. X-Road needs the
 	// body to be named after the service, so it is wrapped as in rpc style.
-	holder, namespace := s, cmp.Or(binding.body.Attr("namespace"), x.wsdl.namespace)
+	holder, namespace := s, x.wsdl.namespace
+	if binding.body.Attribute("", "namespace") != nil {
+		namespace = binding.body.Attr("namespace")
+	}
 	wrap := func() {
 		holder = newShape("", nil)
 		s.add(s.content, &particle{name: wrapperName, space: namespace, min: 1, max: 1, shape: holder})
@@ -133,7 +136,7 @@ func (x *schemas) part(part *description.Node, k kind) *particle {
 	if k == header && isXRoad(p.space) {
 		// X-Road fixes these, whether or not the document carries a copy of its schema.
 		p.shape, p.nillable = x.builtin("anyType"), false
-		if !slices.Contains([]string{"client", "service", "id", "protocolVersion"}, p.name) {
+		if !slices.Contains(envelopeHeaders, p.name) {
 			p.min = 0
 		}
 	}

@@ -124,7 +124,7 @@ func TestEditsToGeneratedAPIsBreakTheRightOperations(t *testing.T) {
 		p, edit := newPlan(random), edits[round%len(edits)]
 		findings := compare(read(t, p.openAPI(edit.old, "Old")), read(t, p.openAPI(edit.changed, "New")))
 		for i := range p.operations {
-			own := slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return !(f.Operation == fmt.Sprint("POST /op", i)) })
+			own := slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.Operation != fmt.Sprint("POST /op", i) })
 			if want := p.breaks(i, edit.request, edit.response); own.Breaking() != want {
 				t.Fatalf("round %d, %v, in %v: op%d has %q, want breaking %t", round, edit, p, i, summary(own), want)
 			}

@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/xrcat/xrcat/internal/analysis/contentmodel"
@@ -96,6 +97,9 @@ func (x *xmlTypes) make(s *shape, d demand) *xmlValue {
 // fromRow gives a value of a shape with the given children, and with the attributes that it needs.
 func (x *xmlTypes) fromRow(s *shape, row []*particle, d demand) *xmlValue {
 	member := func(p *particle) xmlMember {
+		if standIn := x.standIn(p); standIn != nil {
+			return xmlMember{standIn.qname(), x.sample(standIn)}
+		}
 		m := xmlMember{name: x.nameFor(p)}
 		if d.concerns(p) && d.value != nil {
 			m.xmlValue = d.value
@@ -116,6 +120,36 @@ func (x *xmlTypes) fromRow(s *shape, row []*particle, d demand) *xmlValue {
 		v.children = append(v.children, member(p))
 	}
 	return v.checked()
+}
+
+func (x *xmlTypes) globalElement(name description.QName) *particle {
+	p := x.particle(particle{kind: element, min: 1, max: 1})
+	x.refer(p, "element", name)
+	return p
+}
+
+// standIn gives a declared element for a strict wildcard, which takes no other. It is nil for any other member.
+func (x *xmlTypes) standIn(wildcard *particle) *particle {
+	const tries = 10
+	if wildcard.kind != anyElement || cmp.Or(wildcard.declaration.Attr("processContents"), "strict") != "strict" {
+		return nil
+	}
+	var names []description.QName
+	for name := range x.wsdl.globals {
+		if name.kind == "element" && x.admits(wildcard, name.Space) {
+			names = append(names, name.QName)
+		}
+	}
+	if !x.budget.Spend(10 * len(x.wsdl.globals)) {
+		return nil
+	}
+	slices.SortFunc(names, func(a, b description.QName) int { return cmp.Compare(qualified(a), qualified(b)) })
+	for _, name := range names[:min(len(names), tries)] {
+		if p := x.globalElement(name); x.sample(p) != nil {
+			return p
+		}
+	}
+	return nil
 }
 
 // wildcardName is the name that a made value has where a wildcard stands.

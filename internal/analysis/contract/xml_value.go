@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/xrcat/xrcat/internal/model/description"
 )
@@ -77,7 +79,18 @@ func xmlEscaped(text string) string {
 	return out.String()
 }
 
+// xmlName mends a name that XML does not allow, so that it cannot become markup.
+func xmlName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= utf8.RuneSelf || unicode.IsLetter(r) || strings.ContainsRune("0123456789_.-", r) {
+			return r
+		}
+		return '_'
+	}, name)
+}
+
 func (w *xmlWriter) name(name description.QName) string {
+	name.Local = xmlName(name.Local)
 	if name.Space == "" {
 		return name.Local
 	}

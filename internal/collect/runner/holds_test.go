@@ -41,8 +41,8 @@ func TestAHeldRemovalIsTheAdministratorsToDecide(t *testing.T) {
 		s.Collect()
 
 		serve(s, "@every 5h", runner.Runner{})
-		order(s, "runs", "")
-		order(s, "runs", "")
+		order(s, "runs")
+		order(s, "runs")
 		clients := holdOf(s, catalog.ListClients)
 		if status(s).Counts != before || clients.Runs != 1 || clients.RunsLeft != 2 {
 			t.Fatalf("runs on request have counted: %+v", clients)
@@ -60,8 +60,8 @@ func TestAHeldRemovalIsTheAdministratorsToDecide(t *testing.T) {
 			}
 		}
 
-		order(s, "holds/"+clients.Token+"/reject", "")
-		order(s, "holds/"+holdOf(s, catalog.GlobalConf).Token+"/reject", "")
+		order(s, "holds/"+clients.Token+"/reject")
+		order(s, "holds/"+holdOf(s, catalog.GlobalConf).Token+"/reject")
 		for range runstate.AgreeingRuns {
 			s.Expect(runstate.Partial)
 		}
@@ -70,7 +70,7 @@ func TestAHeldRemovalIsTheAdministratorsToDecide(t *testing.T) {
 		}
 
 		s.Pass(200 * time.Hour) // the unhosted subsystem's grace is over, but the confirmed run is not to see to that
-		order(s, "holds/"+clients.Token+"/confirm", "")
+		order(s, "holds/"+clients.Token+"/confirm")
 		if got, want := status(s).Counts, (runstate.Counts{Members: 2, Subsystems: 2, Services: 2, Servers: before.Servers}); got != want {
 			t.Errorf("after one confirmation the catalogue has %+v, want %+v", got, want)
 		}

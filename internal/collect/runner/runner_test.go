@@ -52,9 +52,9 @@ func TestADeadRunShowsAsInterruptedAndIsMadeAgainOnce(t *testing.T) {
 		if due := time.Until(status(s).NextRun); due < 4*time.Hour || due > 5*time.Hour {
 			t.Errorf("the next run is due in %v", due)
 		}
-		order(s, "schedule/pause", "")
+		order(s, "schedule/pause")
 		paused := status(s).NextRun
-		order(s, "schedule/resume", "")
+		order(s, "schedule/resume")
 		leader.stop()
 		if stopped := status(s).NextRun; !paused.IsZero() || !stopped.IsZero() {
 			t.Errorf("a run is promised while paused (%v) or with no collector (%v)", paused, stopped)
@@ -86,7 +86,7 @@ func TestARequestWaitsInTheQueueUntilItsRunBegins(t *testing.T) {
 			t.Errorf("a request that was cancelled meanwhile gave %+v", run)
 		}
 		serve(s, "off", runner.Runner{})
-		order(s, "runs", "")
+		order(s, "runs")
 		if all := runs(s); len(all) != 2 || all[0].Trigger != runstate.Requested || all[0].Scope != "" {
 			t.Errorf("runs = %+v", all)
 		}

@@ -72,8 +72,8 @@ func waiting(s *apptest.Story) []catalog.ID {
 }
 
 // order posts to /admin, and waits for any run that this asks for.
-func order(s *apptest.Story, path, body string) {
+func order(s *apptest.Story, path string) {
 	s.T.Helper()
-	apptest.Decode[struct{}](s, s.Admin(http.MethodPost, "/admin/"+path, body))
+	apptest.Decode[struct{}](s, s.Admin(http.MethodPost, "/admin/"+path, ""))
 	apptest.Eventually(s.T, "no run waits or goes on", func() bool { return len(waiting(s)) == 0 && runs(s)[0].Status != runstate.Running })
 }

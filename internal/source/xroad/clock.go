@@ -17,8 +17,8 @@ func (e *clockError) Error() string { return fmt.Sprintf("the reply is dated %v 
 // checkClock compares our clock with the date of a reply that our server made by itself. A Security Server must keep
 // good time for its signatures. A fast clock here would stamp the change log in the future, and the log's times never fall.
 func checkClock(header http.Header) error {
-	date, err := http.ParseTime(header.Get("Date"))
-	if err != nil || header.Get("Age") != "" { // a cache keeps the date of the reply that it stored
+	date, _ := http.ParseTime(header.Get("Date")) // a reply without a date tells nothing
+	if date.IsZero() || header.Get("Age") != "" { // a cache keeps the date of the reply that it stored
 		return nil
 	}
 	ahead := time.Since(date)

@@ -159,11 +159,11 @@ func TestInABrowser(t *testing.T) {
 	b.sees("main", "As in the catalogue")
 	b.audit()
 
-	b.Register("ann", access.Terms{Scopes: access.Public})
+	ann := reader{b.Story, &http.Client{Transport: bearer(b.Register("ann", access.Terms{Scopes: access.Scopes}))}}
 	admin := newReader(b.Story).signIn()
+	admin.post("/watches/new", "name", "parcels", "ids", getParcel)
 	// The addresses given first stand for their kinds. Links lead to the other kinds.
-	addresses := admin.tour("/services/"+getParcel, "/search?q=parcel", "/?at=2031-04-10", "/reference/get-members?send=1", watchTheLand(admin))
-	t.Log(addresses)
+	addresses := admin.tour("/services/"+getParcel, "/search?q=parcel", "/?at=2031-04-10", "/reference/get-members?send=1", watchTheLand(ann))
 	if len(addresses) < 30 {
 		t.Errorf("links led only to %q", addresses)
 	}

@@ -43,7 +43,7 @@ var (
 	bracketed = regexp.MustCompile(`⟦[^⟦⟧]*⟧`)
 	letters   = regexp.MustCompile(`\pL{2,}`)
 	// storyWords are the members' own, and the names of formats and units.
-	storyWords = strings.Fields(`Member ZZ GOV COM NGO land bank aid ss example getParcel listOwners parcels pay give Parcel details map find draw
+	storyWords = strings.Fields(`Member ZZ GOV gov COM com NGO ngo land bank aid ss example getParcel listOwners parcels pay give Parcel details map find draw
 		As on the title deed cadastralId purposeOfUse Palvelukatalogi SOAP OpenAPI WSDL document literal curl request xml ms min OK ann org`)
 )
 

@@ -41,9 +41,7 @@ func (v *visit) rememberLanguage() {
 func tr(ctx context.Context, id string, pairs ...string) string { return here(ctx).T(id, pairs...) }
 
 // trn is tr for a message that counts something.
-func trn(ctx context.Context, id string, n int, pairs ...string) string {
-	return here(ctx).N(id, n, pairs...)
-}
+func trn(ctx context.Context, id string, n int) string { return here(ctx).N(id, n) }
 
 // word is the message that a topic has for a code, such as a record's kind.
 func word[T ~string](ctx context.Context, topic string, code T) string {

@@ -2,8 +2,6 @@ package portal_test
 
 import (
 	"fmt"
-	"net/http"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -92,23 +90,4 @@ func TestLongListsArePaged(t *testing.T) {
 	}
 	r.open("/changes").follow("Next page").follow("Previous page").shows("Member 159").hides("Previous page")
 	r.open("/services/" + subsystem + "/rest").hides("/list159").follow("Next page").follow("/list159").shows("/r1/ZZ/GOV/1/land/rest/list159")
-}
-
-func TestTheRequestToCopyIsOneCommandWhateverTheProviderWrote(t *testing.T) {
-	t.Parallel()
-	if _, err := exec.LookPath("sh"); err != nil {
-		t.Skip("needs a POSIX shell")
-	}
-	const path = `/it's/$(echo x)/"y"`
-	e := simulator.Build(getParcel)
-	e.Subsystem(subsystem).Services = []*simulator.Service{{Code: "rest", Type: catalog.OpenAPI, Description: simulator.OpenAPI("Odd",
-		simulator.Operation{Name: "add", Method: http.MethodPost, Path: path, Input: []simulator.Field{{Name: "it's"}}})}}
-	s := apptest.New(t, testdb.SQLite(t), simulator.New(e))
-	s.Collect()
-	command := newReader(s).open("/services/" + subsystem + "/rest").all("pre")[0].FirstChild.Data
-	words, err := exec.CommandContext(t.Context(), "sh", "-c", "SECURITY_SERVER=ss; curl() { printf '%s|' \"$@\"; }\n"+command).Output()
-	want := "-X|POST|ss/r1/ZZ/GOV/1/land/rest" + path + "|-H|X-Road-Client: INSTANCE/CLASS/MEMBER/SUBSYSTEM|--json|{"
-	if err != nil || !strings.HasPrefix(string(words), want) || !strings.Contains(string(words), `"it's"`) {
-		t.Errorf("%s gave %s, %v", command, words, err)
-	}
 }

@@ -41,12 +41,10 @@ func (p *portal) service(ctx context.Context, v *visit, s subject) (screen, erro
 			return screen{}, err
 		}
 	}
-	body := ""
 	if view.Operation != nil {
 		view.messages = view.Contract.Messages(view.Operation)
-		body = view.Contract.Example(view.Operation)
 	}
-	view.request = request(s.Record, view.Operation, view.messages.Input, body)
+	view.request = request(s.Record, view.Offer)
 	return screen{section: "/services", body: servicePage(view)}, nil
 }
 

@@ -55,8 +55,8 @@ type savedFile struct {
 	endpoints []snapshots.Endpoint
 }
 
-func newCollector(t testing.TB, replace ...string) *collector {
-	return &collector{t, t.TempDir(), map[string]*savedFile{}, map[string]int{}, strings.NewReplacer(replace...)}
+func newCollector(t testing.TB) *collector {
+	return &collector{t, t.TempDir(), map[string]*savedFile{}, map[string]int{}, strings.NewReplacer()}
 }
 
 func (c *collector) write(name string, content []byte) {

@@ -122,10 +122,12 @@ func (f *folder) read(name string, report *Report) ([]*snapshots.Subsystem, erro
 	return subsystems, err
 }
 
-// decode reads one of the small files beside the snapshots, and reports whether it could. The import needs none of them.
-func (f *folder) decode(name string, into any) bool {
+// decode reads one of the small files beside the snapshots. The import needs none of them, so one that cannot be read is passed over.
+func (f *folder) decode(name string, into any) {
 	text, err := f.content(name, maxSnapshot)
-	return err == nil && json.Unmarshal(withoutBOM(text), into) == nil
+	if err == nil {
+		_ = json.Unmarshal(withoutBOM(text), into)
+	}
 }
 
 // modified gives the time at which a file was last written, or zero.

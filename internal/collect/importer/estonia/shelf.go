@@ -142,7 +142,7 @@ func (s *shelf) load(f *folder, name string) (*descriptionFile, error) {
 	var body []byte
 	body, file.missing = f.content(name, maxDescription)
 	if file.missing != nil {
-		return file, nil
+		return file, nil //nolint:nilerr // the import goes on, and reports the file where a snapshot links to it
 	}
 	digest := catalog.DigestOf(body)
 	if !s.linked[name] { // two folders can be of one instance

@@ -139,13 +139,14 @@ class Operation:
 
     def check_request(self, call):
         path, _, query = call.target.partition("?")
-        steps = re.split(r"\{([^}]*)\}", urllib.parse.quote(self.path, safe="/{}:@!$&'()*+,;="))
+        path = urllib.parse.unquote(path)
+        steps = re.split(r"\{([^}]*)\}", self.path)
         matched = re.fullmatch("([^/]+)".join(map(re.escape, steps[::2])), path)
-        if call.method != self.method or not matched or "%7B" in path:
+        if call.method != self.method or not matched or "{" in path:
             yield f"{call.method} {path} is not {self.method} {self.path}"
             return
         sent = {
-            "path": {urllib.parse.unquote(name): [urllib.parse.unquote(text)] for name, text in zip(steps[1::2], matched.groups())},
+            "path": {name: [text] for name, text in zip(steps[1::2], matched.groups())},
             "query": urllib.parse.parse_qs(query, True),
             "header": {name: [text] for name, text in call.headers.items()},
             "cookie": urllib.parse.parse_qs(call.headers.get("cookie", "").replace("; ", "&")),

@@ -98,6 +98,8 @@ class Description:
     def validator(self):
         """Gives one schema of all the WSDL's, or the reason why there is none."""
         schemas = self.root.findall("w:types/xs:schema", NS)
+        for named in self.root.xpath("w:types//xs:*[@name]", namespaces=NS):  # libxml2 keeps the spaces around a name
+            named.set("name", named.get("name").strip())
         self.stand_in_for_missing(schemas)
         spaces = sorted({schema.get("targetNamespace", "") for schema in schemas} | set(self.definitions) | {OWN})
 
