@@ -141,10 +141,6 @@ linters:
           deny:
             - {pkg: github.com/danielgtaylor/huma, desc: routes and pages belong to the lister}
             - {pkg: github.com/a-h/templ, desc: routes and pages belong to the lister}
-        oasdiff:
-          files: [$all, "!${base-path}/internal/testkit/**", "!${base-path}/internal/analysis/contract/**", "!$test"]
-          deny:
-            - {pkg: github.com/oasdiff/oasdiff, desc: contracts are compared in analysis/contract}
         http:
           files: ["${base-path}/catalog/**", "${base-path}/internal/model/**", "${base-path}/internal/analysis/**", "${base-path}/actors/**", "${base-path}/persistence/**", "!$test"]
           deny:

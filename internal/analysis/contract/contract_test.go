@@ -144,6 +144,7 @@ func exercise(c *Contract) {
 	for i := range min(3, len(c.Operations)) {
 		c.Messages(&c.Operations[i])
 		c.Example(&c.Operations[i])
+		c.Call(&c.Operations[i])
 	}
 }
 

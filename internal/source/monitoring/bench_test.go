@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -21,6 +20,7 @@ import (
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/usage"
+	"github.com/xrcat/xrcat/internal/testkit/apptest"
 )
 
 var dayCalls = flag.Int("calls", 21_000_000, "the calls of BenchmarkOpenData's day; the default is Estonia's")
@@ -59,12 +59,6 @@ func writeDay(b *testing.B, calls int) (file string, written int) {
 	return out.Name(), written
 }
 
-func cpuTime() time.Duration {
-	var used syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &used) // it cannot fail for this process
-	return time.Duration(used.Utime.Nano() + used.Stime.Nano())
-}
-
 // BenchmarkOpenData reads one day over HTTP. Its CPU time includes that of the server, which only sends a file.
 func BenchmarkOpenData(b *testing.B) {
 	file, calls := writeDay(b, *dayCalls)
@@ -76,7 +70,7 @@ func BenchmarkOpenData(b *testing.B) {
 	}
 	operations := usage.NewOperations([]string{"GET /people/search", "GET /people/{code}", "GET /cars/{plate}"})
 	q := usage.Question{Fields: neededFields, Operations: func(catalog.ID) (*usage.Operations, error) { return operations, nil }}
-	began := cpuTime()
+	began := apptest.CPUTime()
 	for b.Loop() {
 		page, err := source.Ask(b.Context(), q)
 		var counted int64
@@ -89,7 +83,7 @@ func BenchmarkOpenData(b *testing.B) {
 			b.Fatalf("%d of %d calls were counted: %v", counted, calls, err)
 		}
 	}
-	ours := (cpuTime() - began).Seconds() / float64(b.N)
+	ours := (apptest.CPUTime() - began).Seconds() / float64(b.N)
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
 	check := exec.Command("gzip", "-t", file)

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 
@@ -272,11 +271,11 @@ func BenchmarkMirrorNational(b *testing.B) {
 			s.Collect()
 			for b.Loop() {
 				b.StopTimer()
-				c, before := newCouple(s), cpuTime()
+				c, before := newCouple(s), apptest.CPUTime()
 				b.StartTimer()
 				report := c.poll()
 				b.StopTimer()
-				b.ReportMetric((cpuTime() - before).Seconds(), "cpu-s")
+				b.ReportMetric((apptest.CPUTime() - before).Seconds(), "cpu-s")
 				b.ReportMetric(float64(report.Right.Written), "records")
 				c.inStep()
 				requests := c.idleRequests()
@@ -285,10 +284,4 @@ func BenchmarkMirrorNational(b *testing.B) {
 			}
 		})
 	}
-}
-
-func cpuTime() time.Duration {
-	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it cannot fail for ourselves
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
