@@ -11,8 +11,8 @@ import (
 )
 
 // stageSteps is the budget of each stage of a comparison: comparing the types, collecting
-// each operation's changes, and making witnesses. A stage that uses all of it takes a few seconds.
-const stageSteps = 40_000_000
+// each operation's changes, and making witnesses. A stage that uses all of it takes a few seconds, so tests lower it.
+var stageSteps = 40_000_000
 
 // Compare judges a change of description, imports included, from the side of a client written against the old one.
 // A part that cannot be judged is a warning that names it, even if the documents are equal.

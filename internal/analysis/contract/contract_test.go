@@ -149,6 +149,8 @@ func exercise(c *Contract) {
 }
 
 func TestTangledTypesEndAndAreNeverCalledSafe(t *testing.T) {
+	defer func(steps int) { stageSteps = steps }(stageSteps)
+	stageSteps /= 40
 	for name, text := range tangled() {
 		t.Run(name, func(t *testing.T) {
 			old := read(t, text)

@@ -59,6 +59,8 @@ type ownServer struct {
 	gateway.Server
 	outage  atomic.Pointer[outage]
 	relayed atomic.Int64
+	// settled counts the relayed calls that the gateway has passed on.
+	settled atomic.Int64
 }
 
 func newOwnServer(t *testing.T, sim http.Handler) *ownServer {
@@ -83,7 +85,12 @@ func newOwnServer(t *testing.T, sim http.Handler) *ownServer {
 		switch {
 		case o == nil, local && (o.relayingOnly || s.relayed.Load() <= o.after), !local && s.relayed.Add(1) <= o.after:
 			return working.Call(ctx, job)
-		case o.answer == nil:
+		}
+		// A server that has failed gives no more answers, however slowly this machine delivers the earlier ones.
+		for s.settled.Load() < o.after && ctx.Err() == nil {
+			time.Sleep(time.Millisecond)
+		}
+		if o.answer == nil {
 			return impatient.Call(ctx, job)
 		}
 		return patient.Call(ctx, job)
@@ -93,6 +100,7 @@ func newOwnServer(t *testing.T, sim http.Handler) *ownServer {
 
 func (s *ownServer) fail(o *outage) {
 	s.relayed.Store(0)
+	s.settled.Store(0)
 	s.outage.Store(o)
 }
 
@@ -113,7 +121,11 @@ func newStory(t *testing.T, db string, servers int) (*apptest.Story, []*ownServe
 	return apptest.New(t, db, sim, func(setup *apptest.Setup) {
 		setup.Collector.Log = config.Log
 		setup.Around = func(ctx context.Context, job harvest.Job, _ func(context.Context, harvest.Job) harvest.Reply) harvest.Reply {
-			return g.Call(ctx, job)
+			reply := g.Call(ctx, job)
+			if reply.Fault == nil && reply.Server == own[0].URL && job.Pool != runstate.ListClients {
+				own[0].settled.Add(1)
+			}
+			return reply
 		}
 	}), own
 }

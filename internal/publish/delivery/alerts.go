@@ -75,12 +75,13 @@ func (d *dispatcher) staleInstances(ctx context.Context) (stale []catalog.ID, er
 	if err != nil {
 		return nil, err
 	}
-	for _, instance := range freshness.Instances {
-		if instance.Stale && !instance.SetAside {
+	collected := slices.DeleteFunc(freshness.Instances, func(i runstate.InstanceStatus) bool { return i.SetAside })
+	for _, instance := range collected {
+		if instance.Stale {
 			stale = append(stale, instance.Instance)
 		}
 	}
-	if freshness.Stale && len(stale) == 0 {
+	if freshness.Stale && len(collected) == 0 {
 		stale = []catalog.ID{""}
 	}
 	return stale, nil

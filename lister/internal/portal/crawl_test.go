@@ -44,7 +44,7 @@ var (
 	letters   = regexp.MustCompile(`\pL{2,}`)
 	// storyWords are the members' own, and the names of formats and units.
 	storyWords = strings.Fields(`Member ZZ GOV gov COM com NGO ngo land bank aid ss example getParcel listOwners parcels pay give Parcel details map find draw
-		As on the title deed cadastralId purposeOfUse Palvelukatalogi SOAP OpenAPI WSDL document literal curl request xml ms min OK ann org`)
+		As on the title deed cadastralId purposeOfUse Palvelukatalogi SOAP OpenAPI WSDL document literal curl request text xml application json ms min OK ann org`)
 )
 
 // untranslated gives the words of a page in the marked language that come neither from a message nor from the story.
