@@ -2,6 +2,7 @@ package description
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"slices"
 	"strings"
 )
@@ -56,12 +57,23 @@ func (h *hasher) element(n, parent *Node) {
 	h.mark('>')
 }
 
-// prose writes an element's text, unless only noise is in it.
+// prose writes the digest of an element's text, unless only noise is in it. A long text is folded some lines at a time.
 func (h *hasher) prose(text string) {
-	text = h.quiet(Prose(text))
-	if text != "" {
-		h.mark('"')
-		h.text(text)
+	sum := sha256.New()
+	start, empty := len(h.out), true
+	for text != "" {
+		end := min(len(text), longText)
+		lineEnd, _, _ := strings.Cut(text[end:], "\n")
+		end += len(lineEnd)
+		if piece := h.quiet(Prose(text[:end])); piece != "" {
+			h.out = append(append(h.out[:start], piece...), ' ')
+			sum.Write(h.out[start:])
+			empty = false
+		}
+		text = text[end:]
+	}
+	if !empty {
+		h.out = sum.Sum(append(h.out[:start], '"'))
 	}
 }
 

@@ -28,6 +28,7 @@ type Node struct {
 	// Name is an element's or an attribute's local name, or the key of an object's member.
 	Name string
 	// Text is the value of an attribute, a text or a scalar. Of a qualified name it is the local part.
+	// The white space of an XML text is folded, unless the text is very long.
 	Text string
 	Kind Kind
 

@@ -146,12 +146,18 @@ func (p *xmlParser) addText(text string) {
 	p.text = ""
 }
 
+// longText is the size from which a text keeps its layout, since folding it would hold it in memory twice.
+const longText = 256 << 10
+
 func (p *xmlParser) flushText() {
 	if len(p.texts) > 0 {
 		p.text = string(p.texts)
 		p.texts = p.texts[:0]
 	}
-	text := Fold(p.text)
+	text := strings.Trim(p.text, whiteSpace)
+	if len(text) < longText {
+		text = Fold(text)
+	}
 	if text != "" {
 		n := p.node(Text)
 		n.Text = text
