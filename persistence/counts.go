@@ -14,7 +14,7 @@ import (
 // count them, and reads none of their data.
 func (s *Store) Below(ctx context.Context, members []catalog.ID, at time.Time) (ids []catalog.ID, err error) {
 	err = inBatches(members, func(batch []catalog.ID) error {
-		db := s.read(ctx).Table("records r").Where("r.active")
+		db := s.read(ctx).Table("records r").Where("r.active = ?", true) // a bare r.active has SQLite scan the index of all active records
 		if !at.IsZero() {
 			db = selectRecords(s.read(ctx), queries.Query{At: at})
 		}

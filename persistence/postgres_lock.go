@@ -18,9 +18,10 @@ var errSharedSessions = errors.New("a pooler such as PgBouncer runs in transacti
 	"set pool_mode = session for this database, or connect to PostgreSQL itself")
 
 // setToLease sets a timeout on each new connection. It is a statement because PgBouncer refuses most start-up parameters.
+// It also turns off compiling queries, which takes longer than any of ours does to run.
 func setToLease(timeout string) pgconn.AfterConnectFunc {
 	return func(ctx context.Context, conn *pgconn.PgConn) error {
-		return conn.Exec(ctx, fmt.Sprintf("SET %s = %d", timeout, lease.Milliseconds())).Close()
+		return conn.Exec(ctx, fmt.Sprintf("SET jit = off; SET %s = %d", timeout, lease.Milliseconds())).Close()
 	}
 }
 

@@ -16,8 +16,9 @@ import (
 
 // namesRecord is the condition that the calls of a series (s) name a record (r).
 // Calls without a version name every version of the service, unless the catalogue has it without one too.
-const namesRecord = `r.id >= s.service AND r.id < s.service || ';' AND (r.id = s.service
-	OR r.id > s.service || ':' AND NOT EXISTS (SELECT 1 FROM records plain WHERE plain.id = s.service))`
+// With OR in place of CASE, PostgreSQL reads half the index for each series.
+const namesRecord = `r.id >= s.service AND r.id < s.service || ';' AND CASE WHEN r.id = s.service THEN true
+	ELSE r.id > s.service || ':' AND NOT EXISTS (SELECT 1 FROM records plain WHERE plain.id = s.service) END`
 
 // visibleSeries is the condition that the caller may see a series (s): its scope covers the consumer or the service.
 func visibleSeries(ctx context.Context) clause.Expr {
@@ -80,12 +81,14 @@ func (s *Store) UsageByDay(ctx context.Context, q usage.Query) (map[usage.Day]us
 }
 
 // Affected gives the consumers of a service that the caller may see, those with the most calls first.
-// It leaves out the calls that are known to have gone to an operation for which spared is true.
+// It leaves out the calls that are known to have gone to an operation for which spared is true. With a nil spared, all count.
 func (s *Store) Affected(ctx context.Context, service catalog.ID, window usage.Window, spared func(string) bool) ([]usage.Affected, error) {
 	q := usage.Query{Provider: service, Window: window}
 	var operations []string
-	if err := s.selectSeries(ctx, q).Where("s.operation <> ''").Distinct().Pluck("s.operation", &operations).Error; err != nil {
-		return nil, failed("read usage", err)
+	if spared != nil {
+		if err := s.selectSeries(ctx, q).Where("s.operation <> ''").Distinct().Pluck("s.operation", &operations).Error; err != nil {
+			return nil, failed("read usage", err)
+		}
 	}
 	operations = slices.DeleteFunc(operations, func(operation string) bool { return !spared(operation) })
 	days := withDays(s.selectSeries(ctx, q).Where("s.operation IN ?", append(operations, "")), window)

@@ -61,8 +61,11 @@ func (u *Usage) Foresee(ctx context.Context, service catalog.ID, window usage.Wi
 }
 
 func (u *Usage) impact(ctx context.Context, service catalog.ID, window usage.Window, operations []string) (Impact, error) {
-	hurt := usage.Concerning(operations)
-	spared := func(counted string) bool { return len(operations) > 0 && !hurt(counted) }
+	var spared func(counted string) bool
+	if len(operations) > 0 {
+		hurt := usage.Concerning(operations)
+		spared = func(counted string) bool { return !hurt(counted) }
+	}
 	affected, err := u.store.Affected(ctx, service, window, spared)
 	coverage := u.Coverage(service, window)
 	if len(affected) == 0 && coverage.Blank() {
