@@ -36,7 +36,7 @@ func Compare(ctx context.Context, old, changed *description.Document) (Findings,
 	}
 	findings = append(findings, unreadFindings(before, after, findings)...)
 	if !same && len(findings.Judged()) == 0 {
-		findings = append(findings, remainder(before, after))
+		findings = append(findings, remainder(before, after, len(findings) == 0))
 	}
 	return verdict.Merge(findings), ctx.Err()
 }
@@ -51,8 +51,11 @@ func sameFingerprints(old, changed *description.Document) bool {
 const noService = verdict.OneVersion
 
 // remainder explains a change that shows in no operation.
-func remainder(before, after *Contract) Finding {
+func remainder(before, after *Contract, allCompared bool) Finding {
 	finding := otherChange.finding("The description changed, but no request or response did.")
+	if !allCompared {
+		finding = otherChange.finding("The description changed, but not in the parts of its messages that could be compared.")
+	}
 	shared := after.wsdl != nil && len(after.Operations) > 1
 	if shared && before.Title == after.Title && before.Documentation == after.Documentation {
 		finding.Scope = noService

@@ -182,7 +182,7 @@ func (c *shapeComparison) compareDeclarations(m couple[*slot]) {
 		c.note(m, found)
 	}
 	if was, is := old.constraint("default").QName().Local, changed.constraint("default").QName().Local; was != is {
-		c.note(m, xmlChange{Rule: facetChanged, Message: sentence("had the default %q and now has %q", was, is)})
+		c.note(m, xmlChange{Rule: facetChanged, Message: sentence("had %s and now has %s", defaultWording(was), defaultWording(is))})
 	}
 	if !sameConstraints(old.declaration, changed.declaration) {
 		c.note(m, unjudgedType("identity constraints", "has another unique, key or keyref, and these are not compared"))
@@ -190,6 +190,13 @@ func (c *shapeComparison) compareDeclarations(m couple[*slot]) {
 	if was, is := c.old.documentation(old.particle), c.changed.documentation(changed.particle); was != is && description.Prose(was) != description.Prose(is) {
 		c.note(m, xmlChange{Rule: fieldProse, Message: "has other documentation", Edit: typegraph.Edit{Topic: "documentation"}})
 	}
+}
+
+func defaultWording(value string) string {
+	if value == "" {
+		return "no default"
+	}
+	return sentence("the default %q", value)
 }
 
 func (x *xmlTypes) nilValue(member *particle) *xmlValue {

@@ -140,7 +140,7 @@ func (c *apiComparison) compareResponses(old, changed *Operation) {
 			c.compareResponse(old, changed, exact, are[status], true)
 		case isSuccess(status):
 			addedSuccess = true
-			c.add(successAdded.finding("The operation can now answer with the status %s.", are[status].Name))
+			c.add(successAdded.finding("The operation can now answer with the status %s, which a client may not take for success.", are[status].Name))
 		default:
 			c.add(failureAdded.finding("The operation can now answer with the status %s.", are[status].Name))
 			if were["DEFAULT"] != nil {

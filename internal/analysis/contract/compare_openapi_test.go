@@ -87,6 +87,7 @@ func TestOpenAPIEdits(t *testing.T) {
 		{parcels, "maximum: 10", "maximum: 50", "info request-property-max-increased count"},
 		{parcels, "maximum: 10", `maximum: "10"`, "info description-changed"},
 		{parcels, "/parcels/", "/plots/", "breaking operation-removed; info operation-added"},
+		{parcels, "{204: {description: taken}}", "{204: {description: taken}, 202: {description: queued}}", "warning response-success-status-added"},
 		{parcels, "Order", "Purchase", "info description-changed"},
 		{parcels, "https://host.test/api", "/api", ""},
 		{parcels, "https://host.test/api", "/api/v2", "warning base-path-changed"},

@@ -92,7 +92,7 @@ var (
 	schemaAdded         = newSidedRule("body-", "media-type-schema-added", typegraph.Tighter, "a body that had no schema has one")
 	schemaRemoved       = newSidedRule("body-", "media-type-schema-removed", typegraph.Looser, "a body no longer has a schema")
 
-	successAdded          = newRule("response-success-status-added", Info, "a status from 200 to 299 is new")
+	successAdded          = newRule("response-success-status-added", Warning, "a status from 200 to 299 is new")
 	successRemoved        = newRule("response-success-status-removed", Breaking, "a status from 200 to 299 is gone")
 	failureAdded          = newRule("response-non-success-status-added", Info, "another status is new")
 	failureRemoved        = newRule("response-non-success-status-removed", Info, "another status is gone")
