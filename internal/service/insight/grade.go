@@ -16,8 +16,8 @@ import (
 	"github.com/xrcat/xrcat/internal/model/verdict"
 )
 
-// gradedAtOnce is how many old entries are graded in one commit.
-const gradedAtOnce = 1000
+// gradedAtOnce is how many old entries are graded in one commit. Their findings are in memory until then.
+const gradedAtOnce = 250
 
 // GradeOldEntries gives their levels to the entries that an earlier release or an import stored without one.
 // It commits as it goes, so an interrupted call loses little, and it tells progress how many are left.
