@@ -11,6 +11,7 @@ import (
 // releasedFormats holds the SHA-256 of each released format's files, joined in the order of their names.
 var releasedFormats = map[int]string{
 	1: "fe15dcaf9cb5f54044fc56a02530d531113174b53360a28e1961065b25a73d9c",
+	2: "5544d8ea79528d74f7d3aa37176fb496f31618a717af27de725818692a83a460",
 }
 
 func TestAReleasedMigrationIsNeverEdited(t *testing.T) {
