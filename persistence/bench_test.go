@@ -14,10 +14,10 @@ import (
 
 // million fills the log with a hundred entries, a second apart, for each of 10,000 services.
 const million = `
-INSERT INTO changes WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000000)
+INSERT INTO changes (seq, nonce, time, kind, id, op, fields, breaking, author, active, type, description, data) WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000000)
 	SELECT i, 1, CAST(i AS bigint) * 1000000, CASE WHEN i % 10000 = 0 THEN 'server' ELSE 'service' END,
 		'ZZ/GOV/' || (i % 10000 / 10) || '/land/s' || (i % 10), 'changed', 'description', i % 1000 = 7, '', true, 'SOAP', '', '{}' FROM n;
-INSERT INTO records SELECT id, min(kind), 'soap.listMethods', '', max(seq), true FROM changes GROUP BY id;
+INSERT INTO records (id, kind, call, subject, seq, active) SELECT id, min(kind), 'soap.listMethods', '', max(seq), true FROM changes GROUP BY id;
 UPDATE head SET seq = 1000000, nonce = 1`
 
 // BenchmarkMillionEntries times the reads that must not slow down as the log grows, and fails

@@ -121,13 +121,21 @@ type memberView struct {
 }
 
 func (p *portal) member(ctx context.Context, v *visit, s subject) (screen, error) {
-	below, err := p.Store.Records(ctx, queries.Query{Under: s.ID, Removed: true, At: v.at})
+	subsystems, err := p.Store.Records(ctx, queries.Query{Kind: catalog.KindSubsystem, Under: s.ID, Removed: true, At: v.at})
 	if err != nil {
 		return screen{}, err
 	}
-	m := memberView{subject: s, servers: ofKind(below, catalog.KindServer), tallies: tallies(below, nil)}
+	m := memberView{subject: s}
 	isEarlier := func(r catalog.Record) bool { return string(r.ID) <= v.query.Get("after") }
-	m.subsystems, m.next = cut(v, slices.DeleteFunc(ofKind(below, catalog.KindSubsystem), isEarlier), afterID)
+	m.subsystems, m.next = cut(v, slices.DeleteFunc(subsystems, isEarlier), afterID)
+	m.servers, err = p.Store.Records(ctx, queries.Query{Kind: catalog.KindServer, Under: s.ID, Removed: true, At: v.at})
+	if err != nil {
+		return screen{}, err
+	}
+	m.tallies, err = v.talliesOf(ctx, []catalog.Record{s.Record})
+	if err != nil {
+		return screen{}, err
+	}
 	if m.health, err = v.health(ctx, m.subsystems...); err != nil {
 		return screen{}, err
 	}
