@@ -23,7 +23,7 @@ func FuzzPatterns(f *testing.F) {
 		library := NewLibrary(budget)
 		agrees := func(source, text string, answer work.Answer) {
 			expression, readable := FromXSD(source, budget)
-			compiled, err := regexp.Compile(expression)
+			compiled, err := regexp.Compile("^(?:" + expression + ")$")
 			if readable && err == nil && answer != work.Unknown && compiled.MatchString(text) != (answer == work.Yes) {
 				t.Errorf("%q, read as %q, gives %v for %q", source, expression, answer, text)
 			}
