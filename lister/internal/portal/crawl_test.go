@@ -41,10 +41,13 @@ func markedMessages(t *testing.T) *i18n.Bundle {
 
 var (
 	bracketed = regexp.MustCompile(`⟦[^⟦⟧]*⟧`)
-	letters   = regexp.MustCompile(`\pL{2,}`)
-	// storyWords are the members' own, and the names of formats and units.
+	// apiRoute is the title of an operation's page in the reference.
+	apiRoute = regexp.MustCompile(`^(GET|POST|PUT|PATCH|DELETE) /\S*`)
+	letters  = regexp.MustCompile(`\pL{2,}`)
+	// storyWords are the members' own, and the names of formats, units and languages.
 	storyWords = strings.Fields(`Member ZZ GOV gov COM com NGO ngo land bank aid ss example getParcel listOwners parcels pay give Parcel details map find draw
-		As on the title deed cadastralId purposeOfUse Palvelukatalogi SOAP OpenAPI WSDL document literal curl request text xml application json ms min OK ann org`)
+		As on the title deed cadastralId purposeOfUse Palvelukatalogi SOAP OpenAPI WSDL document literal curl request text xml application json ms min OK ann org
+		English Suomi Svenska Eesti Íslenska`)
 )
 
 // untranslated gives the words of a page in the marked language that come neither from a message nor from the story.
@@ -56,7 +59,7 @@ func untranslated(n *html.Node) (words []string) {
 	}
 	text := attribute(n, "aria-label") + " " + attribute(n, "title") + " " + attribute(n, "placeholder")
 	if n.Type == html.TextNode {
-		text = n.Data
+		text = apiRoute.ReplaceAllString(n.Data, "")
 	}
 	for bracketed.MatchString(text) {
 		text = bracketed.ReplaceAllString(text, " ")
@@ -178,7 +181,7 @@ func TestEveryLinkKeepsTheDateThePrefixAndTheLanguage(t *testing.T) {
 			prefix + "/?" + then, prefix + "/search?q=purposeOfUse&" + then, prefix + "/sign-in?" + then,
 			prefix + "/status?at=2031-01-01&lang=" + c.language, prefix + confirmation + "?" + then,
 		}
-		for ; len(c.queue) > 0 && !t.Failed(); c.queue = c.queue[1:] {
+		for ; len(c.queue) > 0; c.queue = c.queue[1:] {
 			c.check(c.open(c.queue[0]))
 		}
 		if len(c.seen) < 18 && !t.Failed() {
