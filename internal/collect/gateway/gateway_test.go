@@ -87,7 +87,8 @@ func newOwnServer(t *testing.T, sim http.Handler) *ownServer {
 			return working.Call(ctx, job)
 		}
 		// A server that has failed gives no more answers, however slowly this machine delivers the earlier ones.
-		for s.settled.Load() < o.after && ctx.Err() == nil {
+		// The wait has an end, since a probe that is left from the last run takes a turn and is not passed on.
+		for began := time.Now(); s.settled.Load() < o.after && time.Since(began) < 3*time.Second; {
 			time.Sleep(time.Millisecond)
 		}
 		if o.answer == nil {
