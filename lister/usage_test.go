@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/xrcat/xrcat/catalog"
 	"github.com/xrcat/xrcat/internal/model/access"
@@ -34,7 +35,9 @@ func TestNoReplyDependsOnCallsThatTheCallerMayNotSee(t *testing.T) {
 	everything := slices.Clone(controls)
 	for _, route := range site.Routes {
 		// The metrics count these very requests. TestNoRouteTellsASecret looks for words in them, and in the replies to other methods.
-		if strings.HasPrefix(route.Pattern, "GET ") && route.Pattern != "GET /metrics" && !route.Rule.Admin {
+		// The poll of a mirror is recorded as a run, which the status then shows.
+		writes := route.Pattern == "GET /metrics" || strings.Contains(route.Pattern, "/admin/mirror")
+		if strings.HasPrefix(route.Pattern, "GET ") && !writes && !route.Rule.Admin {
 			requests, _ := p.requests(site, route) // that test reports the error too
 			everything = append(everything, requests...)
 		}
@@ -61,6 +64,7 @@ func TestNoReplyDependsOnCallsThatTheCallerMayNotSee(t *testing.T) {
 		{Consumer: ownSubsystem, Service: service}: 5, {Consumer: service.Parent(), Service: ownSubsystem + "/getRate"}: 6,
 		{Consumer: "ZZ/COM/9/hushnewcomer", Service: service}: 7,
 	})
+	p.Pass(7 * time.Minute) // as on a slow machine
 	for _, compare := range comparisons {
 		compare()
 	}

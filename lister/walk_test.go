@@ -111,7 +111,7 @@ func (p *planted) site(t *testing.T, anonymous ...access.Scope) (*web.Site, stri
 }
 
 // incidental is what differs between two replies by the time, or by being made from the request.
-var incidental = regexp.MustCompile(`urn:uuid:[\w-]+|\d\d:\d\d(:[\d.]+)?|"elapsed_ms":[\d.]+|\d+ (second|minute)s? ago|just now`)
+var incidental = regexp.MustCompile(`urn:uuid:[\w-]+|\d\d:\d\d(:[\d.]+)?|"elapsed_ms":[\d.]+|\d+ (second|minute)s? ago|[Jj]ust now`)
 
 // check makes one request, and reports whether the route's rule keeps this caller out altogether.
 func (p *planted) check(t *testing.T, w walker, route web.Route, r request) (refused bool) {
